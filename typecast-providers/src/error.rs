@@ -1,0 +1,124 @@
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Why a request brought no reply.
+///
+/// `Display` and `Debug` hold only this crate's own words. A provider's message may quote the
+/// input, so it is kept apart, in [`provider_message`](Self::provider_message).
+#[derive(Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{summary}")]
+pub struct TransportError {
+    kind: TransportErrorKind,
+    summary: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    provider_message: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    retry_after: Option<Duration>,
+}
+
+/// The kinds of [`TransportError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TransportErrorKind {
+    /// The key is missing, wrong or lacks a permission.
+    Credentials,
+    /// Too many requests, for now.
+    RateLimit,
+    /// The account's money or allowance is used up.
+    Quota,
+    /// The prompt does not fit the model's context.
+    InputTooLong,
+    /// The provider does not have the model.
+    UnknownModel,
+    /// The provider refused the schema or the mode; a weaker mode may work.
+    SchemaRefused,
+    /// The request is wrong, or asks for something that the provider lacks.
+    InvalidRequest,
+    /// Nothing answers at the address, or its certificate is not trusted.
+    Unreachable,
+    /// The connection broke before the reply was whole.
+    Interrupted,
+    /// The server was silent for too long.
+    Timeout,
+    /// The server failed or is overloaded.
+    Server,
+    /// The response is too large, or not in the provider's format.
+    InvalidResponse,
+    /// The embedded model could not be fetched, loaded or run.
+    Model,
+    /// A recording does not hold this request.
+    NotRecorded,
+}
+
+impl TransportError {
+    /// An error with a one-line summary, which says what to do and quotes no input or key.
+    pub fn new(kind: TransportErrorKind, summary: impl Into<String>) -> Self {
+        let summary = summary.into();
+        Self { kind, summary, status: None, provider_message: None, retry_after: None }
+    }
+
+    /// Adds the HTTP status.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// Adds the provider's own words.
+    #[must_use]
+    pub fn with_provider_message(self, message: impl Into<String>) -> Self {
+        Self { provider_message: Some(message.into()), ..self }
+    }
+
+    /// Adds the delay that the server asked for.
+    #[must_use]
+    pub fn with_retry_after(self, delay: Duration) -> Self {
+        Self { retry_after: Some(delay), ..self }
+    }
+
+    /// The same error without the provider's words.
+    #[must_use]
+    pub fn redacted(self) -> Self {
+        Self { provider_message: None, ..self }
+    }
+
+    /// What kind of fault this is.
+    pub fn kind(&self) -> TransportErrorKind {
+        self.kind
+    }
+
+    /// The HTTP status, if there was one.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// The provider's own words, with any key removed.
+    pub fn provider_message(&self) -> Option<&str> {
+        self.provider_message.as_deref()
+    }
+
+    /// The delay that the server asked for.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
+    /// Whether sending the same request again can help.
+    pub fn is_transient(&self) -> bool {
+        use TransportErrorKind::{Interrupted, RateLimit, Server, Timeout, Unreachable};
+        matches!(self.kind, RateLimit | Unreachable | Interrupted | Timeout | Server)
+    }
+}
+
+impl fmt::Debug for TransportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TransportError")
+            .field("kind", &self.kind)
+            .field("summary", &self.summary)
+            .field("status", &self.status)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,16 @@
+//! The transports of typecast. A transport carries one [`Request`] to a model and brings back
+//! one [`Reply`]. It knows wire formats and nothing of extraction.
+//!
+//! Depend on `typecast`, which re-exports this crate as `typecast::providers`.
+
+mod error;
+mod reply;
+mod request;
+mod subset;
+mod transport;
+
+pub use error::{TransportError, TransportErrorKind};
+pub use reply::{Chunk, Finish, Reply, ToolCall, Usage};
+pub use request::{Attachment, Message, Mode, Output, Params, Part, Request, Role, WireSchema};
+pub use subset::{Patterns, References, SchemaSubset, SizeLimits};
+pub use transport::{BoxFuture, BoxStream, Transport};

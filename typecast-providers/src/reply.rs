@@ -1,0 +1,121 @@
+use serde::{Deserialize, Serialize};
+
+/// What a model answered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The answer's text parts, joined, without reasoning.
+    pub text: String,
+    /// The tool calls, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    /// Why the reply ended.
+    pub finish: Finish,
+    /// The provider's words, if the model or a content filter declined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    /// The tokens used, if the provider said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The charge in US dollars, if the provider said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    /// The provider behind a router, if the router said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served_by: Option<String>,
+}
+
+impl Reply {
+    /// A reply of this text, which the model ended by itself.
+    pub fn complete(text: impl Into<String>) -> Self {
+        Self { text: text.into(), finish: Finish::Complete, ..Self::default() }
+    }
+
+    /// Sets [`finish`](Self::finish).
+    #[must_use]
+    pub fn with_finish(self, finish: Finish) -> Self {
+        Self { finish, ..self }
+    }
+
+    /// Sets [`usage`](Self::usage).
+    #[must_use]
+    pub fn with_usage(self, usage: Usage) -> Self {
+        Self { usage: Some(usage), ..self }
+    }
+}
+
+/// One call of a tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// The tool's name.
+    pub name: String,
+    /// The arguments as they were written, which may not be valid JSON.
+    pub arguments: String,
+}
+
+/// Why a reply ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    /// The model ended it.
+    Complete,
+    /// A limit ended it.
+    Cut,
+    /// The provider gave no reason that can be trusted.
+    #[default]
+    Unknown,
+}
+
+/// Token counts, with one meaning for every provider.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// All input tokens, cached ones included.
+    pub input_tokens: u64,
+    /// All output tokens, reasoning included.
+    pub output_tokens: u64,
+    /// The input tokens that were read from a cache.
+    pub cache_read_tokens: u64,
+    /// The input tokens that were written to a cache.
+    pub cache_write_tokens: u64,
+    /// The output tokens that were spent on reasoning.
+    pub reasoning_tokens: u64,
+}
+
+impl Usage {
+    /// Usage with no caching and no reasoning.
+    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
+        Self { input_tokens, output_tokens, ..Self::default() }
+    }
+
+    /// Input and output tokens together.
+    pub fn total(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+}
+
+impl std::ops::Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            cache_read_tokens: self.cache_read_tokens.saturating_add(other.cache_read_tokens),
+            cache_write_tokens: self.cache_write_tokens.saturating_add(other.cache_write_tokens),
+            reasoning_tokens: self.reasoning_tokens.saturating_add(other.reasoning_tokens),
+        }
+    }
+}
+
+/// An item of [`Transport::stream`](crate::Transport::stream).
+#[derive(Clone, Debug, PartialEq)]
+pub enum Chunk {
+    /// More of the answer's text.
+    Text(String),
+    /// More of the first tool call's arguments.
+    Arguments(String),
+    /// The whole reply, as [`Transport::send`](crate::Transport::send) would have returned it.
+    End(Reply),
+}

@@ -1,0 +1,163 @@
+use crate::Mode;
+
+/// The part of JSON Schema that a provider takes, for one model in one mode.
+///
+/// Every subset has `type`, `properties`, `required`, `additionalProperties: false`, `items`,
+/// `enum`, `anyOf` and `description`. Start from [`MINIMAL`](Self::MINIMAL) or
+/// [`FULL`](Self::FULL) and set the fields that differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct SchemaSubset {
+    /// The provider holds the model to what is sent. Otherwise the schema is only advice.
+    pub enforced: bool,
+    /// The root may be something other than an object with properties.
+    pub any_root: bool,
+    /// A property may be left out of `required`.
+    pub optional_properties: bool,
+    /// `additionalProperties` may be a schema.
+    pub maps: bool,
+    /// `prefixItems`.
+    pub tuples: bool,
+    /// `{}` stands for any value.
+    pub any_value: bool,
+    /// What `$ref` can do.
+    pub references: References,
+    /// `minimum` and `maximum` on integers.
+    pub integer_bounds: bool,
+    /// `minimum` and `maximum` on other numbers.
+    pub number_bounds: bool,
+    /// `exclusiveMinimum` and `exclusiveMaximum`, where the plain bounds are taken.
+    pub exclusive_bounds: bool,
+    /// `multipleOf`.
+    pub multiple_of: bool,
+    /// The largest `minLength` or `maxLength`; 0 for none.
+    pub string_length: u64,
+    /// The largest `minItems`; 0 for none.
+    pub min_items: u64,
+    /// The largest `maxItems`; 0 for none.
+    pub max_items: u64,
+    /// `uniqueItems`.
+    pub unique_items: bool,
+    /// Which `pattern`s.
+    pub patterns: Patterns,
+    /// The values of `format`.
+    pub formats: &'static [&'static str],
+    /// How large a schema may be.
+    pub size: SizeLimits,
+}
+
+/// What `$ref` can do in a [`SchemaSubset`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum References {
+    /// Nothing: every definition is written out in place.
+    None,
+    /// It may name an entry of `$defs` that does not lead back to itself.
+    Acyclic,
+    /// It may name any entry of `$defs`.
+    Recursive,
+}
+
+/// Which regular expressions a [`SchemaSubset`] takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Patterns {
+    /// None.
+    None,
+    /// Those anchored at both ends and made of literals, plain classes and groups, and small counts.
+    Plain,
+    /// Any.
+    Any,
+}
+
+/// The largest schema that a provider compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct SizeLimits {
+    /// Properties in all.
+    pub properties: usize,
+    /// Properties that are not required.
+    pub optional_properties: usize,
+    /// Uses of `anyOf`, those for null included.
+    pub unions: usize,
+    /// Levels of nesting.
+    pub depth: usize,
+    /// Values of `enum` in all.
+    pub enum_values: usize,
+}
+
+impl SizeLimits {
+    /// No limit.
+    pub const NONE: Self = Self {
+        properties: usize::MAX,
+        optional_properties: usize::MAX,
+        unions: usize::MAX,
+        depth: usize::MAX,
+        enum_values: usize::MAX,
+    };
+}
+
+impl SchemaSubset {
+    /// What every provider with a schema mode enforces.
+    pub const MINIMAL: Self = Self {
+        enforced: true,
+        any_root: false,
+        optional_properties: false,
+        maps: false,
+        tuples: false,
+        any_value: false,
+        references: References::None,
+        integer_bounds: false,
+        number_bounds: false,
+        exclusive_bounds: false,
+        multiple_of: false,
+        string_length: 0,
+        min_items: 0,
+        max_items: 0,
+        unique_items: false,
+        patterns: Patterns::None,
+        formats: &[],
+        size: SizeLimits::NONE,
+    };
+
+    /// All that typecast writes, as advice that nothing enforces.
+    pub const FULL: Self = Self {
+        enforced: false,
+        any_root: true,
+        optional_properties: true,
+        maps: true,
+        tuples: true,
+        any_value: true,
+        references: References::Recursive,
+        integer_bounds: true,
+        number_bounds: true,
+        exclusive_bounds: true,
+        multiple_of: true,
+        string_length: u64::MAX,
+        min_items: u64::MAX,
+        max_items: u64::MAX,
+        unique_items: true,
+        patterns: Patterns::Any,
+        formats: &[
+            "date",
+            "date-time",
+            "duration",
+            "email",
+            "hostname",
+            "ipv4",
+            "ipv6",
+            "time",
+            "uri",
+            "uuid",
+        ],
+        size: SizeLimits::NONE,
+    };
+
+    /// The subset that is safe in `mode` when nothing is known about the provider.
+    pub const fn default_for(mode: Mode) -> Self {
+        match mode {
+            Mode::Native => Self::MINIMAL,
+            Mode::Tool => Self { enforced: false, ..Self::MINIMAL },
+            Mode::Json => Self { any_root: false, ..Self::FULL },
+            Mode::Prompt => Self::FULL,
+        }
+    }
+}

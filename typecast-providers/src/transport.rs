@@ -1,0 +1,76 @@
+use std::sync::Arc;
+
+pub use futures_util::future::BoxFuture;
+pub use futures_util::stream::BoxStream;
+use futures_util::{FutureExt, StreamExt, stream};
+
+use crate::{Chunk, Mode, Reply, Request, SchemaSubset, TransportError};
+
+/// Carries requests to a model.
+///
+/// Only [`send`](Self::send) is required. A transport sends each request once: the caller waits,
+/// re-sends and keeps the record of it.
+///
+/// ```
+/// use typecast_providers::{BoxFuture, Reply, Request, Transport, TransportError};
+///
+/// struct Gateway;
+///
+/// impl Transport for Gateway {
+///     fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
+///         Box::pin(async move {
+///             let answer = ask(&request.system, &request.messages[0].text()).await;
+///             Ok(Reply::complete(answer))
+///         })
+///     }
+/// }
+/// # async fn ask(_: &str, _: &str) -> String { String::new() }
+/// ```
+pub trait Transport: Send + Sync + 'static {
+    /// Sends the request and waits for the whole reply.
+    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>>;
+
+    /// Sends the request and yields the answer as it is written.
+    ///
+    /// The last item is [`Chunk::End`] or an error. Dropping the stream cancels the request.
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
+        stream::once(self.send(request).map(|reply| reply.map(Chunk::End))).boxed()
+    }
+
+    /// The provider's name, as reports show it.
+    fn name(&self) -> &str {
+        "custom"
+    }
+
+    /// The modes that `model` has, strongest first.
+    fn modes(&self, _model: &str) -> &[Mode] {
+        &[Mode::Prompt]
+    }
+
+    /// The part of JSON Schema that may be sent to `model` in `mode`.
+    fn subset(&self, _model: &str, mode: Mode) -> SchemaSubset {
+        SchemaSubset::default_for(mode)
+    }
+}
+
+impl<T: Transport + ?Sized> Transport for Arc<T> {
+    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
+        (**self).send(request)
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
+        (**self).stream(request)
+    }
+
+    fn name(&self) -> &str {
+        (**self).name()
+    }
+
+    fn modes(&self, model: &str) -> &[Mode] {
+        (**self).modes(model)
+    }
+
+    fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
+        (**self).subset(model, mode)
+    }
+}
