@@ -4,12 +4,18 @@
 //! Depend on `typecast`, which re-exports this crate as `typecast::providers`.
 
 mod error;
+#[cfg(feature = "http")]
+mod http;
+mod provider;
 mod reply;
 mod request;
 mod subset;
 mod transport;
 
 pub use error::{TransportError, TransportErrorKind};
+#[cfg(feature = "http")]
+pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
+pub use provider::Provider;
 pub use reply::{Chunk, Finish, Reply, ToolCall, Usage};
 pub use request::{Attachment, Message, Mode, Output, Params, Part, Request, Role, WireSchema};
 pub use subset::{Patterns, References, SchemaSubset, SizeLimits};

@@ -1,0 +1,89 @@
+//! Anthropic's Messages format.
+
+mod claude;
+mod request;
+mod response;
+
+use reqwest::Url;
+
+pub(super) use self::claude::Claude;
+use super::api::{Api, Fault};
+use super::content::to_json;
+use super::draft::Draft;
+use super::endpoint::Endpoint;
+use super::service::{Scheme, Service, extend};
+use super::{Http, subsets};
+use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
+
+const SERVICE: Service = Service {
+    provider: Provider::Anthropic,
+    base_url: Some("https://api.anthropic.com"),
+    base_url_variable: "ANTHROPIC_BASE_URL",
+    prefix: &["v1"],
+    keys: &[
+        ("ANTHROPIC_API_KEY", Scheme::Header("x-api-key")),
+        ("ANTHROPIC_AUTH_TOKEN", Scheme::Bearer),
+    ],
+};
+
+/// The later version, 2026-10-21, refuses sampling parameters on every model.
+const VERSION: &str = "2023-06-01";
+
+/// Anthropic, through its Messages API.
+pub type Anthropic = Http<Messages>;
+
+#[derive(Clone)]
+pub struct Messages;
+
+impl Anthropic {
+    /// Anthropic with this key. It reads no environment variable.
+    pub fn new(key: impl Into<String>) -> Self {
+        Self::at(Endpoint::new(&SERVICE)).with_api_key(key)
+    }
+
+    /// Anthropic with the key in `ANTHROPIC_API_KEY` or the token in `ANTHROPIC_AUTH_TOKEN`. It
+    /// also reads `ANTHROPIC_BASE_URL`.
+    pub fn from_env() -> Self {
+        Self::at(Endpoint::from_env(&SERVICE))
+    }
+
+    fn at(endpoint: Endpoint) -> Self {
+        Self { api: Messages, endpoint }.with_header("anthropic-version", VERSION)
+    }
+}
+
+impl Api for Messages {
+    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+        extend(url, &["messages"]);
+    }
+
+    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
+        to_json(&request::Body::new(request, stream)?)
+    }
+
+    fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read(json, draft)
+    }
+
+    fn read_frame(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read_event(json, draft)
+    }
+
+    fn modes(&self, model: &str) -> &'static [Mode] {
+        if Claude::named(model).is_none_or(Claude::takes_schemas) {
+            &[Mode::Native, Mode::Tool, Mode::Prompt]
+        } else {
+            &[Mode::Tool, Mode::Prompt]
+        }
+    }
+
+    fn native_subset(&self, model: &str) -> SchemaSubset {
+        let size = Claude::named(model).map_or(subsets::ANTHROPIC_SIZE, Claude::schema_size);
+        SchemaSubset { size, ..subsets::ANTHROPIC }
+    }
+
+    /// Tools are not strict, so that they take the schemas that are too large for native mode.
+    fn tool_subset(&self, _model: &str) -> SchemaSubset {
+        SchemaSubset::FULL
+    }
+}

@@ -1,0 +1,73 @@
+use reqwest::Url;
+
+use super::draft::Draft;
+use crate::{Mode, Request, SchemaSubset, TransportError};
+
+pub(super) const ALL_MODES: &[Mode] = &[Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt];
+
+/// One wire format. It does no I/O.
+pub(super) trait Api: Send + Sync + 'static {
+    /// Extends the base URL to the one that takes the request.
+    fn route(&self, url: &mut Url, model: &str, stream: bool);
+
+    /// Writes the request's body.
+    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError>;
+
+    /// Reads a whole response.
+    fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault>;
+
+    /// Reads one frame of a stream.
+    fn read_frame(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        self.read(json, draft)
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::Events
+    }
+
+    fn streams(&self, _mode: Mode) -> bool {
+        true
+    }
+
+    fn modes(&self, _model: &str) -> &'static [Mode] {
+        ALL_MODES
+    }
+
+    fn native_subset(&self, model: &str) -> SchemaSubset;
+
+    fn tool_subset(&self, model: &str) -> SchemaSubset {
+        self.native_subset(model)
+    }
+}
+
+/// How a stream is divided into JSON texts.
+#[derive(Clone, Copy)]
+pub(super) enum Framing {
+    Events,
+    Lines,
+}
+
+/// Why a JSON text that came under a successful status is no part of a reply.
+pub(super) enum Fault {
+    /// It reports an error.
+    Reported,
+    /// It says that the model failed, and no more.
+    Failed,
+    /// It stops in the middle.
+    Unfinished,
+    /// It is not in the wire format.
+    Foreign,
+}
+
+impl Fault {
+    /// Fails if a response has its `error` field.
+    pub(super) fn check<T>(error: Option<T>) -> Result<(), Self> {
+        error.map_or(Ok(()), |_| Err(Self::Reported))
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        if error.is_eof() { Self::Unfinished } else { Self::Foreign }
+    }
+}

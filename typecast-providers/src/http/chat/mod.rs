@@ -1,0 +1,128 @@
+//! OpenAI's Chat Completions format.
+
+mod dialect;
+mod request;
+mod response;
+
+use reqwest::Url;
+use serde_json::json;
+
+use self::dialect::Dialect;
+use super::Http;
+use super::api::{Api, Fault};
+use super::content::to_json;
+use super::draft::Draft;
+use super::endpoint::Endpoint;
+use super::service::extend;
+use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
+
+/// Any server that speaks Chat Completions.
+///
+/// The constructors named after providers know each one's address, variables and quirks, and read
+/// the environment. Follow one with [`with_api_key`](Http::with_api_key) to give a key yourself.
+pub type Compatible = Http<Chat>;
+
+#[derive(Clone)]
+pub struct Chat(&'static Dialect);
+
+impl Compatible {
+    /// The server at this URL, which usually ends in `/v1`. It reads no environment variable.
+    pub fn new(base_url: impl Into<String>) -> Self {
+        let dialect = &dialect::COMPATIBLE;
+        Self { api: Chat(dialect), endpoint: Endpoint::new(&dialect.service) }
+            .with_base_url(base_url)
+    }
+
+    /// The server at `TYPECAST_BASE_URL`, with the key in `TYPECAST_API_KEY` if that is set.
+    pub fn from_env() -> Self {
+        Self::speaking(&dialect::COMPATIBLE)
+    }
+
+    /// OpenRouter, with the key in `OPENROUTER_API_KEY`.
+    pub fn openrouter() -> Self {
+        Self::speaking(&dialect::OPENROUTER)
+    }
+
+    /// Azure OpenAI at `AZURE_OPENAI_ENDPOINT`, with the key in `AZURE_OPENAI_API_KEY` or the
+    /// token in `AZURE_OPENAI_AD_TOKEN`. The model's name is the deployment's.
+    pub fn azure() -> Self {
+        Self::speaking(&dialect::AZURE)
+    }
+
+    /// Groq, with the key in `GROQ_API_KEY`.
+    pub fn groq() -> Self {
+        Self::speaking(&dialect::GROQ)
+    }
+
+    /// Mistral, with the key in `MISTRAL_API_KEY`.
+    pub fn mistral() -> Self {
+        Self::speaking(&dialect::MISTRAL)
+    }
+
+    /// DeepSeek, with the key in `DEEPSEEK_API_KEY`.
+    pub fn deepseek() -> Self {
+        Self::speaking(&dialect::DEEPSEEK)
+    }
+
+    /// The llama.cpp server at `LLAMA_CPP_BASE_URL`, or else on port 8080 of this machine.
+    pub fn llamacpp() -> Self {
+        Self::speaking(&dialect::LLAMA_CPP)
+    }
+
+    /// The vLLM server at `VLLM_BASE_URL`, or else on port 8000 of this machine.
+    pub fn vllm() -> Self {
+        Self::speaking(&dialect::VLLM)
+    }
+
+    /// Lets OpenRouter use only these providers, in this order.
+    #[must_use]
+    pub fn with_pinned_providers(
+        self,
+        providers: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let order: Vec<String> = providers.into_iter().map(Into::into).collect();
+        self.with_body_field("provider", json!({ "order": order, "allow_fallbacks": false }))
+    }
+
+    pub(super) fn of(provider: Provider) -> Option<Self> {
+        dialect::ALL.into_iter().find(|row| row.service.provider == provider).map(Self::speaking)
+    }
+
+    fn speaking(dialect: &'static Dialect) -> Self {
+        Self { api: Chat(dialect), endpoint: Endpoint::from_env(&dialect.service) }
+    }
+}
+
+impl Api for Chat {
+    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+        extend(url, &["chat", "completions"]);
+    }
+
+    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
+        to_json(&request::Body::new(self.0, request, stream)?)
+    }
+
+    fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read(json, draft)
+    }
+
+    fn read_frame(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read_frame(json, draft)
+    }
+
+    fn streams(&self, mode: Mode) -> bool {
+        self.0.streams_formats || matches!(mode, Mode::Tool | Mode::Prompt)
+    }
+
+    fn modes(&self, model: &str) -> &'static [Mode] {
+        (self.0.modes)(model)
+    }
+
+    fn native_subset(&self, model: &str) -> SchemaSubset {
+        (self.0.native_subset)(model)
+    }
+
+    fn tool_subset(&self, _model: &str) -> SchemaSubset {
+        self.0.tool_subset
+    }
+}

@@ -1,0 +1,132 @@
+use std::collections::VecDeque;
+use std::mem;
+
+use crate::{Chunk, Finish, Reply, Request, ToolCall};
+
+/// A reply that is being read.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub reply: Reply,
+    pub progress: Progress,
+    /// The output limit that the request set.
+    pub limit: Option<u64>,
+    /// Whether the text now streaming is something other than the answer.
+    pub aside: bool,
+    /// One for each of the reply's tool calls.
+    calls: Vec<CallKey>,
+    /// What the caller has yet to see, if they asked for a stream.
+    chunks: Option<VecDeque<Chunk>>,
+    discarded: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Progress {
+    /// A stream that ends now has broken.
+    #[default]
+    Open,
+    /// The model has stopped, but usage or an error may follow.
+    Finished,
+    /// Nothing follows.
+    Closed,
+}
+
+/// What a fragment says of the call that it belongs to.
+#[derive(Default)]
+pub(super) struct CallKey {
+    pub index: Option<u64>,
+    pub id: Option<String>,
+}
+
+impl Draft {
+    pub(super) fn new(request: &Request, stream: bool) -> Self {
+        let limit = request.params.max_output_tokens;
+        Self { limit, chunks: stream.then(VecDeque::new), ..Self::default() }
+    }
+
+    pub(super) fn push_text(&mut self, text: String) {
+        match &mut self.chunks {
+            Some(chunks) if !text.is_empty() => {
+                self.reply.text.push_str(&text);
+                chunks.push_back(Chunk::Text(text));
+            }
+            _ if self.reply.text.is_empty() => self.reply.text = text,
+            _ => self.reply.text.push_str(&text),
+        }
+    }
+
+    /// Starts a tool call.
+    pub(super) fn push_call(&mut self, key: CallKey, name: String, arguments: &str) {
+        self.calls.push(key);
+        self.reply.tool_calls.push(ToolCall { name, arguments: String::new() });
+        self.append(self.calls.len() - 1, arguments);
+    }
+
+    /// Continues the latest call that agrees with `key`, or else starts one.
+    pub(super) fn push_fragment(&mut self, key: CallKey, name: String, arguments: &str) {
+        let agrees = |call: &CallKey| {
+            (key.index.is_none() || key.index == call.index)
+                && (key.id.is_none() || key.id == call.id)
+        };
+        match self.calls.iter().rposition(agrees) {
+            Some(position) => self.append(position, arguments),
+            None => self.push_call(key, name, arguments),
+        }
+    }
+
+    fn append(&mut self, position: usize, arguments: &str) {
+        if let Some(call) = self.reply.tool_calls.get_mut(position) {
+            call.arguments.push_str(arguments);
+        }
+        if let (0, false, Some(chunks)) = (position, arguments.is_empty(), &mut self.chunks) {
+            chunks.push_back(Chunk::Arguments(arguments.to_owned()));
+        }
+    }
+
+    pub(super) fn push_refusal(&mut self, words: &str) {
+        if !words.is_empty() {
+            self.reply.refusal.get_or_insert_default().push_str(words);
+        }
+    }
+
+    /// Notes why the model stopped. No later reason undoes a cut.
+    pub(super) fn finish(&mut self, finish: Finish) {
+        if self.reply.finish != Finish::Cut {
+            self.reply.finish = finish;
+        }
+        self.progress = Progress::Finished;
+    }
+
+    /// Finishes as a refusal, with `reason` for its words if it has none.
+    pub(super) fn refuse(&mut self, reason: &str) {
+        self.reply.refusal.get_or_insert_with(|| reason.to_owned());
+        self.finish(Finish::Unknown);
+    }
+
+    /// Finishes with output that the provider says must not be used.
+    pub(super) fn discard(&mut self) {
+        self.discarded = true;
+        self.finish(Finish::Unknown);
+    }
+
+    pub(super) fn next_chunk(&mut self) -> Option<Chunk> {
+        self.chunks.as_mut()?.pop_front()
+    }
+
+    pub(super) fn take_reply(&mut self) -> Reply {
+        let mut reply = mem::take(&mut self.reply);
+        if self.discarded {
+            reply.text.clear();
+            reply.tool_calls.clear();
+        }
+        if reply.refusal.is_some() {
+            reply.finish = Finish::Unknown;
+        }
+        // A call without parameters has an empty object when whole, and no fragments in a stream.
+        for call in reply.tool_calls.iter_mut().filter(|call| call.arguments.is_empty()) {
+            if reply.finish == Finish::Complete {
+                call.arguments.push_str("{}");
+            }
+        }
+        reply
+    }
+}

@@ -1,0 +1,176 @@
+use std::net::IpAddr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Url, redirect, retry};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use super::service::{Key, Service, variable};
+use crate::TransportError;
+use crate::TransportErrorKind::{Credentials, InvalidRequest};
+
+/// A shorter header or query value is no secret, and removing it would garble a message.
+const SHORTEST_SECRET: usize = 8;
+
+/// A transport's settings, as they were given. They are checked on first use.
+#[derive(Clone)]
+pub(super) struct Endpoint {
+    pub service: &'static Service,
+    pub base_url: Option<SecretString>,
+    pub key: Option<Key>,
+    pub headers: Vec<(String, SecretString)>,
+    pub patches: Vec<Value>,
+    pub client: Option<Client>,
+    pub limits: Limits,
+    connection: Arc<OnceLock<Result<Connection, TransportError>>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub connect: Duration,
+    pub idle: Option<Duration>,
+    pub total: Duration,
+    pub bytes: usize,
+}
+
+/// What all requests to an endpoint have in common.
+pub(super) struct Connection {
+    pub client: Client,
+    pub url: Url,
+    pub headers: HeaderMap,
+}
+
+impl Endpoint {
+    pub(super) fn new(service: &'static Service) -> Self {
+        let total = Duration::from_mins(if service.provider.is_local() { 30 } else { 10 });
+        Self {
+            service,
+            base_url: None,
+            key: None,
+            headers: Vec::new(),
+            patches: Vec::new(),
+            client: None,
+            limits: Limits { connect: Duration::from_secs(10), idle: None, total, bytes: 64 << 20 },
+            connection: Arc::default(),
+        }
+    }
+
+    pub(super) fn from_env(service: &'static Service) -> Self {
+        let base_url = variable(service.base_url_variable).map(Into::into);
+        Self { base_url, key: service.key_from_env(), ..Self::new(service) }
+    }
+
+    pub(super) fn connect(&self) -> Result<&Connection, TransportError> {
+        let connection = self.connection.get_or_init(|| {
+            let (url, headers) = (self.url()?, self.header_map()?);
+            let client = self.client.clone().map_or_else(|| self.build_client(&url), Ok)?;
+            Ok(Connection { client, url, headers })
+        });
+        connection.as_ref().map_err(Clone::clone)
+    }
+
+    /// Forgets what was derived from the settings.
+    pub(super) fn disconnect(&mut self) {
+        self.connection = Arc::default();
+    }
+
+    pub(super) fn url(&self) -> Result<Url, TransportError> {
+        let Service { provider, base_url_variable: variable, .. } = self.service;
+        let given = self.base_url.as_ref().map(ExposeSecret::expose_secret);
+        let text = given.or(self.service.base_url).ok_or_else(|| {
+            let summary = format!("{provider} needs a base URL; pass one or set {variable}");
+            TransportError::new(InvalidRequest, summary)
+        })?;
+        self.service.root(text).ok_or_else(|| {
+            let summary = format!(
+                "the base URL for {provider} is not an http:// or https:// URL; \
+                 check the one passed, or {variable}"
+            );
+            TransportError::new(InvalidRequest, summary)
+        })
+    }
+
+    /// The scheme, host and port. The rest of a URL may hold a secret.
+    pub(super) fn address(&self) -> String {
+        self.url().map(|url| url.origin().ascii_serialization()).unwrap_or_default()
+    }
+
+    /// Removes from a server's words whatever it was sent in confidence.
+    pub(super) fn redact(&self, text: &str) -> String {
+        let url = self.url().ok();
+        let query: Vec<_> = url.iter().flat_map(Url::query_pairs).collect();
+        let others = (self.headers.iter())
+            .flat_map(|(_, value)| value.expose_secret().split_whitespace())
+            .chain(query.iter().map(|(_, value)| &**value))
+            .chain(url.iter().filter_map(Url::password))
+            .filter(|value| value.len() >= SHORTEST_SECRET);
+        let secrets = self.key.iter().map(|key| key.secret.expose_secret()).chain(others);
+        let text = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"));
+        // OpenAI and DeepSeek quote the ends of a wrong key around a row of stars.
+        let words =
+            text.split(' ').map(|word| if word.contains("***") { "[redacted]" } else { word });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    fn header_map(&self) -> Result<HeaderMap, TransportError> {
+        let provider = self.service.provider;
+        let mut map = HeaderMap::new();
+        map.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        if let Some((name, value)) = self.key.as_ref().map(Key::header) {
+            insert(&mut map, name, &value).ok_or_else(|| {
+                let summary =
+                    format!("the key for {provider} holds a control character; copy it again");
+                TransportError::new(Credentials, summary)
+            })?;
+        }
+        for (name, value) in &self.headers {
+            insert(&mut map, name, value).ok_or_else(|| {
+                let summary = "a name or value given to with_header is not valid in HTTP; \
+                               look for a space or colon in the name, or a line break";
+                TransportError::new(InvalidRequest, summary)
+            })?;
+        }
+        let mut names = self.service.keys.iter().map(|(_, scheme)| scheme.header_name());
+        if self.service.needs_key() && !names.any(|name| map.contains_key(name)) {
+            let summary = format!("no key for {provider}; set {}", self.service.key_variables());
+            return Err(TransportError::new(Credentials, summary));
+        }
+        Ok(map)
+    }
+
+    fn build_client(&self, url: &Url) -> Result<Client, TransportError> {
+        let mut builder = Client::builder()
+            .user_agent(concat!("typecast/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirect::Policy::none())
+            .retry(retry::never())
+            .connect_timeout(self.limits.connect);
+        if is_loopback(url) {
+            builder = builder.no_proxy();
+            if url.scheme() == "http" {
+                // The system's certificates are slow to load, and a container may have none.
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        builder.build().map_err(|_| {
+            let summary = "cannot set up TLS; install the system's root certificates";
+            TransportError::new(InvalidRequest, summary)
+        })
+    }
+}
+
+fn insert(map: &mut HeaderMap, name: &str, value: &SecretString) -> Option<()> {
+    let mut value = HeaderValue::from_str(value.expose_secret()).ok()?;
+    value.set_sensitive(true);
+    map.try_insert(HeaderName::try_from(name).ok()?, value).ok().map(drop)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
+    match host.parse::<IpAddr>() {
+        // `0.0.0.0`, a usual `OLLAMA_HOST`, also reaches this machine.
+        Ok(ip) => ip.to_canonical().is_loopback() || ip.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
+}

@@ -1,0 +1,131 @@
+use futures_util::{StreamExt, TryStreamExt, stream};
+use reqwest::StatusCode;
+use tokio::runtime::Handle;
+
+use super::api::{Api, Fault};
+use super::body::{Body, Break, Clock};
+use super::content::unwritable;
+use super::draft::{Draft, Progress};
+use super::endpoint::Endpoint;
+use super::failure::Failure;
+use super::patch;
+use crate::TransportErrorKind::InvalidRequest;
+use crate::{BoxStream, Chunk, Reply, Request, TransportError};
+
+/// One request and its response.
+#[derive(Clone, Copy)]
+pub(super) struct Exchange<'a> {
+    api: &'a dyn Api,
+    endpoint: &'a Endpoint,
+    request: &'a Request,
+}
+
+/// An exchange that ended early. A failure that is the model's own doing is still a reply.
+type Outcome = Box<Result<Reply, TransportError>>;
+
+type Frames = BoxStream<'static, Result<String, Break>>;
+
+impl<'a> Exchange<'a> {
+    pub(super) fn new(api: &'a dyn Api, endpoint: &'a Endpoint, request: &'a Request) -> Self {
+        Self { api, endpoint, request }
+    }
+
+    pub(super) async fn whole(self) -> Result<Reply, TransportError> {
+        let reply = async {
+            let json = self.post(false).await?.rest().await.map_err(|why| self.broken(why))?;
+            let mut draft = Draft::new(self.request, false);
+            self.api.read(&json, &mut draft).map_err(|fault| self.faulty(fault, &json))?;
+            Ok(draft.take_reply())
+        };
+        reply.await.or_else(|outcome: Outcome| *outcome)
+    }
+
+    pub(super) fn streamed(self) -> BoxStream<'a, Result<Chunk, TransportError>> {
+        let chunks = stream::once(self.post(true)).map_ok(move |body| {
+            let start = (body.frames(self.api.framing()), Draft::new(self.request, true));
+            stream::try_unfold(Some(start), move |state| async move {
+                let Some((mut frames, mut draft)) = state else { return Ok(None) };
+                let chunk = self.next_chunk(&mut frames, &mut draft).await?;
+                let more = !matches!(chunk, Chunk::End(_));
+                Ok(Some((chunk, more.then_some((frames, draft)))))
+            })
+        });
+        let end = |outcome: Outcome| outcome.map(Chunk::End);
+        chunks.try_flatten().map(move |chunk| chunk.or_else(end)).boxed()
+    }
+
+    async fn next_chunk(self, frames: &mut Frames, draft: &mut Draft) -> Result<Chunk, Outcome> {
+        loop {
+            if let Some(chunk) = draft.next_chunk() {
+                return Ok(chunk);
+            }
+            if draft.progress == Progress::Closed {
+                return Ok(Chunk::End(draft.take_reply()));
+            }
+            match frames.try_next().await.map_err(|why| self.broken(why))? {
+                Some(json) => {
+                    self.api.read_frame(&json, draft).map_err(|fault| self.faulty(fault, &json))?
+                }
+                None if draft.progress == Progress::Open => return Err(self.broken(Break::Early)),
+                None => draft.progress = Progress::Closed,
+            }
+        }
+    }
+
+    /// Sends the request, and gives the body of a successful response.
+    async fn post(self, stream: bool) -> Result<Body, Outcome> {
+        let (client, request) = self.prepare(stream).map_err(|error| Box::new(Err(error)))?;
+        let url = request.url().clone();
+        let clock = Clock::start(self.endpoint.limits, stream);
+        let response = async { Ok(clock.wait(client.execute(request)).await??) };
+        let response = response.await.map_err(|why| self.broken(why))?;
+        let status = response.status();
+        if status.is_redirection() || *response.url() != url {
+            return Err(self.broken(Break::Redirected));
+        }
+        let mut body = Body::new(response, clock, self.endpoint.limits.bytes);
+        if status.is_success() {
+            return Ok(body);
+        }
+        // The status says enough if the body cannot be read.
+        let text = body.rest().await.unwrap_or_default();
+        Err(self.failed(Failure::new(status, &text).with_headers(body.response.headers())))
+    }
+
+    fn prepare(self, stream: bool) -> Result<(reqwest::Client, reqwest::Request), TransportError> {
+        let invalid = |summary| TransportError::new(InvalidRequest, summary);
+        let connection = self.endpoint.connect()?;
+        Handle::try_current().map_err(|_| {
+            invalid("HTTP transports need a Tokio runtime; call from inside one, as #[tokio::main] starts")
+        })?;
+        let json = self.api.write(self.request, stream)?;
+        let json = patch::apply(json, &self.endpoint.patches).map_err(unwritable)?;
+        let mut url = connection.url.clone();
+        self.api.route(&mut url, &self.request.model, stream);
+        let post = connection.client.post(url).headers(connection.headers.clone());
+        let (client, request) = post.body(json).build_split();
+        Ok((
+            client,
+            request.map_err(|_| invalid("the request's URL is not valid; check the base URL"))?,
+        ))
+    }
+
+    fn faulty(self, fault: Fault, json: &str) -> Outcome {
+        let failure = Failure::new(StatusCode::OK, json);
+        match fault {
+            Fault::Failed => self.failed(Failure::new(StatusCode::OK, "")),
+            Fault::Unfinished => self.broken(Break::Early),
+            Fault::Foreign if !failure.is_declared() => self.broken(Break::Foreign),
+            Fault::Foreign | Fault::Reported => self.failed(failure),
+        }
+    }
+
+    fn failed(self, failure: Failure) -> Outcome {
+        Box::new(failure.judge(self.endpoint, self.request))
+    }
+
+    fn broken(self, why: Break) -> Outcome {
+        let (provider, address) = (self.endpoint.service.provider, self.endpoint.address());
+        Box::new(Err(TransportError::new(why.kind(), format!("{provider} at {address} {why}"))))
+    }
+}

@@ -1,0 +1,137 @@
+//! Error responses, in the shapes of all providers at once: a gateway may pass on any of them.
+
+mod kind;
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::content::written;
+use super::endpoint::Endpoint;
+use crate::{Reply, Request, ToolCall, TransportError};
+
+/// Where a response may hold its error.
+const PLACES: &[&str] =
+    &["/error", "/response/error", "/choices/0/error", "/x_groq/error", "/0/error"];
+
+/// The most characters of a provider's message that are kept.
+const LONGEST_MESSAGE: usize = 2000;
+
+pub(super) struct Failure {
+    status: StatusCode,
+    /// The error's own object or string, or else the whole body.
+    error: Value,
+    declared: bool,
+    retry_after: Option<Duration>,
+}
+
+impl Failure {
+    pub(super) fn new(status: StatusCode, body: &str) -> Self {
+        let mut body: Value = serde_json::from_str(body).unwrap_or_else(|_| body.trim().into());
+        let inner = PLACES.iter().find_map(|place| {
+            body.pointer_mut(place).map(Value::take).filter(|error| !error.is_null())
+        });
+        let declared = inner.is_some() || body["object"] == "error";
+        let error = inner.unwrap_or(body);
+        let mut details = error["details"].as_array().into_iter().flatten();
+        let retry_after = details
+            .find_map(|detail| delay(detail["retryDelay"].as_str()?.strip_suffix('s')?, 1.0));
+        Self { status, error, declared, retry_after }
+    }
+
+    pub(super) fn with_headers(self, headers: &HeaderMap) -> Self {
+        let header = |name: &str| headers.get(name)?.to_str().ok();
+        let until =
+            |date| httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok();
+        let retry_after =
+            header("retry-after-ms").and_then(|number| delay(number, 1000.0)).or_else(|| {
+                header("retry-after").and_then(|text| delay(text, 1.0).or_else(|| until(text)))
+            });
+        Self { retry_after: retry_after.or(self.retry_after), ..self }
+    }
+
+    /// Whether the body calls itself an error.
+    pub(super) fn is_declared(&self) -> bool {
+        self.declared
+    }
+
+    /// A reply if the model or a filter is at fault, and otherwise an error.
+    pub(super) fn judge(
+        self,
+        endpoint: &Endpoint,
+        request: &Request,
+    ) -> Result<Reply, TransportError> {
+        let message = self.message();
+        if let Some(reply) = self.bad_output(&message) {
+            return Ok(reply);
+        }
+        let message: String = endpoint.redact(&message).chars().take(LONGEST_MESSAGE).collect();
+        if self.is_filtered() {
+            return Ok(Reply { refusal: Some(message), ..Reply::default() });
+        }
+        let kind = self.kind(request.output.mode());
+        let mut error = TransportError::new(kind, self.summary(kind, endpoint, request))
+            .with_status(self.status.as_u16());
+        if !message.is_empty() {
+            error = error.with_provider_message(message);
+        }
+        Err(self.retry_after.into_iter().fold(error, TransportError::with_retry_after))
+    }
+
+    fn message(&self) -> String {
+        let mut places = [&self.error, &self.error["message"], &self.error["detail"]].into_iter();
+        match (places.find_map(Value::as_str), self.error["metadata"]["raw"].as_str()) {
+            // OpenRouter's own message says only that the provider behind it failed.
+            (Some(message), Some(upstream)) => format!("{message}: {upstream}"),
+            (Some(message), None) => message.to_owned(),
+            (None, _) => self.error.to_string(),
+        }
+    }
+
+    /// What the model wrote, when a server reports that as the fault.
+    fn bad_output(&self, message: &str) -> Option<Reply> {
+        #[derive(Deserialize)]
+        struct Call<'a> {
+            name: String,
+            #[serde(borrow)]
+            arguments: &'a RawValue,
+        }
+
+        let mut reply = Reply::default();
+        let generation = self.error["failed_generation"].as_str().unwrap_or_default();
+        match self.error["code"].as_str() {
+            Some("tool_use_failed")
+                if let Ok(Call { name, arguments }) = serde_json::from_str(generation) =>
+            {
+                let arguments = written(Some(arguments)).unwrap_or_default().into_owned();
+                reply.tool_calls.push(ToolCall { name, arguments });
+            }
+            Some("tool_use_failed" | "json_validate_failed" | "output_parse_failed") => {
+                reply.text = generation.to_owned()
+            }
+            // llama.cpp may quote from that position on, and a tail could pass for an answer.
+            _ if let Some(rest) = message.strip_prefix("Failed to parse input at pos ") => {
+                reply.text = rest.strip_prefix("0: ").unwrap_or_default().to_owned();
+            }
+            _ if message.starts_with("error parsing tool call") => {}
+            _ => return None,
+        }
+        Some(reply)
+    }
+
+    /// Whether Azure's content filter or OpenRouter's moderation stopped the prompt.
+    fn is_filtered(&self) -> bool {
+        self.error["code"] == "content_filter"
+            || self.error["metadata"]["flagged_input"].is_string()
+    }
+}
+
+/// A delay given in `1 / per_second` seconds. Azure sends zero where it means nothing.
+fn delay(number: &str, per_second: f64) -> Option<Duration> {
+    let seconds = number.trim().parse::<f64>().ok()? / per_second;
+    Duration::try_from_secs_f64(seconds).ok().filter(|delay| !delay.is_zero())
+}

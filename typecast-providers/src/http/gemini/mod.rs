@@ -1,0 +1,66 @@
+//! Google's generateContent format.
+
+mod request;
+mod response;
+
+use reqwest::Url;
+
+use super::api::{Api, Fault};
+use super::content::to_json;
+use super::draft::Draft;
+use super::endpoint::Endpoint;
+use super::service::{Scheme, Service, extend};
+use super::{Http, subsets};
+use crate::{Provider, Request, SchemaSubset, TransportError};
+
+const KEY: Scheme = Scheme::Header("x-goog-api-key");
+
+const SERVICE: Service = Service {
+    provider: Provider::Gemini,
+    base_url: Some("https://generativelanguage.googleapis.com"),
+    base_url_variable: "GOOGLE_GEMINI_BASE_URL",
+    prefix: &["v1beta"],
+    keys: &[("GOOGLE_API_KEY", KEY), ("GEMINI_API_KEY", KEY)],
+};
+
+/// Google's Gemini API.
+pub type Gemini = Http<GenerateContent>;
+
+#[derive(Clone)]
+pub struct GenerateContent;
+
+impl Gemini {
+    /// Gemini with this key. It reads no environment variable.
+    pub fn new(key: impl Into<String>) -> Self {
+        Self { api: GenerateContent, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
+    }
+
+    /// Gemini with the key in `GOOGLE_API_KEY`, or else `GEMINI_API_KEY`. It also reads
+    /// `GOOGLE_GEMINI_BASE_URL`.
+    pub fn from_env() -> Self {
+        Self { api: GenerateContent, endpoint: Endpoint::from_env(&SERVICE) }
+    }
+}
+
+impl Api for GenerateContent {
+    fn route(&self, url: &mut Url, model: &str, stream: bool) {
+        let model = model.strip_prefix("models/").unwrap_or(model);
+        let method = if stream { "streamGenerateContent" } else { "generateContent" };
+        extend(url, &["models", &format!("{model}:{method}")]);
+        if stream {
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+    }
+
+    fn write(&self, request: &Request, _stream: bool) -> Result<String, TransportError> {
+        to_json(&request::Body::new(request))
+    }
+
+    fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read(json, draft)
+    }
+
+    fn native_subset(&self, _model: &str) -> SchemaSubset {
+        subsets::GEMINI
+    }
+}

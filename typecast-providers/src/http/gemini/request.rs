@@ -1,0 +1,129 @@
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::http::content::{self, Encoded};
+use crate::{Message, Output, Request, Role, WireSchema};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Body<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system_instruction: Option<Content<'a>>,
+    contents: Vec<Content<'a>>,
+    #[serde(flatten)]
+    tools: Option<Tools<'a>>,
+    generation_config: Config<'a>,
+}
+
+#[derive(Serialize)]
+struct Content<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<&'static str>,
+    parts: Vec<Part<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Part<'a> {
+    Text(&'a str),
+    InlineData { mime_type: &'static str, data: Encoded<'a> },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tools<'a> {
+    tools: [Tool<'a>; 1],
+    tool_config: ToolConfig,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Tool<'a> {
+    FunctionDeclarations(Vec<Declaration<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum ToolConfig {
+    FunctionCallingConfig { mode: &'static str },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Declaration<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    parameters_json_schema: &'a RawValue,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Config<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_mime_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_json_schema: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_output_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top_p: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn new(request: &'a Request) -> Self {
+        const JSON: Option<&str> = Some("application/json");
+        let (response_mime_type, response_json_schema, tools) = match &request.output {
+            Output::Native(wire) => (JSON, Some(&*wire.schema), None),
+            Output::Tool { tools, .. } => (None, None, Some(Tools::new(tools))),
+            Output::Json => (JSON, None, None),
+            Output::Prompt => (None, None, None),
+        };
+        let system = |text| Content { role: None, parts: vec![Part::Text(text)] };
+        Self {
+            system_instruction: content::system(request).map(system),
+            contents: request.messages.iter().map(Content::new).collect(),
+            tools,
+            generation_config: Config {
+                response_mime_type,
+                response_json_schema,
+                max_output_tokens: request.params.max_output_tokens,
+                temperature: request.params.temperature,
+                top_p: request.params.top_p,
+                seed: request.params.seed,
+            },
+        }
+    }
+}
+
+impl<'a> Content<'a> {
+    fn new(message: &'a Message) -> Self {
+        let role = match message.role {
+            Role::User => "user",
+            Role::Assistant => "model",
+        };
+        let parts = content::parts(message, Part::Text, |file| Part::InlineData {
+            mime_type: file.media_type(),
+            data: Encoded::Base64(file),
+        });
+        Self { role: Some(role), parts }
+    }
+}
+
+impl<'a> Tools<'a> {
+    fn new(tools: &'a [WireSchema]) -> Self {
+        let declarations = tools.iter().map(|tool| Declaration {
+            name: &tool.name,
+            description: tool.description.as_deref(),
+            parameters_json_schema: &tool.schema,
+        });
+        Self {
+            tools: [Tool::FunctionDeclarations(declarations.collect())],
+            tool_config: ToolConfig::FunctionCallingConfig { mode: "ANY" },
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The HTTP transports. An [`Api`] knows one wire format; everything else here is shared.
+
+mod anthropic;
+mod api;
+mod body;
+mod chat;
+mod content;
+mod counts;
+mod draft;
+mod endpoint;
+mod exchange;
+mod failure;
+mod gemini;
+mod ollama;
+mod patch;
+mod responses;
+mod service;
+mod subsets;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{FutureExt, StreamExt};
+use serde_json::{Value, json};
+
+pub use self::anthropic::Anthropic;
+use self::api::Api;
+pub use self::chat::Compatible;
+use self::endpoint::Endpoint;
+use self::exchange::Exchange;
+pub use self::gemini::Gemini;
+pub use self::ollama::Ollama;
+pub use self::responses::OpenAi;
+use crate::{
+    BoxFuture, BoxStream, Chunk, Mode, Provider, Reply, Request, SchemaSubset, Transport,
+    TransportError,
+};
+
+/// A transport that speaks the wire format `A` over HTTP.
+///
+/// Build one as [`OpenAi`], [`Anthropic`], [`Gemini`], [`Ollama`] or [`Compatible`]. Building
+/// never fails: a missing key, a bad URL or a bad header is an error on first use. Requests need
+/// a Tokio runtime with I/O and time enabled. Clones share their connections.
+#[derive(Clone)]
+pub struct Http<A> {
+    api: A,
+    endpoint: Endpoint,
+}
+
+impl<A> Http<A> {
+    /// Sets the server's address, in the form that the provider's own SDK takes.
+    #[must_use]
+    pub fn with_base_url(self, url: impl Into<String>) -> Self {
+        self.configure(|endpoint| endpoint.base_url = Some(url.into().into()))
+    }
+
+    /// Sets the key, in place of any from the environment.
+    #[must_use]
+    pub fn with_api_key(self, key: impl Into<String>) -> Self {
+        self.configure(|endpoint| endpoint.key = endpoint.service.key(&key.into()))
+    }
+
+    /// Sends this header with every request, in place of any other of its name.
+    ///
+    /// Its value is treated as a secret.
+    #[must_use]
+    pub fn with_header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.configure(|endpoint| endpoint.headers.push((name.into(), value.into().into())))
+    }
+
+    /// Merges a field into every request body, as a JSON Merge Patch does: an object is merged
+    /// with the one that is there, null removes the field, and any other value replaces it.
+    #[must_use]
+    pub fn with_body_field(self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        let mut patch = json!({ name.into(): value.into() });
+        patch.sort_all_objects();
+        self.configure(|endpoint| endpoint.patches.push(patch))
+    }
+
+    /// Sends requests through this client, whose proxies, connect timeout and redirect policy
+    /// then apply.
+    ///
+    /// Build it with `redirect(Policy::none())`. A redirected request is an error either way, but
+    /// a client that follows one to another host removes only the `Authorization` header, and
+    /// Anthropic, Gemini and Azure take their keys in other headers.
+    #[must_use]
+    pub fn with_client(self, client: reqwest::Client) -> Self {
+        self.configure(|endpoint| endpoint.client = Some(client))
+    }
+
+    /// Limits the time to connect. The default is 10 seconds.
+    #[must_use]
+    pub fn with_connect_timeout(self, timeout: Duration) -> Self {
+        self.configure(|endpoint| endpoint.limits.connect = timeout)
+    }
+
+    /// Limits each silence of the server, the one before its first byte included.
+    ///
+    /// The default is 5 minutes for a stream. A whole reply has none, because the server says
+    /// nothing until the model has finished.
+    #[must_use]
+    pub fn with_idle_timeout(self, timeout: Duration) -> Self {
+        self.configure(|endpoint| endpoint.limits.idle = Some(timeout))
+    }
+
+    /// Limits the time of one request. The default is 10 minutes, or 30 for Ollama, llama.cpp
+    /// and vLLM.
+    #[must_use]
+    pub fn with_total_timeout(self, timeout: Duration) -> Self {
+        self.configure(|endpoint| endpoint.limits.total = timeout)
+    }
+
+    /// Limits the size of one response, streamed or not. The default is 64 MiB.
+    #[must_use]
+    pub fn with_max_response_bytes(self, bytes: usize) -> Self {
+        self.configure(|endpoint| endpoint.limits.bytes = bytes)
+    }
+
+    fn configure(mut self, change: impl FnOnce(&mut Endpoint)) -> Self {
+        change(&mut self.endpoint);
+        self.endpoint.disconnect();
+        self
+    }
+}
+
+impl<A: Api> Transport for Http<A> {
+    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
+        Exchange::new(&self.api, &self.endpoint, request).whole().boxed()
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
+        if self.api.streams(request.output.mode()) {
+            Exchange::new(&self.api, &self.endpoint, request).streamed()
+        } else {
+            self.send(request).map(|reply| reply.map(Chunk::End)).into_stream().boxed()
+        }
+    }
+
+    fn name(&self) -> &str {
+        self.endpoint.service.provider.name()
+    }
+
+    fn modes(&self, model: &str) -> &[Mode] {
+        self.api.modes(model)
+    }
+
+    fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
+        match mode {
+            Mode::Native => self.api.native_subset(model),
+            Mode::Tool => SchemaSubset { any_root: false, ..self.api.tool_subset(model) },
+            Mode::Json | Mode::Prompt => SchemaSubset::default_for(mode),
+        }
+    }
+}
+
+impl<A> fmt::Debug for Http<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Http")
+            .field("provider", &self.endpoint.service.provider)
+            .field("address", &self.endpoint.address())
+            .field("limits", &self.endpoint.limits)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The transport of `provider` from the environment, if it is reached over HTTP.
+pub(crate) fn transport(
+    provider: Provider,
+    base_url: Option<&str>,
+) -> Option<Result<Arc<dyn Transport>, TransportError>> {
+    fn at(http: Http<impl Api>, url: Option<&str>) -> Result<Arc<dyn Transport>, TransportError> {
+        let http = url.into_iter().fold(http, Http::with_base_url);
+        http.endpoint.url()?;
+        Ok(Arc::new(http))
+    }
+
+    Some(match provider {
+        Provider::OpenAi => at(OpenAi::from_env(), base_url),
+        Provider::Anthropic => at(Anthropic::from_env(), base_url),
+        Provider::Gemini => at(Gemini::from_env(), base_url),
+        Provider::Ollama => at(Ollama::from_env(), base_url),
+        _ => at(Compatible::of(provider)?, base_url),
+    })
+}

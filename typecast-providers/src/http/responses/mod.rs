@@ -1,0 +1,71 @@
+//! OpenAI's Responses format.
+
+mod request;
+mod response;
+
+use reqwest::Url;
+
+use super::api::{Api, Fault};
+use super::content::to_json;
+use super::draft::Draft;
+use super::endpoint::Endpoint;
+use super::service::{Scheme, Service, extend, variable};
+use super::{Http, subsets};
+use crate::{Provider, Request, SchemaSubset, TransportError};
+
+const SERVICE: Service = Service {
+    provider: Provider::OpenAi,
+    base_url: Some("https://api.openai.com/v1"),
+    base_url_variable: "OPENAI_BASE_URL",
+    prefix: &[],
+    keys: &[("OPENAI_API_KEY", Scheme::Bearer)],
+};
+
+/// OpenAI, through its Responses API. Requests ask not to be stored.
+pub type OpenAi = Http<Responses>;
+
+#[derive(Clone)]
+pub struct Responses;
+
+impl OpenAi {
+    /// OpenAI with this key. It reads no environment variable.
+    pub fn new(key: impl Into<String>) -> Self {
+        Self { api: Responses, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
+    }
+
+    /// OpenAI with the key in `OPENAI_API_KEY`. It also reads `OPENAI_BASE_URL`, `OPENAI_ORG_ID`
+    /// and `OPENAI_PROJECT_ID`.
+    pub fn from_env() -> Self {
+        let mut openai = Self { api: Responses, endpoint: Endpoint::from_env(&SERVICE) };
+        for (header, name) in
+            [("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")]
+        {
+            if let Some(value) = variable(name) {
+                openai = openai.with_header(header, value);
+            }
+        }
+        openai
+    }
+}
+
+impl Api for Responses {
+    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+        extend(url, &["responses"]);
+    }
+
+    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
+        to_json(&request::Body::new(request, stream))
+    }
+
+    fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read(json, draft)
+    }
+
+    fn read_frame(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
+        response::read_event(json, draft)
+    }
+
+    fn native_subset(&self, model: &str) -> SchemaSubset {
+        if model.starts_with("ft:") { subsets::OPENAI_FINE_TUNED } else { subsets::OPENAI }
+    }
+}

@@ -1,0 +1,107 @@
+use serde::Serialize;
+
+use crate::http::content::{Encoded, Function, PDF_NAME, StrictSchema, Turn};
+use crate::{Attachment, Output, Request};
+
+#[derive(Serialize)]
+pub(super) struct Body<'a> {
+    model: &'a str,
+    input: Vec<Item<'a>>,
+    #[serde(flatten)]
+    form: Option<Form<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_output_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top_p: Option<f64>,
+    store: bool,
+    stream: bool,
+}
+
+/// The tag is optional at OpenAI, but llama-server needs it.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message(Turn<'a, Part<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum Part<'a> {
+    #[serde(rename = "input_text")]
+    Text { text: &'a str },
+    #[serde(rename = "input_image")]
+    Image { image_url: Encoded<'a>, detail: &'static str },
+    #[serde(rename = "input_file")]
+    File { filename: &'static str, file_data: Encoded<'a> },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Form<'a> {
+    Text {
+        format: Format<'a>,
+    },
+    #[serde(untagged)]
+    Tools {
+        tools: Vec<Tool<'a>>,
+        tool_choice: &'static str,
+        parallel_tool_calls: bool,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Format<'a> {
+    JsonSchema(StrictSchema<'a>),
+    JsonObject,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Tool<'a> {
+    Function(Function<'a>),
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn new(request: &'a Request, stream: bool) -> Self {
+        let Request { model, messages, params, .. } = request;
+        let turns =
+            messages.iter().map(|turn| Turn::new(turn, |text| Part::Text { text }, Part::attached));
+        let form = match &request.output {
+            Output::Native(schema) => {
+                Some(Form::Text { format: Format::JsonSchema(schema.into()) })
+            }
+            Output::Tool { tools, parallel } => Some(Form::Tools {
+                tools: tools.iter().map(|tool| Tool::Function(Function::new(tool, true))).collect(),
+                tool_choice: "required",
+                parallel_tool_calls: *parallel,
+            }),
+            Output::Json => Some(Form::Text { format: Format::JsonObject }),
+            Output::Prompt => None,
+        };
+        Self {
+            model,
+            // A leading system message is cached by every model, and `instructions` is not.
+            input: Turn::system(request).into_iter().chain(turns).map(Item::Message).collect(),
+            form,
+            max_output_tokens: params.max_output_tokens,
+            temperature: params.temperature,
+            top_p: params.top_p,
+            store: false,
+            stream,
+        }
+    }
+}
+
+impl<'a> Part<'a> {
+    fn attached(file: &'a Attachment) -> Self {
+        let url = Encoded::DataUrl(file);
+        if file.is_pdf() {
+            Self::File { filename: PDF_NAME, file_data: url }
+        } else {
+            Self::Image { image_url: url, detail: "auto" }
+        }
+    }
+}
