@@ -53,6 +53,8 @@ pub enum TransportErrorKind {
     Model,
     /// A recording does not hold this request.
     NotRecorded,
+    /// A recording could not be read or written.
+    Recording,
 }
 
 impl TransportError {

@@ -6,17 +6,23 @@
 mod error;
 #[cfg(feature = "http")]
 mod http;
+mod pricing;
 mod provider;
+mod recording;
 mod reply;
 mod request;
+mod scripted;
 mod subset;
 mod transport;
 
 pub use error::{TransportError, TransportErrorKind};
 #[cfg(feature = "http")]
 pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
+pub use pricing::{Price, PricingTable};
 pub use provider::Provider;
+pub use recording::{Recorder, Replay};
 pub use reply::{Chunk, Finish, Reply, ToolCall, Usage};
 pub use request::{Attachment, Message, Mode, Output, Params, Part, Request, Role, WireSchema};
+pub use scripted::{Answer, Scripted};
 pub use subset::{Patterns, References, SchemaSubset, SizeLimits};
 pub use transport::{BoxFuture, BoxStream, Transport};

@@ -1,3 +1,7 @@
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Deserializer, Serialize};
+
 use crate::Mode;
 
 /// The part of JSON Schema that a provider takes, for one model in one mode.
@@ -5,7 +9,7 @@ use crate::Mode;
 /// Every subset has `type`, `properties`, `required`, `additionalProperties: false`, `items`,
 /// `enum`, `anyOf` and `description`. Start from [`MINIMAL`](Self::MINIMAL) or
 /// [`FULL`](Self::FULL) and set the fields that differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SchemaSubset {
     /// The provider holds the model to what is sent. Otherwise the schema is only advice.
@@ -41,13 +45,15 @@ pub struct SchemaSubset {
     /// Which `pattern`s.
     pub patterns: Patterns,
     /// The values of `format`.
+    #[serde(deserialize_with = "interned")]
     pub formats: &'static [&'static str],
     /// How large a schema may be.
     pub size: SizeLimits,
 }
 
 /// What `$ref` can do in a [`SchemaSubset`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum References {
     /// Nothing: every definition is written out in place.
     None,
@@ -58,7 +64,8 @@ pub enum References {
 }
 
 /// Which regular expressions a [`SchemaSubset`] takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Patterns {
     /// None.
     None,
@@ -69,7 +76,7 @@ pub enum Patterns {
 }
 
 /// The largest schema that a provider compiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SizeLimits {
     /// Properties in all.
@@ -160,4 +167,20 @@ impl SchemaSubset {
             Mode::Prompt => Self::FULL,
         }
     }
+}
+
+/// Keeps one copy of each distinct list for the life of the process, so that a subset is `Copy`.
+fn interned<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<&'static [&'static str], D::Error> {
+    static LISTS: Mutex<Vec<&[&str]>> = Mutex::new(Vec::new());
+
+    let names = Vec::<String>::deserialize(deserializer)?;
+    let mut lists = LISTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(list) = lists.iter().find(|list| **list == names) {
+        return Ok(list);
+    }
+    let list = names.into_iter().map(|name| &*name.leak()).collect::<Vec<_>>().leak();
+    lists.push(list);
+    Ok(list)
 }

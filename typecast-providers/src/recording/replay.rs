@@ -1,0 +1,101 @@
+use std::cmp::Reverse;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Abilities, Outcome, Recording, Transcript};
+use crate::TransportErrorKind::NotRecorded;
+use crate::scripted::in_chunks;
+use crate::{
+    BoxFuture, BoxStream, Chunk, Mode, Reply, Request, SchemaSubset, Transport, TransportError,
+};
+
+/// Answers from a file that a [`Recorder`](super::Recorder) wrote, and never calls a model.
+///
+/// Requests may come in any order. One that was recorded several times gets its answers in turn,
+/// and then again from the first. Any other is a [`NotRecorded`] error, which says how it differs
+/// from the nearest one in the file.
+pub struct Replay {
+    path: PathBuf,
+    recording: Recording,
+    /// How often each request has been answered, at the position of its first exchange.
+    answered: Vec<AtomicUsize>,
+}
+
+impl Replay {
+    /// Reads the recording at `path`.
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self, TransportError> {
+        let path = path.into();
+        let recording = Recording::load(&path)?;
+        let answered = recording.exchanges.iter().map(|_| AtomicUsize::new(0)).collect();
+        Ok(Self { path, recording, answered })
+    }
+
+    fn answer(&self, request: &Transcript) -> Result<Reply, TransportError> {
+        let exchanges = self.recording.exchanges.iter().zip(&self.answered);
+        let matches: Vec<_> =
+            exchanges.filter(|(exchange, _)| exchange.request == *request).collect();
+        let (_, answered) = matches.first().ok_or_else(|| self.not_recorded(request))?;
+        let (exchange, _) = matches[answered.fetch_add(1, Ordering::Relaxed) % matches.len()];
+        match &exchange.outcome {
+            Outcome::Reply(reply) => Ok(reply.clone()),
+            Outcome::Error(error) => Err(error.clone()),
+        }
+    }
+
+    fn not_recorded(&self, request: &Transcript) -> TransportError {
+        let all =
+            self.recording.exchanges.iter().map(|exchange| exchange.request.differences(request));
+        let nearest = all
+            .min_by_key(|found| (found.len(), Reverse(found.first().map(|first| first.offset()))))
+            .unwrap_or_default();
+        let path = self.path.display();
+        let Some(first) = nearest.first() else {
+            return TransportError::new(
+                NotRecorded,
+                format!("{path} holds no request; record it again"),
+            );
+        };
+        let parts =
+            nearest.iter().map(|difference| &*difference.part).collect::<Vec<_>>().join(", ");
+        let summary = format!(
+            "{path} does not hold this request (changed: {parts}); record it again if that is meant"
+        );
+        TransportError::new(NotRecorded, summary).with_provider_message(first.excerpt())
+    }
+
+    /// An unknown model passes for a known one, so that its request differs in nothing else.
+    fn abilities(&self, model: &str) -> Option<&Abilities> {
+        let models = &self.recording.models;
+        models.get(model).or_else(|| models.values().next())
+    }
+}
+
+impl Transport for Replay {
+    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
+        Box::pin(async move { self.answer(&Transcript::new(request)) })
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
+        in_chunks(self.send(request))
+    }
+
+    fn name(&self) -> &str {
+        &self.recording.provider
+    }
+
+    fn modes(&self, model: &str) -> &[Mode] {
+        self.abilities(model).map_or(&[Mode::Prompt], |abilities| &abilities.modes)
+    }
+
+    fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
+        let recorded = self.abilities(model).and_then(|abilities| abilities.subsets.get(&mode));
+        recorded.copied().unwrap_or(SchemaSubset::default_for(mode))
+    }
+}
+
+impl fmt::Debug for Replay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay").field("path", &self.path).finish_non_exhaustive()
+    }
+}
