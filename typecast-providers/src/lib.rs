@@ -3,6 +3,8 @@
 //!
 //! Depend on `typecast`, which re-exports this crate as `typecast::providers`.
 
+#[cfg(feature = "embedded")]
+mod embedded;
 mod error;
 #[cfg(feature = "http")]
 mod http;
@@ -15,6 +17,8 @@ mod scripted;
 mod subset;
 mod transport;
 
+#[cfg(feature = "embedded")]
+pub use embedded::{Embedded, Progress};
 pub use error::{TransportError, TransportErrorKind};
 #[cfg(feature = "http")]
 pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
