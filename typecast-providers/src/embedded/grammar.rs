@@ -11,6 +11,8 @@ use crate::{Output, Patterns, SchemaSubset};
 /// A grammar cannot compare items, and llguidance has no `\b` and no very large counts.
 pub(super) const SUBSET: SchemaSubset = SchemaSubset {
     enforced: true,
+    // Any root would compile, but a model that expects an object runs on in a bare number.
+    any_root: false,
     string_length: 1_000_000,
     min_items: 4096,
     max_items: 1_000_000,
@@ -36,6 +38,7 @@ impl Grammar {
         };
         drop_huge_bounds(&mut schema);
         // With the white space fixed, a model cannot lose itself in it, and keys are forced whole.
+        // The spaces cost few tokens, and small models garble the values without them.
         let layout = JsonCompileOptions {
             item_separator: ", ".into(),
             key_separator: ": ".into(),

@@ -27,7 +27,7 @@ pub(super) fn is_name(name: &str) -> bool {
     !name.ends_with(".gguf") && name.split_once('/').is_some_and(|(a, b)| is_word(a) && is_word(b))
 }
 
-/// Fills `dir`. The weights come last, so that a model that cannot run is refused before them.
+/// Fills `dir`. The weights come last, so that another architecture is refused before them.
 pub(super) fn download(name: &str, dir: &Path, job: &Job) -> Result<Checkpoint> {
     let (owner, model) = hf_hub::split_id(name);
     let repository = HFClient::new().map_err(Error::download)?.model(owner, model);

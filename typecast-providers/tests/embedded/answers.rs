@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use futures_executor::block_on_stream;
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
 use typecast_providers::{Chunk, Finish, Part, TransportErrorKind as Kind};
 
@@ -55,20 +55,20 @@ fn constraints_hold_against_the_text() {
 
 #[test]
 #[ignore = "downloads and runs a model"]
-fn a_bare_number_and_free_text_end_by_themselves() {
-    let number = reply(&SHARED, &extraction("She is 34.", json!({ "type": "integer" })));
+fn free_text_ends_at_the_stop_token() {
     let mut question = chat(MODEL, "Say hello.");
     question.params.max_output_tokens = Some(200);
-    assert_eq!([number.finish, reply(&SHARED, &question).finish], [Finish::Complete; 2]);
+    let answer = reply(&SHARED, &question);
+    assert_eq!(answer.finish, Finish::Complete);
+    assert!(answer.text.starts_with("Hello") && !answer.text.contains("<|"), "{}", answer.text);
 }
 
 #[test]
 #[ignore = "downloads and runs a model"]
 fn json_mode_gives_an_object() {
-    let mut request = person(SARA);
+    let mut request = chat(MODEL, r#"Repeat this: {"ok": true}"#);
     request.output = Output::Json;
-    let text = reply(&SHARED, &request).text;
-    assert!(serde_json::from_str::<Value>(&text).unwrap().is_object());
+    assert_eq!(reply(&SHARED, &request).text, r#"{"ok": true}"#);
 }
 
 #[test]
@@ -172,8 +172,8 @@ fn a_dropped_request_stops_while_reading() {
     assert_knows_paris(&transport, MODEL);
     let mut long = chat(MODEL, &"7".repeat(1000));
     let mut chunks = transport.stream(&long);
-    assert!(futures_util::FutureExt::now_or_never(chunks.next()).is_none());
-    thread::sleep(std::time::Duration::from_millis(100));
+    assert!(chunks.next().now_or_never().is_none());
+    thread::sleep(Duration::from_millis(100));
     drop(chunks);
 
     // Had the text been read to its end, it would have been kept.

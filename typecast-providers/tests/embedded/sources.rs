@@ -58,7 +58,7 @@ fn a_first_run_survives_an_interruption_and_a_rival() {
     let request = chat(MODEL, "Hello");
     let mut chunks = interrupted.stream(&request);
     assert!(chunks.next().now_or_never().is_none());
-    downloading.recv_timeout(std::time::Duration::from_secs(600)).unwrap();
+    downloading.recv_timeout(Duration::from_secs(600)).unwrap();
     drop(chunks);
 
     let rivals = [(); 2].map(|()| watched(Embedded::new().with_cache_dir(cache.path())));
