@@ -31,7 +31,6 @@ struct Recording {
 #[derive(Serialize, Deserialize)]
 struct Exchange {
     request: Transcript,
-    #[serde(flatten)]
     outcome: Outcome,
 }
 
