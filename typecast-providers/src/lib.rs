@@ -27,6 +27,9 @@ pub use provider::Provider;
 pub use recording::{Recorder, Replay};
 pub use reply::{Chunk, Finish, Reply, ToolCall, Usage};
 pub use request::{Attachment, Message, Mode, Output, Params, Part, Request, Role, WireSchema};
+/// The version of reqwest that [`Http::with_client`] takes.
+#[cfg(feature = "http")]
+pub use reqwest;
 pub use scripted::{Answer, Scripted};
 pub use subset::{Patterns, References, SchemaSubset, SizeLimits};
 pub use transport::{BoxFuture, BoxStream, Transport};
