@@ -67,14 +67,14 @@ pub(super) const GEMINI: SchemaSubset = SchemaSubset {
 
 /// llama.cpp's grammars, which Ollama uses too.
 ///
-/// Integer bounds are left out because they change the answer unseen: under a maximum of 99 a
-/// model's 130 comes out as 13. A count near 2,000 crashes Ollama's runner and makes llama-server
-/// drop the whole grammar.
+/// A count near 2,000 crashes Ollama's runner and makes llama-server drop the whole grammar.
 pub(super) const LLAMA_CPP: SchemaSubset = SchemaSubset {
     any_root: true,
     optional_properties: true,
     maps: true,
     references: References::Recursive,
+    integer_bounds: true,
+    exclusive_bounds: true,
     string_length: 1000,
     min_items: 1000,
     max_items: 1000,
