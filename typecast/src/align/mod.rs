@@ -1,0 +1,212 @@
+//! Rewrites a value toward its schema, wherever it has only one reading.
+//!
+//! What cannot be aligned is copied as it is, for validation to name. Undoing our own lowering
+//! happens in the same walk; it is not recorded, and strictness does not turn it off.
+
+mod list;
+mod object;
+mod restore;
+mod scalar;
+mod union;
+mod wrapper;
+
+use std::collections::{HashMap, HashSet};
+
+pub(crate) use wrapper::is_schema_echo;
+
+use crate::lower::Reshaping;
+use crate::path::Trail;
+use crate::repair;
+use crate::report::{Change, ChangeKind};
+use crate::scan::{Scanner, scan};
+use crate::schema::{Shape, Type};
+use crate::tree::{Kind, NodeId, Tree, Value, clip, sole};
+use crate::validate::{Context, Validator};
+
+/// How far a reply may differ from its schema and still be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Alignment {
+    /// Whatever has one reading is recovered, and recorded.
+    #[default]
+    Lenient,
+    /// The reply is judged as it stands. Only the fixes that a field's attributes ask for apply.
+    Strict,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    pub(crate) alignment: Alignment,
+    pub(crate) reshaping: Reshaping,
+    pub(crate) may_drop_keys: bool,
+    pub(crate) depth: usize,
+}
+
+/// The aligned tree and what changed; `None` if it would nest too deep.
+pub(crate) fn align<'a>(
+    context: Context<'a>,
+    options: Options,
+    root: Value<'_>,
+    ty: &'a Type,
+) -> Option<(Tree, Vec<Change>)> {
+    let mut aligner = Aligner::new(context, options);
+    aligner.draft.json.reserve(root.json().len());
+    aligner.value(root, ty, Trail::Root, Leeway::FULL);
+    let draft = aligner.draft;
+    // A key that is unknown in one place and missing in another was misplaced, and is not spare.
+    if !draft.dropped.is_disjoint(&draft.absent) {
+        return align(context, Options { may_drop_keys: false, ..options }, root, ty);
+    }
+    Some((rescan(draft.json, options.depth)?, draft.changes))
+}
+
+fn rescan(json: impl Into<String> + AsRef<str>, depth: usize) -> Option<Tree> {
+    Scanner::new(depth).with_numerals().document(json).ok()
+}
+
+/// Walks one tree.
+struct Aligner<'a> {
+    context: Context<'a>,
+    options: Options,
+    validator: Validator<'a>,
+    /// What each value became under each union, so that nested unions are tried once.
+    unions: HashMap<(NodeId, usize, Leeway), Draft>,
+    draft: Draft,
+}
+
+#[derive(Clone, Default)]
+struct Draft {
+    json: String,
+    changes: Vec<Change>,
+    /// The folded names of the keys that were dropped, and of the fields that were absent.
+    dropped: HashSet<String>,
+    absent: HashSet<String>,
+}
+
+impl Draft {
+    fn append(&mut self, other: Self) {
+        self.json += &other.json;
+        self.changes.extend(other.changes);
+        self.dropped.extend(other.dropped);
+        self.absent.extend(other.absent);
+    }
+}
+
+/// The moves that may still be made on the way to one value. Each is made at most once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Leeway {
+    list: bool,
+    unlist: bool,
+    unwrap: bool,
+}
+
+impl Leeway {
+    const FULL: Self = Self { list: true, unlist: true, unwrap: true };
+}
+
+impl<'a> Aligner<'a> {
+    fn new(context: Context<'a>, options: Options) -> Self {
+        let (unions, draft) = Default::default();
+        Self { context, options, validator: Validator::new(context), unions, draft }
+    }
+
+    fn is_lenient(&self) -> bool {
+        self.options.alignment == Alignment::Lenient
+    }
+
+    fn value(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {
+        let model = self.context.model;
+        match &ty.shape {
+            Shape::Ref(id) => self.value(value, &model.definitions[*id].body, at, leeway),
+            Shape::Nullable(_) | Shape::Null if value.kind() == Kind::Null => self.copy(value),
+            Shape::Nullable(_) | Shape::Null if self.is_null_word(value, ty) => {
+                self.replace(value, "null", ChangeKind::Null, at);
+            }
+            Shape::Nullable(inner) => self.value(value, inner, at, leeway),
+            Shape::Union(union) => self.union(value, union, at, leeway),
+            _ if self.restore(value, ty, at) => {}
+            Shape::Any => self.any(value, at),
+            shape if ty.is_inferred && !shape.takes(value.kind()) => self.any(value, at),
+            _ if self.is_lenient() && self.unpack(value, ty, at, leeway) => {}
+            Shape::Object(object)
+                if value.kind() == Kind::Object && !is_schema_echo(value, Some(object)) =>
+            {
+                self.object(value.members(), object, at);
+            }
+            Shape::List(_) | Shape::Tuple { .. } if value.kind() == Kind::List => {
+                self.list(value.items(), ty, at, Leeway::FULL);
+            }
+            _ => self.scalar(value, ty, at),
+        }
+    }
+
+    /// Takes a value out of the string, list or object that the model put it in, or puts it in
+    /// the list that the model left out. False if there is no such thing to do.
+    fn unpack(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>, leeway: Leeway) -> bool {
+        let model = self.context.model;
+        let wants_list = matches!(ty.shape, Shape::List(_) | Shape::Tuple { .. });
+        let wants_container = wants_list || matches!(ty.shape, Shape::Object(_));
+        if wants_container && let Some(tree) = self.decoded(value, at) {
+            self.note(ChangeKind::Decoded, at, Some(value), Some(&tree.root().excerpt()));
+            self.other_tree(&tree, ty, at, leeway);
+        } else if leeway.unwrap
+            && let Some(payload) = wrapper::payload(model, value, &ty.shape, at)
+        {
+            self.note(ChangeKind::Unwrapped, at, Some(value), Some(&payload.excerpt()));
+            self.value(payload, ty, at, Leeway { unwrap: false, ..leeway });
+        } else if leeway.unlist
+            && !ty.shape.takes(Kind::List)
+            && let Some(item) = sole(value.items())
+        {
+            self.note(ChangeKind::Unlisted, at, Some(value), Some(&item.excerpt()));
+            self.value(item, ty, at, Leeway { unlist: false, ..leeway });
+        } else if leeway.list && matches!(ty.shape, Shape::List(_)) && list::is_one_item(value) {
+            self.note(ChangeKind::Listed, at, Some(value), Some(&format!("[{}]", value.excerpt())));
+            self.list([value].into_iter(), ty, at, Leeway { list: false, ..leeway });
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// The list or object that a string holds, and nothing else.
+    fn decoded(&self, value: Value<'_>, at: Trail<'_>) -> Option<Tree> {
+        let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
+        let (text, depth) = (text.trim(), self.options.depth.saturating_sub(at.depth()));
+        scan(text, depth).ok().or_else(|| {
+            let candidate = sole(repair::search(text, depth, false).ok()?.candidates)?;
+            let is_whole =
+                candidate.span == (0..text.len()) && candidate.standing == repair::Standing::Alone;
+            (is_whole && !candidate.has_inferred_keys()).then_some(candidate.tree)
+        })
+    }
+
+    fn other_tree(&mut self, tree: &Tree, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {
+        let mut inner = Self::new(self.context, self.options);
+        inner.value(tree.root(), ty, at, leeway);
+        self.draft.append(inner.draft);
+    }
+
+    fn copy(&mut self, value: Value<'_>) {
+        self.draft.json += value.json();
+    }
+
+    fn replace(&mut self, value: Value<'_>, json: &str, kind: ChangeKind, at: Trail<'_>) {
+        self.note(kind, at, Some(value), Some(json));
+        self.draft.json += json;
+    }
+
+    fn note(
+        &mut self,
+        kind: ChangeKind,
+        at: Trail<'_>,
+        before: Option<Value<'_>>,
+        after: Option<&str>,
+    ) {
+        self.draft.changes.push(Change::new(
+            &at.to_path(),
+            kind,
+            before.map(Value::excerpt),
+            after.map(clip),
+        ));
+    }
+}

@@ -1,0 +1,241 @@
+//! The keys of an object: their spelling, the spare ones and the absent ones.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::scalar::unmistakable_number;
+use super::{Aligner, Leeway, restore};
+use crate::path::Trail;
+use crate::report::ChangeKind;
+use crate::schema::{Extra, Field, Object, Presence, Shape, fold, words};
+use crate::tree::{Joiner, Kind, Value, quote};
+
+struct Member<'t> {
+    key: Value<'t>,
+    name: Cow<'t, str>,
+    value: Value<'t>,
+    /// The position of the field that it fills.
+    field: Option<usize>,
+}
+
+impl<'a> Aligner<'a> {
+    pub(super) fn object<'t>(
+        &mut self,
+        members: impl Iterator<Item = (Value<'t>, Value<'t>)>,
+        object: &'a Object,
+        at: Trail<'_>,
+    ) {
+        let (members, filled) = self.assign(members, object);
+        let absent = object
+            .fields
+            .iter()
+            .zip(&filled)
+            .filter(|(field, value)| value.is_none() && field.presence != Presence::Computed);
+        let absent: Vec<_> = absent.map(|(field, _)| field).collect();
+        let may_drop = self.is_lenient()
+            && self.options.may_drop_keys
+            && absent.is_empty()
+            && matches!(object.extra, Extra::Dropped);
+
+        let (mut joiner, mut written) = (Joiner::default(), Written::default());
+        self.draft.json.push('{');
+        for member in &members {
+            match member.field {
+                Some(position) => {
+                    self.field(member, &object.fields[position], at, &mut joiner, filled[position])
+                }
+                None if may_drop && !may_hold_the_answer(member, object, &filled) => {
+                    self.note(
+                        ChangeKind::UnknownKey,
+                        at.key(&member.name),
+                        Some(member.value),
+                        None,
+                    );
+                    self.draft.dropped.insert(fold(&member.name));
+                }
+                None => self.entry(member, object, at, &mut joiner, &mut written),
+            }
+        }
+        // Beside an unknown key, the field may be there under another name.
+        let is_understood = object.entries().is_some() || members.iter().all(|m| m.field.is_some());
+        for field in absent {
+            self.draft.absent.insert(fold(&field.name));
+            if self.is_lenient()
+                && is_understood
+                && field.is_required()
+                && self.context.model.is_nullable(&field.ty)
+            {
+                self.note(ChangeKind::AbsentNull, at.field(&field.name), None, Some("null"));
+                joiner.key(&mut self.draft.json, &field.name);
+                self.draft.json += "null";
+            }
+        }
+        self.draft.json.push('}');
+    }
+
+    /// Finds each member's field, and each field's first value.
+    fn assign<'t>(
+        &self,
+        members: impl Iterator<Item = (Value<'t>, Value<'t>)>,
+        object: &Object,
+    ) -> (Vec<Member<'t>>, Vec<Option<Value<'t>>>) {
+        let is_asked = |position: &usize| object.fields[*position].presence != Presence::Computed;
+        let mut filled = vec![None; object.fields.len()];
+        let mut assigned = Vec::with_capacity(object.fields.len());
+        for (key, value) in members {
+            let name = key.text();
+            if let Some(entries) =
+                restore::other_entries(&name, value, object, self.options.reshaping)
+            {
+                assigned.extend(entries.map(|(key, value)| Member {
+                    key,
+                    name: key.text(),
+                    value,
+                    field: None,
+                }));
+                continue;
+            }
+            let field = object.position(&name, assigned.len()).filter(is_asked);
+            if let Some(position) = field {
+                filled[position].get_or_insert(value);
+            }
+            assigned.push(Member { key, name, value, field });
+        }
+        // Where other keys are allowed, one that spells a field is itself unless the object is
+        // invalid without it, or serde would read it as that field.
+        let lacks_field =
+            || object.fields.iter().zip(&filled).any(|(f, v)| f.is_required() && v.is_none());
+        let is_derived = self.context.model.is_derived;
+        if self.is_lenient() && (object.is_closed() || is_derived || lacks_field()) {
+            for member in assigned.iter_mut().filter(|member| member.field.is_none()) {
+                member.field = object.similar(&member.name).filter(is_asked);
+                member.field = member
+                    .field
+                    .filter(|&position| object.is_closed() || filled[position].is_none());
+                if let Some(position) = member.field {
+                    filled[position].get_or_insert(member.value);
+                }
+            }
+        }
+        (assigned, filled)
+    }
+
+    fn field(
+        &mut self,
+        member: &Member<'_>,
+        field: &'a Field,
+        at: Trail<'_>,
+        joiner: &mut Joiner,
+        first: Option<Value<'_>>,
+    ) {
+        let (value, at) = (member.value, at.field(&field.name));
+        if member.name != field.name {
+            self.note(ChangeKind::Key, at, Some(member.key), Some(&quote(&field.name)));
+        }
+        if self.is_repeat(value, first, at) || self.is_absence(value, field) {
+            return;
+        }
+        joiner.key(&mut self.draft.json, &field.name);
+        self.value(value, &field.ty, at, Leeway::FULL);
+    }
+
+    /// A key that the object does not declare.
+    fn entry<'t>(
+        &mut self,
+        member: &Member<'t>,
+        object: &'a Object,
+        at: Trail<'_>,
+        joiner: &mut Joiner,
+        written: &mut Written<'t>,
+    ) {
+        let variant = object.entries().and_then(|(key, _)| match self.context.model.core(key) {
+            Shape::Choice(choice) if self.is_lenient() => choice.similar(&member.name),
+            _ => None,
+        });
+        let name = variant.map_or(&*member.name, |variant| &variant.text);
+        let at = at.key(name);
+        if name != member.name {
+            self.note(ChangeKind::Key, at, Some(member.key), Some(&quote(name)));
+        }
+        if self.is_repeat(
+            member.value,
+            Some(*written.entry(name.to_owned()).or_insert(member.value)),
+            at,
+        ) {
+            return;
+        }
+        joiner.key(&mut self.draft.json, name);
+        match object.entries() {
+            Some((_, ty)) => self.value(member.value, ty, at, Leeway::FULL),
+            None => self.any(member.value, at),
+        }
+    }
+
+    /// A key that comes again with the same value says nothing new. With another, both stay.
+    fn is_repeat(&mut self, value: Value<'_>, first: Option<Value<'_>>, at: Trail<'_>) -> bool {
+        let is_repeat = self.is_lenient()
+            && first.is_some_and(|first| first.id() != value.id() && first.equals(value));
+        if is_repeat {
+            self.note(ChangeKind::Repeat, at, Some(value), None);
+        }
+        is_repeat
+    }
+
+    /// A value of no particular type, which only needs to have one reading.
+    pub(super) fn any(&mut self, value: Value<'_>, at: Trail<'_>) {
+        let mut joiner = Joiner::default();
+        match value.kind() {
+            Kind::List => {
+                self.draft.json.push('[');
+                for (index, item) in value.items().enumerate() {
+                    joiner.item(&mut self.draft.json);
+                    self.any(item, at.index(index));
+                }
+                self.draft.json.push(']');
+            }
+            Kind::Object => {
+                let (open, mut written) = (Object::open(), Written::default());
+                self.draft.json.push('{');
+                for (key, value) in value.members() {
+                    let member = Member { key, name: key.text(), value, field: None };
+                    self.entry(&member, open, at, &mut joiner, &mut written);
+                }
+                self.draft.json.push('}');
+            }
+            _ => match unmistakable_number(value) {
+                Some(json) => self.replace(value, &json, ChangeKind::Number, at),
+                None => self.copy(value),
+            },
+        }
+    }
+}
+
+/// The first value of each undeclared key.
+type Written<'t> = HashMap<String, Value<'t>>;
+
+/// Whether an unknown key may hold a second answer: `{"total": 9, "corrected": {"total": 12}}`,
+/// or `{"total": 9, "final_total": 12}`.
+fn may_hold_the_answer(member: &Member<'_>, object: &Object, filled: &[Option<Value<'_>>]) -> bool {
+    let required = object.fields.iter().filter(|field| field.is_required()).count();
+    let is_answer = |inner: Value<'_>| {
+        let declared =
+            inner.members().filter(|(key, _)| object.similar(&key.text()).is_some()).count();
+        declared > 0 && (declared >= required || declared == inner.members().count())
+    };
+    let is_encoded = |inner: Value<'_>| {
+        let text = inner.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
+        text.is_some_and(|text| text.split(['"', '\'']).any(|word| object.field(word).is_some()))
+    };
+    let is_other_value = |position: usize| {
+        filled[position].is_some_and(|value| {
+            (value.kind() == member.value.kind() || value.kind() == Kind::Null)
+                && !value.equals(member.value)
+        })
+    };
+    let words = words(&member.name);
+    let shortened = [words.get(1..), words.get(..words.len().saturating_sub(1))];
+    let mut namesakes =
+        shortened.into_iter().flatten().filter_map(|words| object.similar(&words.concat()));
+    namesakes.any(is_other_value)
+        || member.value.descendants().any(|inner| is_answer(inner) || is_encoded(inner))
+}

@@ -1,0 +1,146 @@
+//! Gives a conversation what it lacks: a network and a clock.
+
+use std::error::Error;
+use std::pin::pin;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use futures_timer::Delay;
+use futures_util::StreamExt;
+use futures_util::future::{Either, select};
+use serde::de::DeserializeOwned;
+use tracing::Instrument;
+use typecast_providers::{BoxFuture, Chunk, Mode, Reply, TransportError, TransportErrorKind};
+
+use super::spans;
+use crate::conversation::{Conversation, Next, Outgoing};
+use crate::decode::decode;
+use crate::outcome::Failure;
+use crate::schema::Finding;
+use crate::stream::Signal;
+use crate::tree::Tree;
+use crate::{Extraction, ExtractionError};
+
+/// Takes the value and hands it back, so that the future borrows nothing but its captures.
+pub(super) type Check<'a, T> = Box<dyn Fn(T) -> BoxFuture<'a, (T, Checked)> + Send + Sync + 'a>;
+type Checked = Result<Vec<Finding>, Box<dyn Error + Send + Sync>>;
+
+/// Where a streamed reply's text goes as it arrives.
+pub(crate) type Tap = Sender<Signal>;
+
+/// The value with its JSON, or why there is none.
+pub(crate) type Done<T> = Result<(Extraction<T>, Tree), ExtractionError>;
+
+pub(super) async fn drive<T: DeserializeOwned>(
+    mut conversation: Conversation,
+    checks: Vec<Check<'_, T>>,
+    tap: Option<Tap>,
+) -> Done<T> {
+    let started = Instant::now();
+    let deadline =
+        conversation.task.settings.budget.deadline.and_then(|limit| started.checked_add(limit));
+    let span = spans::extraction(&conversation.task);
+    let work = converse(&mut conversation, &checks, tap.as_ref(), deadline);
+    let result = until(deadline, work.instrument(span.clone())).await;
+    let done = match result {
+        Ok(value) => {
+            let (tree, report) = conversation.succeed(started.elapsed());
+            Ok((Extraction { value, report }, tree))
+        }
+        Err(failure) => Err(conversation.fail(failure, started.elapsed())),
+    };
+    spans::record_report(
+        &span,
+        done.as_ref().map_or_else(ExtractionError::report, |(out, _)| &out.report),
+    );
+    done
+}
+
+async fn until<T>(
+    deadline: Option<Instant>,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let Some(deadline) = deadline else { return work.await };
+    match select(pin!(work), Delay::new(deadline.saturating_duration_since(Instant::now()))).await {
+        Either::Left((result, _)) => result,
+        Either::Right(_) => Err(Failure::Budget("time")),
+    }
+}
+
+async fn converse<T: DeserializeOwned>(
+    conversation: &mut Conversation,
+    checks: &[Check<'_, T>],
+    tap: Option<&Tap>,
+    deadline: Option<Instant>,
+) -> Result<T, Failure> {
+    let mut next = Next::Send(Duration::ZERO);
+    loop {
+        reach_valid_answer(conversation, next, tap, deadline).await?;
+        let tree = conversation.value().ok_or(Failure::Unreadable)?;
+        let mut value = match decode(&conversation.task.schema.0, tree.root()) {
+            Ok(value) => value,
+            Err(fault) => {
+                next = conversation.review(Vec::new(), vec![*fault]);
+                continue;
+            }
+        };
+        let mut findings = Vec::new();
+        for check in checks {
+            let found;
+            (value, found) = check(value).await;
+            findings.extend(found.map_err(Failure::Check)?);
+        }
+        next = conversation.review(findings, Vec::new());
+        if matches!(next, Next::Accept) {
+            return Ok(value);
+        }
+    }
+}
+
+async fn reach_valid_answer(
+    conversation: &mut Conversation,
+    mut next: Next,
+    tap: Option<&Tap>,
+    deadline: Option<Instant>,
+) -> Result<(), Failure> {
+    loop {
+        let pause = match next {
+            Next::Accept => return Ok(()),
+            Next::Fail(failure) => return Err(failure),
+            Next::Send(pause) => pause,
+        };
+        if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
+            return Err(Failure::Budget("time"));
+        }
+        if !pause.is_zero() {
+            Delay::new(pause).await;
+        }
+        let outgoing = conversation.request()?;
+        let (sent, span) = (Instant::now(), spans::request(&outgoing));
+        let reply = send(&outgoing, tap).instrument(span.clone()).await;
+        spans::record_reply(&span, &reply);
+        next = conversation.hear(&outgoing, reply, sent.elapsed());
+    }
+}
+
+async fn send(outgoing: &Outgoing, tap: Option<&Tap>) -> Result<Reply, TransportError> {
+    let Outgoing { transport, request, .. } = outgoing;
+    let Some((tap, reshaping)) = tap.zip(outgoing.streamed_form()) else {
+        return transport.send(request).await;
+    };
+    // The receiver owns this future, so it is there for as long as this runs.
+    let _ = tap.send(Signal::Start(reshaping));
+    let mut chunks = transport.stream(request);
+    while let Some(chunk) = chunks.next().await {
+        match (chunk?, request.output.mode()) {
+            (Chunk::End(reply), _) => return Ok(reply),
+            // Text beside a tool call is commentary.
+            (Chunk::Text(_), Mode::Tool) => {}
+            (Chunk::Text(text) | Chunk::Arguments(text), _) => drop(tap.send(Signal::Text(text))),
+        }
+    }
+    Err(TransportError::new(
+        TransportErrorKind::Interrupted,
+        "the stream ended before the reply did",
+    ))
+}

@@ -1,0 +1,123 @@
+//! The clients, which drive a conversation over a transport.
+
+#[cfg(feature = "blocking")]
+pub mod blocking;
+mod builders;
+mod call;
+mod drive;
+mod spans;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use call::{AsyncCheck, Call};
+pub(crate) use drive::{Done, Tap};
+use serde::de::DeserializeOwned;
+use typecast_providers::{Provider, Transport, TransportError};
+
+use crate::conversation::Settings;
+use crate::stream::ExtractionStream;
+use crate::{Extractable, Extraction, ExtractionError, Input, Schema};
+
+/// Extracts values from text with one model. It is immutable, and cheap to clone.
+///
+/// ```
+/// use serde::Deserialize;
+/// use typecast::providers::Scripted;
+/// use typecast::{Extractable, RetryPolicy, TypeCast};
+///
+/// #[derive(Deserialize, Extractable)]
+/// struct Person {
+///     name: String,
+///     #[extract(range(max = 130))]
+///     age: u8,
+/// }
+///
+/// # futures_executor::block_on(async {
+/// let model = Scripted::new([r#"{"name": "Ada", "age": 236}"#, r#"{"age": 36}"#]);
+/// let tc = TypeCast::new(model, "test").with_retry(RetryPolicy::targeted(2));
+/// let person: Person = tc.extract("Ada, 36, writes programs.").await?;
+/// assert_eq!((person.name.as_str(), person.age), ("Ada", 36));
+/// # Ok::<(), typecast::ExtractionError>(()) }).unwrap();
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct TypeCast {
+    settings: Arc<Settings>,
+}
+
+impl TypeCast {
+    /// A client for `model`, as `transport` names it.
+    pub fn new(transport: impl Transport, model: impl Into<String>) -> Self {
+        Self { settings: Settings::new(Arc::new(transport), model.into()).into() }
+    }
+
+    /// A client for `provider/model`, such as `openai/gpt-6-luna`, set up from the environment.
+    ///
+    /// # Errors
+    ///
+    /// If the provider is unknown or lacks an address. A missing key is an error on first use.
+    pub fn from_name(name: &str) -> Result<Self, TransportError> {
+        let (provider, model) = Provider::split(name)?;
+        Ok(Self::new(provider.transport(None)?, model))
+    }
+
+    builders::builders!();
+
+    /// The value that `input` states. Ask for an `Option<T>` if it may state none.
+    ///
+    /// # Errors
+    ///
+    /// If no valid value was reached. The error says why, and carries the report.
+    pub async fn extract<T: Extractable>(
+        &self,
+        input: impl Into<Input>,
+    ) -> Result<T, ExtractionError> {
+        self.extract_with_report(input).await.map(|out| out.value)
+    }
+
+    /// The value that `input` states, and the report of how it was reached.
+    ///
+    /// # Errors
+    ///
+    /// As [`extract`](Self::extract).
+    pub async fn extract_with_report<T: Extractable>(
+        &self,
+        input: impl Into<Input>,
+    ) -> Result<Extraction<T>, ExtractionError> {
+        self.request(input).with_report().await
+    }
+
+    /// The value that `input` states, to be watched as it is written.
+    pub fn stream<T: Extractable + Send>(
+        &self,
+        input: impl Into<Input>,
+    ) -> ExtractionStream<'static, T> {
+        self.request(input).stream()
+    }
+
+    /// One extraction, to be given its own settings and async checks, and then awaited.
+    pub fn request<'a, T: Extractable>(&self, input: impl Into<Input>) -> Call<'a, T> {
+        Call::new(Arc::clone(&self.settings), Schema::of::<T>(), input.into())
+    }
+
+    /// As [`request`](Self::request), under a runtime schema. `T` is any type that the answer
+    /// decodes to, such as [`Json`](crate::Json).
+    pub fn request_as<'a, T: DeserializeOwned + 'static>(
+        &self,
+        schema: &Schema,
+        input: impl Into<Input>,
+    ) -> Call<'a, T> {
+        Call::new(Arc::clone(&self.settings), Ok(schema.clone()), input.into())
+    }
+}
+
+impl fmt::Debug for TypeCast {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TypeCast")
+            .field("provider", &self.settings.transport.name())
+            .field("model", &self.settings.model)
+            .field("retry", &self.settings.retry)
+            .finish_non_exhaustive()
+    }
+}

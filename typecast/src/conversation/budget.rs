@@ -1,0 +1,134 @@
+//! What one extraction may spend.
+
+use std::time::Duration;
+
+use typecast_providers::{Output, Part, Price, Request, Usage};
+
+use crate::outcome::Failure;
+
+/// Providers refuse a lower limit, and no answer fits in one.
+const FEWEST_OUTPUT_TOKENS: u64 = 16;
+
+/// Limits on one extraction, over all its attempts. The default has none.
+///
+/// Before each request its input is estimated, and its output is limited to what is left. If
+/// nothing is, the extraction fails with `BudgetExhausted`.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let budget = typecast::Budget::tokens(20_000).with_deadline(Duration::from_secs(30));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Budget {
+    tokens: Option<u64>,
+    dollars: Option<f64>,
+    pub(crate) deadline: Option<Duration>,
+}
+
+impl Budget {
+    /// At most this many tokens, input and output together.
+    pub fn tokens(tokens: u64) -> Self {
+        Self::default().with_tokens(tokens)
+    }
+
+    /// At most this many US dollars. The model must have a price.
+    pub fn dollars(dollars: f64) -> Self {
+        Self::default().with_dollars(dollars)
+    }
+
+    /// At most this long, from the start of the extraction.
+    pub fn deadline(deadline: Duration) -> Self {
+        Self::default().with_deadline(deadline)
+    }
+
+    /// Adds a limit on tokens.
+    pub fn with_tokens(self, tokens: u64) -> Self {
+        Self { tokens: Some(tokens), ..self }
+    }
+
+    /// Adds a limit on US dollars.
+    pub fn with_dollars(self, dollars: f64) -> Self {
+        Self { dollars: Some(dollars), ..self }
+    }
+
+    /// Adds a limit on time.
+    pub fn with_deadline(self, deadline: Duration) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
+    pub(super) fn needs_price(&self) -> bool {
+        self.dollars.is_some()
+    }
+
+    pub(super) fn is_metered(&self) -> bool {
+        self.tokens.is_some() || self.dollars.is_some()
+    }
+
+    /// The most output that `request` can have, and which limit says so.
+    pub(super) fn room(
+        &self,
+        spent: Spent,
+        request: &Request,
+        price: Option<Price>,
+    ) -> Result<Option<(u64, &'static str)>, Failure> {
+        if !self.is_metered() {
+            return Ok(None);
+        }
+        let input = estimate_input(request);
+        let tokens = self
+            .tokens
+            .map(|most| (most.saturating_sub(spent.tokens).saturating_sub(input), "tokens"));
+        let dollars = self
+            .dollars
+            .zip(price)
+            .map(|(most, price)| (price.max_output_tokens(most - spent.dollars, input), "dollars"));
+        match tokens.into_iter().chain(dollars).min() {
+            Some((..FEWEST_OUTPUT_TOKENS, what)) => Err(Failure::Budget(what)),
+            room => Ok(room),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spent {
+    pub(super) tokens: u64,
+    pub(super) dollars: f64,
+}
+
+/// What is charged for a reply whose provider gave no counts.
+pub(super) fn estimate_usage(request: &Request, reply: &str) -> Usage {
+    let output = estimate(reply).min(request.params.max_output_tokens.unwrap_or(u64::MAX));
+    Usage::new(estimate_input(request), output)
+}
+
+fn estimate_input(request: &Request) -> u64 {
+    const PER_MESSAGE: u64 = 8;
+    const PER_IMAGE: u64 = 2_000;
+    let parts = request.messages.iter().flat_map(|message| &message.parts).map(|part| match part {
+        Part::Text(text) => estimate(text),
+        Part::Attachment(file) if file.is_pdf() => PER_IMAGE + file.bytes().len() as u64 / 20,
+        Part::Attachment(_) => PER_IMAGE,
+    });
+    let schemas = match &request.output {
+        Output::Native(schema) => std::slice::from_ref(schema),
+        Output::Tool { tools, .. } => tools,
+        Output::Json | Output::Prompt => &[],
+    };
+    let schemas = schemas.iter().map(|wire| wire.schema.get().len() as u64 / 3);
+    estimate(&request.system)
+        + parts.chain(schemas).sum::<u64>()
+        + PER_MESSAGE * (request.messages.len() as u64 + 1)
+}
+
+/// On the high side of common tokenizers: a token for three letters or spaces, for each other
+/// ASCII character, and for two bytes of anything else.
+pub(super) fn estimate(text: &str) -> u64 {
+    let sixths = text.bytes().map(|byte| match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b' ' => 2,
+        0x80.. => 3,
+        _ => 6,
+    });
+    sixths.sum::<u64>().div_ceil(6)
+}

@@ -1,0 +1,24 @@
+use crate::report::{Attempt, Downgrade, ExtractionReport, Wait};
+
+/// A step of an extraction, as [`with_observer`](crate::TypeCast::with_observer) sees it happen.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A request is about to be sent.
+    Sending {
+        /// The attempt that it is for, from 1.
+        attempt: usize,
+        /// The model that is asked.
+        model: &'a str,
+    },
+    /// A transient fault came, and the request will be sent again.
+    Waiting(&'a Wait),
+    /// A mode was given up for a weaker one.
+    Downgraded(&'a Downgrade),
+    /// A reply was judged.
+    Judged(&'a Attempt),
+    /// The next attempt starts afresh with this model.
+    Escalated(&'a str),
+    /// The extraction ended, well or not.
+    Finished(&'a ExtractionReport),
+}

@@ -1,0 +1,31 @@
+//! Hands valid JSON to serde.
+
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+
+use crate::report::IssueKind;
+use crate::schema::{Model, decoder};
+use crate::tree::Value;
+use crate::validate::Fault;
+
+pub(crate) fn decode<T: DeserializeOwned>(model: &Model, root: Value<'_>) -> Result<T, Box<Fault>> {
+    // Tracking the path is slow, so only a failure pays for it.
+    let tracked = |_| serde_path_to_error::deserialize(&mut decoder(root.json()));
+    T::deserialize(&mut decoder(root.json())).or_else(tracked).map_err(|error| {
+        let tokens = error.path().iter().map_while(|segment| match segment {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key: name } | Segment::Enum { variant: name } => Some(name.clone()),
+            Segment::Unknown => None,
+        });
+        let path = model.path_of(root, tokens);
+        let value = root.at(&path).unwrap_or(root);
+        Fault::new(path, IssueKind::Decode, reason(error.inner())).got(value).into()
+    })
+}
+
+/// serde's message without its position, which is in a text that nobody has seen.
+pub(crate) fn reason(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    message.strip_suffix(&position).unwrap_or(&message).to_owned()
+}

@@ -1,0 +1,112 @@
+//! Takes one reply through the stages: scan, repair, align and validate.
+
+mod choose;
+mod reading;
+mod tidy;
+
+pub(crate) use reading::Reading;
+
+use crate::Limits;
+use crate::align::{Alignment, Options, align, is_schema_echo};
+use crate::lower::Reshaping;
+use crate::path::Path;
+use crate::repair::{Trouble, search};
+use crate::report::{Issue, IssueKind};
+use crate::scan::{Flaw, position, scan};
+use crate::schema::{Model, Shape};
+use crate::source::Source;
+use crate::tree::{Tree, clip};
+use crate::validate::{Context, Fault, Stage, validate};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) source: Option<&'a Source<'a>>,
+    pub(crate) alignment: Alignment,
+    pub(crate) limits: Limits,
+    pub(crate) reshaping: Reshaping,
+}
+
+impl<'a> Judge<'a> {
+    /// `has_ended` is the provider's word that the model ended the reply by itself.
+    pub(crate) fn read(self, reply: &str, has_ended: bool) -> Result<Reading, Issue> {
+        if reply.len() > self.limits.reply_bytes {
+            let message =
+                format!("the reply is larger than the limit of {} bytes", self.limits.reply_bytes);
+            return Err(Issue::at_root(IssueKind::Limit, message));
+        }
+        let mut reading = self.find_answer(reply, has_ended)?;
+        // One error that names the mistake serves a model better than one for each keyword.
+        let wanted = match self.model.core(&self.model.root) {
+            Shape::Object(object) => Some(object),
+            _ => None,
+        };
+        if !reading.verdict.is_valid() && is_schema_echo(reading.tree.root(), wanted) {
+            let fault = Fault::new(
+                Path::default(),
+                IssueKind::Type,
+                "is a JSON Schema, and must be the data itself",
+            );
+            (reading.verdict.faults, reading.verdict.unlisted) = (vec![fault], 0);
+        }
+        Ok(reading)
+    }
+
+    fn find_answer(self, reply: &str, has_ended: bool) -> Result<Reading, Issue> {
+        match scan(reply, self.limits.depth) {
+            Ok(tree) => Ok(self.assess(tree, true)),
+            Err(_) if reply.trim().is_empty() => {
+                Err(Issue::at_root(IssueKind::Syntax, "the reply is empty"))
+            }
+            Err(error) if self.alignment == Alignment::Strict => {
+                Err(unreadable(reply, error.flaw.into(), error.at))
+            }
+            Err(_) => match search(reply, self.limits.depth, has_ended) {
+                Ok(found) => self.choose(reply, found),
+                Err(wreck) => Err(unreadable(reply, wreck.trouble, wreck.at)),
+            },
+        }
+    }
+
+    /// Validates a tree, and aligns it only if it needs that.
+    pub(crate) fn assess(self, tree: Tree, may_drop_keys: bool) -> Reading {
+        self.assess_at(Stage::Answered, tree, may_drop_keys)
+    }
+
+    fn assess_at(self, stage: Stage, tree: Tree, may_drop_keys: bool) -> Reading {
+        let context = self.context(stage);
+        let reading = |tree: Tree, changes| {
+            let verdict = validate(context, tree.root());
+            Reading { tree, verdict, repairs: Vec::new(), changes, tidied: None }
+        };
+        let options = Options { may_drop_keys, ..self.options() };
+        let aligned = |tree: &Tree| {
+            align(context, options, options.reshaping.unwrap(tree.root()), &self.model.root)
+                .map(|(tree, changes)| reading(tree, changes))
+        };
+        if self.reshaping.must_be_undone() {
+            return aligned(&tree).unwrap_or_else(|| reading(tree, Vec::new()));
+        }
+        let plain = reading(tree, Vec::new());
+        if plain.verdict.is_valid() && !plain.verdict.wants_alignment {
+            return plain;
+        }
+        aligned(&plain.tree).unwrap_or(plain)
+    }
+
+    pub(crate) fn options(self) -> Options {
+        let Self { alignment, reshaping, limits, .. } = self;
+        Options { alignment, reshaping, may_drop_keys: true, depth: limits.depth }
+    }
+
+    pub(crate) fn context(self, stage: Stage) -> Context<'a> {
+        Context { model: self.model, source: self.source, most_errors: self.limits.errors, stage }
+    }
+}
+
+fn unreadable(reply: &str, trouble: Trouble, at: usize) -> Issue {
+    let is_limit = matches!(trouble, Trouble::Scan(Flaw::TooDeep(_) | Flaw::TooLarge));
+    let kind = if is_limit { IssueKind::Limit } else { IssueKind::Syntax };
+    let near = &reply[reply.floor_char_boundary(at.saturating_sub(30))..];
+    Issue::at_root(kind, format!("{trouble}, at {}", position(reply, at))).got(clip(near.trim()))
+}

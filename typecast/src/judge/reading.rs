@@ -1,0 +1,62 @@
+//! What a reply was read as.
+
+use crate::report::{Change, ExtractionReport, Issue, Repair};
+use crate::tree::{Edits, Kind, Tree, quote};
+use crate::validate::Verdict;
+
+/// An answer, valid or not, and all that it took to read it.
+pub(crate) struct Reading {
+    /// The model's own value, aligned.
+    pub(crate) tree: Tree,
+    pub(crate) verdict: Verdict,
+    pub(crate) repairs: Vec<Repair>,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) tidied: Option<Tidied>,
+}
+
+/// What the tidies left.
+pub(crate) struct Tidied {
+    pub(crate) tree: Tree,
+    pub(crate) notes: Vec<Issue>,
+    /// Whether one of the user's tidies changed anything.
+    pub(crate) differs: bool,
+}
+
+impl Reading {
+    /// The JSON to decode.
+    pub(crate) fn value(&self) -> &Tree {
+        self.tidied.as_ref().map_or(&self.tree, |tidied| &tidied.tree)
+    }
+
+    pub(crate) fn into_value(self) -> Tree {
+        self.tidied.map_or(self.tree, |tidied| tidied.tree)
+    }
+
+    pub(crate) fn errors(&self) -> Vec<Issue> {
+        self.verdict.faults.iter().map(|fault| fault.issue.clone()).collect()
+    }
+
+    /// The model's value as valid JSON.
+    pub(crate) fn draft(&self) -> String {
+        let mut edits = Edits::default();
+        for numeral in self.tree.root().descendants().filter(|value| value.kind() == Kind::Numeral)
+        {
+            edits.replace(numeral.id(), quote(numeral.json()));
+        }
+        edits.apply(self.tree.root())
+    }
+
+    /// Writes what is new into the report's last attempt.
+    pub(crate) fn record(&mut self, report: &mut ExtractionReport) {
+        let tidied = self.tidied.as_ref();
+        report.unchecked.clone_from(&self.verdict.unchecked);
+        report.notes = tidied.map(|tidied| tidied.notes.clone()).unwrap_or_default();
+        report.untidied = tidied.filter(|tidied| tidied.differs).map(|_| self.draft());
+        let Some(attempt) = report.attempts.last_mut() else { return };
+        attempt.repairs.append(&mut self.repairs);
+        attempt.alignments.append(&mut self.changes);
+        attempt.alignments.append(&mut self.verdict.defaults);
+        attempt.warnings.append(&mut self.verdict.warnings);
+        (attempt.errors, attempt.unlisted_errors) = (self.errors(), self.verdict.unlisted);
+    }
+}

@@ -1,0 +1,91 @@
+//! Runs the `tidy` functions on a valid answer, and validates what they leave.
+
+use super::Judge;
+use super::reading::{Reading, Tidied};
+use crate::align::Alignment;
+use crate::lower::Reshaping;
+use crate::path::Path;
+use crate::report::{Change, ChangeKind, Issue, IssueKind};
+use crate::scan::scan;
+use crate::schema::{Effect, Rule, Tidy};
+use crate::tree::{Edits, Tree, Value};
+use crate::validate::{Fault, Stage};
+
+impl Judge<'_> {
+    /// A fault that it leaves in `reading` is the tidy's own, which no retry can mend.
+    pub(crate) fn tidy(self, reading: &mut Reading) {
+        if reading.verdict.tidies.is_empty() || !reading.verdict.is_valid() {
+            return;
+        }
+        match self.run_tidies(reading) {
+            Ok(tidied) => {
+                let mut after = self.own_output().assess_at(Stage::Tidied, tidied.tree, true);
+                for fault in &mut after.verdict.faults {
+                    fault.issue.message += ", once tidied";
+                }
+                // serde's own way of writing a value is no change.
+                after.changes.retain(|change| {
+                    !matches!(change.kind, ChangeKind::AbsentNull | ChangeKind::UnknownKey)
+                });
+                reading.changes.extend(after.changes);
+                reading.verdict.faults = after.verdict.faults;
+                reading.tidied = Some(Tidied { tree: after.tree, ..tidied });
+            }
+            Err(fault) => reading.verdict.faults.push(*fault),
+        }
+        reading.verdict.is_final = !reading.verdict.is_valid();
+    }
+
+    fn own_output(self) -> Self {
+        Self { alignment: Alignment::Lenient, reshaping: Reshaping::default(), ..self }
+    }
+
+    fn run_tidies(self, reading: &mut Reading) -> Result<Tidied, Box<Fault>> {
+        let (mut edits, mut notes, mut differs) = (Edits::default(), Vec::new(), false);
+        for (path, node, rule) in std::mem::take(&mut reading.verdict.tidies) {
+            let before = self.rescan(edits.apply(reading.tree.value(node)), &path)?;
+            let mut context = Tidy { source: self.source, notes: Vec::new() };
+            let after = self.apply(&rule, before.root(), &mut context, &path)?;
+            notes.extend(
+                context.notes.into_iter().map(|note| Issue::new(&path, IssueKind::Note, note)),
+            );
+            if rule.name.is_some() && !after.root().equals(before.root()) {
+                differs = true;
+                let [before, after] = [&before, &after].map(|tree| Some(tree.root().excerpt()));
+                reading.changes.push(Change::new(&path, ChangeKind::Tidied, before, after));
+            }
+            edits.replace(node, after.text);
+        }
+        Ok(Tidied {
+            tree: self.rescan(edits.apply(reading.tree.root()), &Path::default())?,
+            notes,
+            differs,
+        })
+    }
+
+    fn apply(
+        self,
+        rule: &Rule,
+        value: Value<'_>,
+        context: &mut Tidy<'_>,
+        path: &Path,
+    ) -> Result<Tree, Box<Fault>> {
+        let Effect::Tidy(tidy) = &rule.effect else { return self.rescan(value.compact(), path) };
+        let json = tidy(&rule.subject(value), context).map_err(|error| {
+            Fault::new(path.clone(), IssueKind::Decode, crate::decode::reason(&error))
+        })?;
+        let own = self.rescan(json, path)?;
+        // A flattened type shares its object with others.
+        let mut others = Edits::default();
+        for (key, member) in value.members().filter(|(key, _)| !rule.covers(&key.text())) {
+            others.add(own.root().id(), &key.text(), member.compact());
+        }
+        if others.is_empty() { Ok(own) } else { self.rescan(others.apply(own.root()), path) }
+    }
+
+    fn rescan(self, json: String, path: &Path) -> Result<Tree, Box<Fault>> {
+        scan(json, self.limits.depth).map_err(|error| {
+            Fault::new(path.clone(), IssueKind::Limit, error.flaw.to_string()).into()
+        })
+    }
+}

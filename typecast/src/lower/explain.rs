@@ -1,0 +1,129 @@
+//! What a provider is sent for a schema, and who enforces each constraint.
+
+use std::fmt;
+
+use typecast_providers::{Mode, SchemaSubset, Transport};
+
+use super::lower;
+use crate::scan::indent;
+use crate::schema::{Dialect, Model, Origin, Schema, SchemaError, Shape};
+
+/// A [`Schema`] as one model of one provider gets it. `Display` explains it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lowering {
+    /// The strongest mode that can carry the schema.
+    pub mode: Mode,
+    /// The stronger modes that cannot, and why.
+    pub skipped: Vec<(Mode, SchemaError)>,
+    /// The JSON Schema that is sent, indented. Only the native and tool modes send one.
+    pub wire_schema: Option<String>,
+    /// The type definitions in the prompt.
+    pub definitions: String,
+    /// How the form of the answer is changed, and later changed back.
+    pub steps: Vec<String>,
+    /// Every constraint and rule.
+    pub constraints: Vec<Enforcement>,
+}
+
+/// One constraint or rule of a [`Lowering`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Enforcement {
+    /// Where it applies, as in [`Entry::path`](crate::schema::Entry::path).
+    pub path: String,
+    /// What the value must do.
+    pub requirement: String,
+    /// Who sees to it.
+    pub by: Enforcer,
+}
+
+/// Who enforces a constraint. typecast checks each one in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Enforcer {
+    /// The provider, while it decodes.
+    Provider,
+    /// typecast alone.
+    Typecast,
+}
+
+impl Schema {
+    /// What `model` is sent for this schema through `transport`.
+    ///
+    /// # Errors
+    ///
+    /// If none of the transport's modes can carry the schema.
+    pub fn lowering(
+        &self,
+        transport: &dyn Transport,
+        model: &str,
+    ) -> Result<Lowering, SchemaError> {
+        let mut skipped = Vec::new();
+        for &mode in transport.modes(model) {
+            let subset = transport.subset(model, mode);
+            match lower(&self.0, subset) {
+                Ok(lowered) => {
+                    let is_sent = matches!(mode, Mode::Native | Mode::Tool);
+                    return Ok(Lowering {
+                        mode,
+                        skipped,
+                        wire_schema: is_sent.then(|| indent(lowered.wire.schema.get().to_owned())),
+                        definitions: lowered.model.notation(),
+                        steps: lowered.reshaping.steps(),
+                        constraints: enforcements(&self.0, &subset),
+                    });
+                }
+                Err(reason) => skipped.push((mode, reason)),
+            }
+        }
+        Err(skipped
+            .pop()
+            .map_or_else(|| SchemaError("the transport has no mode".into()), |(_, why)| why))
+    }
+}
+
+fn enforcements(model: &Model, subset: &SchemaSubset) -> Vec<Enforcement> {
+    let mut all = Vec::new();
+    for place in model.places() {
+        let mut add = |requirement: String, is_sent: bool| {
+            // A map that stays a map is sent with no word of its keys.
+            let is_enforced =
+                is_sent && subset.enforced && !(subset.maps && place.path.ends_with('~'));
+            let by = if is_enforced { Enforcer::Provider } else { Enforcer::Typecast };
+            all.push(Enforcement { path: place.path.clone(), requirement, by });
+        };
+        for layer in model.layers(place.ty) {
+            if let Shape::Choice(choice) = &layer.shape {
+                let is_sent = choice.variants.iter().all(|v| v.kind != crate::tree::Kind::Boolean);
+                add(format!("be {}", layer.shape.noun()), is_sent);
+            }
+            let asserted = layer.tightest(|r| r.origin == Origin::Asserted);
+            for restriction in layer.tightest(|r| r.is_told()).into_iter().chain(asserted) {
+                let is_positional = matches!(layer.shape, Shape::Tuple { .. }) && !subset.tuples;
+                add(
+                    restriction.constraint.to_string(),
+                    is_positional || subset.admit(layer, restriction).is_some(),
+                );
+            }
+            layer
+                .rules
+                .iter()
+                .filter_map(|rule| rule.name)
+                .for_each(|name| add(format!("pass `{name}`"), false));
+            layer.unmodelled.iter().for_each(|keywords| add(format!("satisfy {keywords}"), false));
+        }
+    }
+    all
+}
+
+impl fmt::Display for Lowering {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "mode: {}", self.mode)?;
+        self.skipped.iter().try_for_each(|(mode, why)| write!(f, "\nnot {mode}: {why}"))?;
+        self.steps.iter().try_for_each(|step| write!(f, "\nlowered: {step}"))?;
+        self.constraints.iter().try_for_each(|Enforcement { path, requirement, by }| {
+            let by = if *by == Enforcer::Provider { "provider" } else { "typecast" };
+            write!(f, "\n{by}  {path} must {}", crate::report::one_line(requirement))
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! Exact arithmetic on numbers as they are written, so that none passes through a float.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+/// A number in a constraint, with its exact digits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Number {
+    text: Box<str>,
+    nearest: f64,
+}
+
+impl Number {
+    pub(crate) fn written(text: &str) -> Self {
+        Self { text: text.into(), nearest: nearest(text) }
+    }
+
+    /// The nearest `f64`.
+    pub fn as_f64(&self) -> f64 {
+        self.nearest
+    }
+
+    pub(crate) fn exact(&self) -> Option<Exact> {
+        Exact::parse(&self.text)
+    }
+
+    /// How the numeral `value` compares with this number.
+    pub(crate) fn place(&self, value: &str) -> Ordering {
+        // Rounding keeps order, so the digits are needed only when the floats tie.
+        match nearest(value).partial_cmp(&self.nearest) {
+            Some(order) if order.is_ne() => order,
+            _ if value == &*self.text => Ordering::Equal,
+            _ => Exact::parse(value).cmp(&self.exact()),
+        }
+    }
+
+    pub(crate) fn compare(&self, other: &Self) -> Ordering {
+        other.place(&self.text)
+    }
+}
+
+fn nearest(text: &str) -> f64 {
+    text.parse::<i32>().map_or_else(|_| text.parse().unwrap_or(f64::NAN), f64::from)
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+macro_rules! from_primitive {
+    ($($primitive:ty)*) => {$(
+        impl From<$primitive> for Number {
+            fn from(number: $primitive) -> Self {
+                let text = format!("{number:?}");
+                Self::written(text.strip_suffix(".0").unwrap_or(&text))
+            }
+        }
+    )*};
+}
+
+from_primitive!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+
+/// `digits` × 10^`exponent`, with no zero at either end of `digits`: one form for each value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Exact {
+    negative: bool,
+    digits: String,
+    exponent: i64,
+}
+
+impl Exact {
+    /// Reads a JSON number, and also `+3`, `.5`, `5.` and `007`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+        let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {
+            Some((mantissa, exponent)) => (mantissa, i64::from(exponent.parse::<i32>().ok()?)),
+            None => (unsigned, 0),
+        };
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let all = [whole, fraction].concat();
+        if all.is_empty() || !all.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let digits = all.trim_matches('0');
+        if digits.is_empty() {
+            return Some(Self { negative: false, digits: String::new(), exponent: 0 });
+        }
+        let trailing_zeros = all.len() - all.trim_end_matches('0').len();
+        let exponent = exponent + trailing_zeros as i64 - fraction.len() as i64;
+        Some(Self { negative: text.starts_with('-'), digits: digits.to_owned(), exponent })
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.exponent >= 0
+    }
+
+    /// Whether this can be a `multipleOf`: positive, and short enough for modular arithmetic.
+    pub(crate) fn is_divisor(&self) -> bool {
+        !self.negative && self.digits.parse::<u64>().is_ok()
+    }
+
+    pub(crate) fn is_multiple_of(&self, divisor: &Self) -> bool {
+        let Ok(modulus) = divisor.digits.parse::<u64>().map(u128::from) else { return false };
+        let Ok(zeros) = usize::try_from(self.exponent - divisor.exponent) else {
+            return self.digits.is_empty();
+        };
+        // A `u64` has fewer than 64 factors of 2 or 5, so further zeros change nothing.
+        let digits = self.digits.bytes().chain(std::iter::repeat_n(b'0', zeros.min(64)));
+        digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit - b'0')) % modulus) == 0
+    }
+
+    fn sign(&self) -> i8 {
+        if self.negative { -1 } else { i8::from(!self.digits.is_empty()) }
+    }
+
+    /// How many digits stand before the decimal point.
+    fn magnitude(&self) -> i64 {
+        self.digits.len() as i64 + self.exponent
+    }
+}
+
+/// Writes a JSON number, with an exponent only beyond the reach of any integer type.
+impl fmt::Display for Exact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { digits, exponent, .. } = self;
+        let sign = if self.negative { "-" } else { "" };
+        let zeros = |count: i64| "0".repeat(count as usize);
+        match self.magnitude() {
+            _ if digits.is_empty() => f.write_str("0"),
+            _ if exponent.abs() > 40 => write!(f, "{sign}{digits}e{exponent}"),
+            _ if self.is_whole() => write!(f, "{sign}{digits}{}", zeros(*exponent)),
+            point @ ..=0 => write!(f, "{sign}0.{}{digits}", zeros(-point)),
+            point => {
+                let (whole, fraction) = digits.split_at(point as usize);
+                write!(f, "{sign}{whole}.{fraction}")
+            }
+        }
+    }
+}
+
+impl Ord for Exact {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let size = (self.magnitude(), &self.digits).cmp(&(other.magnitude(), &other.digits));
+        self.sign().cmp(&other.sign()).then(if self.negative { size.reverse() } else { size })
+    }
+}
+
+impl PartialOrd for Exact {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Whether `text` follows JSON's grammar for numbers.
+pub(crate) fn is_json_number(text: &str) -> bool {
+    fn after_digits(bytes: &[u8]) -> Option<&[u8]> {
+        let count = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then(|| &bytes[count..])
+    }
+    let rest = match text.strip_prefix('-').unwrap_or(text).as_bytes() {
+        [b'0', rest @ ..] => Some(rest),
+        other => after_digits(other),
+    };
+    let rest = match rest {
+        Some([b'.', fraction @ ..]) => after_digits(fraction),
+        other => other,
+    };
+    let rest = match rest {
+        Some([b'e' | b'E', b'+' | b'-', exponent @ ..] | [b'e' | b'E', exponent @ ..]) => {
+            after_digits(exponent)
+        }
+        other => other,
+    };
+    matches!(rest, Some([]))
+}
+
+/// Whether a JSON number is written as serde expects an integer.
+pub(crate) fn is_plain_integer(text: &str) -> bool {
+    text != "-0" && !text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
+}

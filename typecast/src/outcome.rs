@@ -1,0 +1,172 @@
+//! What an extraction returns.
+
+use std::error::Error;
+use std::fmt;
+
+use typecast_providers::TransportError;
+
+use crate::report::{ExtractionReport, Issue, Outcome};
+
+/// A validated value, and how it was reached.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Extraction<T> {
+    /// The value.
+    pub value: T,
+    /// All that happened.
+    pub report: ExtractionReport,
+}
+
+/// Why there is no value. Every variant carries the [`report`](Self::report).
+///
+/// `Display` and `Debug` hold paths, constraints and counts, and never the user's text or the
+/// model's.
+///
+/// ```
+/// use typecast::ExtractionError;
+///
+/// let Err(ExtractionError::ValidationFailed { errors, .. }) = typecast::parse::<Vec<u8>>("[1, 300]")
+/// else {
+///     panic!("300 is no u8");
+/// };
+/// assert_eq!(errors[0].render(), "$[1]: must be at most 255 (got: 300)");
+/// ```
+#[non_exhaustive]
+#[expect(missing_docs, reason = "`report` is the same in every variant")]
+pub enum ExtractionError {
+    /// The last reply had no reading, or more than one.
+    ParseFailed { report: Box<ExtractionReport> },
+    /// The last answer was read, and is invalid.
+    ValidationFailed {
+        /// What is wrong, with JSONPaths such as `$.skills[2].name`.
+        errors: Vec<Issue>,
+        report: Box<ExtractionReport>,
+    },
+    /// The last reply was cut off by a limit on its length.
+    Truncated { report: Box<ExtractionReport> },
+    /// The model or a content filter declined.
+    Refused { report: Box<ExtractionReport> },
+    /// The next request would have passed the [`Budget`](crate::Budget), or time ran out.
+    BudgetExhausted { report: Box<ExtractionReport> },
+    /// No reply came.
+    TransportFailed {
+        /// Why.
+        error: TransportError,
+        report: Box<ExtractionReport>,
+    },
+    /// The input is empty, or the schema or a setting cannot work.
+    InvalidRequest { report: Box<ExtractionReport> },
+    /// An async check could not do its own work.
+    CheckFailed {
+        /// The check's error.
+        error: Box<dyn Error + Send + Sync>,
+        report: Box<ExtractionReport>,
+    },
+}
+
+/// An error that does not have its report yet.
+pub(crate) enum Failure {
+    Unreadable,
+    Invalid(Vec<Issue>),
+    Truncated,
+    Refused,
+    Budget(&'static str),
+    Transport(TransportError),
+    Request(String),
+    Check(Box<dyn Error + Send + Sync>),
+}
+
+impl From<crate::SchemaError> for Failure {
+    fn from(error: crate::SchemaError) -> Self {
+        Self::Request(error.0)
+    }
+}
+
+impl Failure {
+    pub(crate) fn into_error(self, mut report: ExtractionReport) -> ExtractionError {
+        let last_errors = report.attempts.last().map_or(&[][..], |attempt| &attempt.errors);
+        let (outcome, reason) = match &self {
+            Self::Unreadable => {
+                (Outcome::ParseFailed, format!("the reply cannot be read: {}", listed(last_errors)))
+            }
+            Self::Invalid(errors) => {
+                (Outcome::ValidationFailed, format!("the answer is invalid: {}", listed(errors)))
+            }
+            Self::Truncated => (
+                Outcome::Truncated,
+                "the reply was cut off; allow more output tokens or ask for less".into(),
+            ),
+            Self::Refused => (Outcome::Refused, "the model declined to answer".into()),
+            Self::Budget(what) => {
+                (Outcome::BudgetExhausted, format!("the budget of {what} is used up"))
+            }
+            Self::Transport(error) => (Outcome::TransportFailed, error.to_string()),
+            Self::Request(reason) => (Outcome::InvalidRequest, reason.clone()),
+            Self::Check(_) => (Outcome::CheckFailed, "a check could not run".into()),
+        };
+        (report.outcome, report.failure) = (outcome, Some(reason));
+        let mut report = Box::new(report);
+        match self {
+            Self::Unreadable => ExtractionError::ParseFailed { report },
+            Self::Invalid(errors) => ExtractionError::ValidationFailed { errors, report },
+            Self::Truncated => ExtractionError::Truncated { report },
+            Self::Refused => ExtractionError::Refused { report },
+            Self::Budget(_) => ExtractionError::BudgetExhausted { report },
+            Self::Transport(error) => {
+                report.transport_error = Some(error.clone());
+                ExtractionError::TransportFailed { error, report }
+            }
+            Self::Request(_) => ExtractionError::InvalidRequest { report },
+            Self::Check(error) => ExtractionError::CheckFailed { error, report },
+        }
+    }
+}
+
+fn listed(issues: &[Issue]) -> String {
+    const SHOWN: usize = 3;
+    let mut shown: Vec<_> = issues.iter().take(SHOWN).map(Issue::to_string).collect();
+    shown.extend((issues.len() > SHOWN).then(|| format!("and {} more", issues.len() - SHOWN)));
+    shown.join("; ")
+}
+
+impl ExtractionError {
+    /// All that happened before the failure.
+    pub fn report(&self) -> &ExtractionReport {
+        match self {
+            Self::ParseFailed { report }
+            | Self::ValidationFailed { report, .. }
+            | Self::Truncated { report }
+            | Self::Refused { report }
+            | Self::BudgetExhausted { report }
+            | Self::TransportFailed { report, .. }
+            | Self::InvalidRequest { report }
+            | Self::CheckFailed { report, .. } => report,
+        }
+    }
+
+    /// The last answer that could be read, as JSON text, for a person to review. It is not valid.
+    pub fn draft(&self) -> Option<&str> {
+        self.report().draft.as_deref()
+    }
+}
+
+impl fmt::Display for ExtractionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.report().failure.as_deref().unwrap_or_default())
+    }
+}
+
+impl fmt::Debug for ExtractionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}({self})", self.report().outcome)
+    }
+}
+
+impl Error for ExtractionError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::CheckFailed { error, .. } => Some(&**error),
+            _ => None,
+        }
+    }
+}

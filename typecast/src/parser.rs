@@ -1,0 +1,152 @@
+//! Judging a reply that the caller already has.
+
+use serde::de::DeserializeOwned;
+
+use crate::decode::decode;
+use crate::judge::Judge;
+use crate::lower::Reshaping;
+use crate::outcome::Failure;
+use crate::report::Attempt;
+use crate::source::Source;
+use crate::{
+    Alignment, Extractable, Extraction, ExtractionError, ExtractionReport, Limits, Schema,
+};
+
+/// Turns a model's reply into a validated value. It needs no model and no runtime.
+///
+/// ```
+/// let scores: Vec<u8> = typecast::parse("Here you are: [7, '8', 9,]")?;
+/// assert_eq!(scores, [7, 8, 9]);
+/// # Ok::<(), typecast::ExtractionError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the reply has no reading or several, or its one reading is invalid.
+pub fn parse<T: Extractable>(reply: &str) -> Result<T, ExtractionError> {
+    Parser::new().parse(reply)
+}
+
+/// [`parse`] with settings, a report or a runtime schema.
+///
+/// ```
+/// use typecast::{Alignment, Parser};
+///
+/// let strict = Parser::new().with_alignment(Alignment::Strict);
+/// assert!(strict.parse::<Vec<u8>>("[7, 8]").is_ok());
+/// assert!(strict.parse::<Vec<u8>>(r#"[7, "8"]"#).is_err());
+/// ```
+#[derive(Clone, Copy, Default)]
+#[must_use]
+pub struct Parser<'a> {
+    pub(crate) alignment: Alignment,
+    pub(crate) limits: Limits,
+    pub(crate) source: Option<&'a str>,
+    has_ended: bool,
+}
+
+impl<'a> Parser<'a> {
+    /// A lenient parser with no source text.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how far a reply may differ from its schema.
+    pub fn with_alignment(self, alignment: Alignment) -> Self {
+        Self { alignment, ..self }
+    }
+
+    /// Sets the bounds on a reply.
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Gives the text that the reply was extracted from, for `verbatim`, `Cited` and `tidy`.
+    pub fn with_source(self, source: &'a str) -> Self {
+        Self { source: Some(source), ..self }
+    }
+
+    /// Vouches that the model ended the reply by itself, so a missing last bracket can be added.
+    pub fn known_complete(self) -> Self {
+        Self { has_ended: true, ..self }
+    }
+
+    /// The value that `reply` states.
+    ///
+    /// # Errors
+    ///
+    /// As [`parse`].
+    pub fn parse<T: Extractable>(&self, reply: &str) -> Result<T, ExtractionError> {
+        self.parse_with_report(reply).map(|out| out.value)
+    }
+
+    /// The value that `reply` states, and what it took to read it.
+    ///
+    /// # Errors
+    ///
+    /// As [`parse`].
+    pub fn parse_with_report<T: Extractable>(
+        &self,
+        reply: &str,
+    ) -> Result<Extraction<T>, ExtractionError> {
+        match Schema::of::<T>() {
+            Ok(schema) => self.parse_as(&schema, reply),
+            Err(error) => Err(Failure::from(error).into_error(ExtractionReport::new())),
+        }
+    }
+
+    /// Judges `reply` by a runtime schema, and decodes it as `T`, such as [`Json`](crate::Json).
+    ///
+    /// # Errors
+    ///
+    /// As [`parse`].
+    pub fn parse_as<T: DeserializeOwned>(
+        &self,
+        schema: &Schema,
+        reply: &str,
+    ) -> Result<Extraction<T>, ExtractionError> {
+        self.judge(schema, reply).map(|(out, _)| out)
+    }
+
+    pub(crate) fn judge<T: DeserializeOwned>(
+        &self,
+        schema: &Schema,
+        reply: &str,
+    ) -> Result<(Extraction<T>, crate::tree::Tree), ExtractionError> {
+        let source = self.source.map(Source::new);
+        let (alignment, limits, reshaping) = (self.alignment, self.limits, Reshaping::default());
+        let judge =
+            Judge { model: &schema.0, source: source.as_ref(), alignment, limits, reshaping };
+        let mut report = ExtractionReport::new();
+        let mut reading = match judge.read(reply, self.has_ended) {
+            Ok(reading) => reading,
+            Err(issue) => {
+                report.attempts.push(Attempt { errors: vec![issue], ..Attempt::default() });
+                return Err(Failure::Unreadable.into_error(report));
+            }
+        };
+        judge.tidy(&mut reading);
+        let decoded = reading.verdict.is_valid().then(|| decode(&schema.0, reading.value().root()));
+        let value = decoded
+            .and_then(|decoded| decoded.map_err(|fault| reading.verdict.faults.push(*fault)).ok());
+        report.attempts.push(Attempt::default());
+        reading.record(&mut report);
+        match value {
+            Some(value) => Ok((Extraction { value, report }, reading.into_value())),
+            None => {
+                report.draft = Some(reading.draft());
+                Err(Failure::Invalid(reading.errors()).into_error(report))
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Parser<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { alignment, limits, .. } = self;
+        f.debug_struct("Parser")
+            .field("alignment", alignment)
+            .field("limits", limits)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,176 @@
+//! A retry that asks only for what was wrong, and the merge of its answer into the rest.
+
+mod merge;
+mod surplus;
+mod unit;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+pub(crate) use unit::hints;
+
+use self::surplus::Spare;
+use self::unit::{is_list, key, type_at, unit};
+use crate::judge::Reading;
+use crate::path::{Path, Step};
+use crate::prompt::{Question, Subject};
+use crate::schema::{Field, Model, Shape, Type};
+use crate::tree::{Kind, NodeId, Value};
+
+/// Past this, a list of questions is no shorter than the answer.
+const MOST_SLOTS: usize = 100;
+
+pub(crate) struct Patch {
+    slots: Vec<Slot>,
+    /// An object with one field for each slot.
+    pub(crate) model: Model,
+}
+
+struct Slot {
+    key: String,
+    path: Path,
+    target: Target,
+    /// The positions of the faults that it is to mend.
+    faults: Vec<usize>,
+    hints: Vec<String>,
+}
+
+/// Slots are bound to nodes, so that dropping one item does not move another's answer.
+enum Target {
+    Value { node: NodeId, null: Null },
+    Absent { object: NodeId, name: String, null: Null },
+    Spare { list: NodeId, spare: Spare },
+}
+
+/// What "not in the text" means for a slot.
+#[derive(Clone, Copy, PartialEq)]
+enum Null {
+    Allowed,
+    LeftOut,
+    Fatal,
+}
+
+impl Patch {
+    /// `None` if a fault lies at the root, so that the whole answer must be asked for.
+    pub(crate) fn plan(model: &Model, draft: &Reading) -> Option<Self> {
+        let (root, faults) = (draft.tree.root(), &draft.verdict.faults);
+        let mut units = BTreeMap::<(Path, bool), Vec<usize>>::new();
+        for (position, fault) in faults.iter().enumerate() {
+            for target in &fault.targets {
+                let unit = unit(model, root, target, fault.issue.kind);
+                let is_spare = fault.surplus.is_some() && unit == *target && is_list(model, &unit);
+                (is_spare || !unit.0.is_empty()).then_some(())?;
+                units.entry((unit, is_spare)).or_default().push(position);
+            }
+        }
+        (draft.verdict.unlisted == 0 && units.len() <= MOST_SLOTS).then_some(())?;
+
+        let (mut slots, mut fields, mut keys) = (Vec::<Slot>::new(), Vec::new(), HashSet::new());
+        for ((path, is_spare), positions) in units {
+            // A value that is written again takes all that it holds with it.
+            if let Some(outer) = slots
+                .iter_mut()
+                .find(|slot| !slot.drops_items() && path.0.starts_with(&slot.path.0))
+            {
+                outer.faults.extend(positions);
+                continue;
+            }
+            let (target, ty) = if is_spare {
+                let list = root.at(&path)?;
+                let spare =
+                    Spare::new(list, positions.iter().filter_map(|&i| faults[i].surplus.as_ref()));
+                let ty = spare.answer_type();
+                (Target::Spare { list: list.id(), spare }, ty)
+            } else {
+                target(model, root, &path)?
+            };
+            let key = key(&path, is_spare, &mut keys);
+            fields.push(Field::new(&key, ty));
+            slots.push(Slot { key, path, target, faults: positions, hints: Vec::new() });
+        }
+        for slot in &mut slots {
+            slot.hints = hints(model, slot.faults.iter().map(|&position| &faults[position]));
+        }
+        Some(Self {
+            slots,
+            model: model.with_types(Type::object(fields), model.definitions.clone()),
+        })
+    }
+
+    pub(crate) fn questions<'a>(&'a self, draft: &'a Reading) -> Vec<Question<'a>> {
+        let question = |slot: &'a Slot| Question {
+            key: &slot.key,
+            path: slot.path.to_string(),
+            issues: slot
+                .faults
+                .iter()
+                .map(|&position| &draft.verdict.faults[position].issue)
+                .collect(),
+            hints: &slot.hints,
+            subject: match &slot.target {
+                Target::Value { node, .. } => Subject::Value(Some(draft.tree.value(*node))),
+                Target::Absent { .. } => Subject::Value(None),
+                Target::Spare { list, spare } => {
+                    Subject::Surplus(spare.choices(draft.tree.value(*list)), spare.count())
+                }
+            },
+        };
+        self.slots.iter().map(question).collect()
+    }
+
+    pub(crate) fn drops_items(&self) -> bool {
+        self.slots.iter().any(Slot::drops_items)
+    }
+
+    /// How many values are asked for, and how many stand beside them.
+    pub(crate) fn record(&self, root: Value<'_>) -> crate::report::Patch {
+        let (mut open, mut asked) = (BTreeSet::new(), BTreeSet::new());
+        for slot in &self.slots {
+            let end = slot.path.0.iter().try_fold(root, |value, step| {
+                open.insert(value.id());
+                value.child(step)
+            });
+            asked.extend(end.map(Value::id));
+        }
+        let values = root.descendants().filter(|value| open.contains(&value.id()));
+        let children =
+            values.flat_map(|value| value.items().chain(value.members().map(|(_, member)| member)));
+        let pinned = children
+            .filter(|child| !open.contains(&child.id()) && !asked.contains(&child.id()))
+            .count();
+        crate::report::Patch { asked: self.slots.len(), pinned, is_replaced: false }
+    }
+
+    /// How much of the draft is asked for again, in bytes.
+    pub(crate) fn size(&self, root: Value<'_>) -> usize {
+        self.slots
+            .iter()
+            .map(|slot| slot.key.len() + root.at(&slot.path).map_or(16, |value| value.json().len()))
+            .sum()
+    }
+}
+
+impl Slot {
+    fn drops_items(&self) -> bool {
+        matches!(self.target, Target::Spare { .. })
+    }
+}
+
+fn target(model: &Model, root: Value<'_>, path: &Path) -> Option<(Target, Type)> {
+    let (last, way) = path.0.split_last()?;
+    let (parent, ty) = (root.at(&Path(way.to_vec()))?, type_at(model, &path.0)?);
+    let null = match (model.core(type_at(model, way)?), last) {
+        _ if model.any_arm(ty, &mut |shape| shape.takes(Kind::Null)) => Null::Allowed,
+        (Shape::Object(object), Step::Field(name)) if !object.field(name)?.is_required() => {
+            Null::LeftOut
+        }
+        _ => Null::Fatal,
+    };
+    let target = match (parent.child(last), last) {
+        (Some(value), _) => Target::Value { node: value.id(), null },
+        (None, Step::Field(name)) => {
+            Target::Absent { object: parent.id(), name: name.clone(), null }
+        }
+        (None, _) => return None,
+    };
+    Some((target, ty.clone().nullable()))
+}

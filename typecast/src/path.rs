@@ -1,0 +1,97 @@
+//! Where a value stands in an answer, written as a JSONPath.
+
+use std::fmt::{self, Write};
+
+use crate::tree::quote;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Step<Name = String> {
+    /// A key that the schema declares.
+    Field(Name),
+    /// A key that the model wrote, which must stay out of logs.
+    Key(Name),
+    Index(usize),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Path(pub(crate) Vec<Step>);
+
+impl Path {
+    pub(crate) fn join(&self, tail: &Self) -> Self {
+        Self(self.0.iter().chain(&tail.0).cloned().collect())
+    }
+
+    /// The path with `*` for each key that the model wrote.
+    pub(crate) fn redacted(&self) -> String {
+        let mut text = String::from("$");
+        for step in &self.0 {
+            let _ = match step {
+                Step::Key(_) => write!(text, ".*"),
+                step => write!(text, "{step}"),
+            };
+        }
+        text
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('$')?;
+        self.0.iter().try_for_each(|step| step.fmt(f))
+    }
+}
+
+impl<Name: AsRef<str>> fmt::Display for Step<Name> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::Field(name) | Self::Key(name) => match name.as_ref() {
+                name if is_word(name) => write!(f, ".{name}"),
+                name => write!(f, "[{}]", quote(name)),
+            },
+        }
+    }
+}
+
+pub(crate) fn is_word(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+/// A path that lives on the stack of a walk, and costs nothing until it is needed.
+#[derive(Clone, Copy)]
+pub(crate) enum Trail<'a> {
+    Root,
+    Below(&'a Trail<'a>, Step<&'a str>),
+}
+
+impl<'a> Trail<'a> {
+    pub(crate) fn field(&'a self, name: &'a str) -> Self {
+        Self::Below(self, Step::Field(name))
+    }
+
+    pub(crate) fn key(&'a self, name: &'a str) -> Self {
+        Self::Below(self, Step::Key(name))
+    }
+
+    pub(crate) fn index(&'a self, index: usize) -> Self {
+        Self::Below(self, Step::Index(index))
+    }
+
+    pub(crate) fn depth(self) -> usize {
+        match self {
+            Self::Root => 0,
+            Self::Below(parent, _) => parent.depth() + 1,
+        }
+    }
+
+    pub(crate) fn to_path(self) -> Path {
+        let Self::Below(parent, step) = self else { return Path::default() };
+        let mut path = parent.to_path();
+        path.0.push(match step {
+            Step::Field(name) => Step::Field(name.to_owned()),
+            Step::Key(name) => Step::Key(name.to_owned()),
+            Step::Index(index) => Step::Index(index),
+        });
+        path
+    }
+}

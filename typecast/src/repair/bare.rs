@@ -1,0 +1,152 @@
+//! Values without quotes: numbers, the literals of other languages, and plain words.
+
+use super::key::starts_member;
+use super::packaging::starts_marker;
+use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow};
+use super::space::{has_ellipsis, is_space, starts_comment};
+use super::string::is_quote;
+use super::{CUT, Trouble};
+use crate::number::{Exact, is_json_number};
+use crate::report::RepairKind;
+use crate::scan::Flaw;
+use crate::tree::push_quoted;
+
+/// What a model writes when it copies the type definitions instead of filling them in.
+const TYPE_WORDS: &[&str] = &[
+    "any", "array", "bool", "boolean", "float", "int", "integer", "list", "null", "number",
+    "object", "or", "str", "string",
+];
+
+const NOT_NUMBERS: &[&str] = &["nan", "inf", "infinity"];
+
+pub(super) fn literal(word: &str) -> Option<&'static str> {
+    match word {
+        "true" | "True" | "TRUE" => Some("true"),
+        "false" | "False" | "FALSE" => Some("false"),
+        "null" | "Null" | "NULL" | "None" | "nil" | "undefined" => Some("null"),
+        _ => None,
+    }
+}
+
+fn is_numeral(word: &str) -> bool {
+    is_json_number(word) || Exact::parse(word).is_some()
+}
+
+fn has_leading_zero(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+impl<'r> Reader<'r> {
+    pub(super) fn bare(&mut self) -> Read {
+        let word = self.word(self.rest());
+        let literal = literal(word);
+        if (literal.is_none() && !is_numeral(word)) || !self.stands_alone(word)? {
+            return self.phrase();
+        }
+        match literal {
+            Some(literal) if literal != word => self.note(RepairKind::Literal),
+            None if !is_json_number(word) => self.numeral(word)?,
+            _ => {}
+        }
+        self.out.push_str(literal.unwrap_or(word));
+        self.at += word.len();
+        self.last = if literal.is_some() { Last::Whole } else { Last::Unbounded };
+        Ok(())
+    }
+
+    fn is_delimiter(&self, c: char) -> bool {
+        matches!(narrow(c), ',' | ';' | '}' | ']' | '\n' | '\r')
+            || c == ')' && self.is_in(Bracket::Tuple)
+    }
+
+    fn word(&self, text: &'r str) -> &'r str {
+        let ends = |&(at, c): &(usize, char)| {
+            self.is_delimiter(c)
+                || is_space(c)
+                || matches!(c, '`' | '<' | '{' | '[')
+                || c == '/' && starts_comment(&text[at..])
+        };
+        text.char_indices().find(ends).map_or(text, |(at, _)| &text[..at])
+    }
+
+    /// Whether a number or literal is a value by itself, and not the first word of a phrase.
+    fn stands_alone(&self, word: &str) -> Read<bool> {
+        let next = self.rest()[word.len()..].trim_start_matches(|c| is_space(c) && c != '\n');
+        let Some(mark) = first_mark(next) else { return Ok(true) };
+        if self.is_delimiter(mark) || is_quote(mark) || starts_comment(next) || starts_marker(next)
+        {
+            return Ok(true);
+        }
+        if self.is_in(Bracket::Object) {
+            let name = next.split([' ', ':']).next().unwrap_or_default();
+            return Ok(mark.is_alphabetic()
+                && next[name.len()..].starts_with(':')
+                && starts_member(next));
+        }
+        match self.word(next) {
+            // `1 250` may be one number, `06 12` a telephone's, and `5 -2` a difference.
+            next if is_numeral(next) && is_numeral(word) => {
+                let digits = next.bytes().take_while(u8::is_ascii_digit).count();
+                let is_clear =
+                    matches!(digits, 1 | 2) && !has_leading_zero(word) && !has_leading_zero(next);
+                if is_clear { Ok(true) } else { Err(Trouble::DigitGroups) }
+            }
+            next => Ok(literal(next).is_some() || matches!(mark, '{' | '[')),
+        }
+    }
+
+    /// The numeral goes on as it is written, since only the schema knows if it is a number or text.
+    fn numeral(&mut self, word: &str) -> Read {
+        let before = self.reply[..self.at].strip_suffix(',');
+        if has_leading_zero(word)
+            && before.is_some_and(|text| text.ends_with(|c: char| c.is_ascii_digit()))
+        {
+            return Err(Trouble::DigitGroups);
+        }
+        self.note(RepairKind::Numeral);
+        Ok(())
+    }
+
+    /// Words run to the next comma, closer, comment or line.
+    fn phrase(&mut self) -> Read {
+        let rest = self.rest();
+        let ends = |&(at, c): &(usize, char)| {
+            self.is_delimiter(c)
+                || matches!(c, '{' | '[')
+                || c == ' ' && starts_comment(&rest[at + 1..])
+        };
+        let (length, _) = rest.char_indices().find(ends).ok_or(CUT)?;
+        let written = rest[..length].trim_end();
+        let unopened = written.strip_suffix('"').filter(|text| !text.ends_with(char::is_numeric));
+        let text = unopened.unwrap_or(written);
+        check_is_text(text)?;
+        if rest[length..].starts_with(['{', '[']) {
+            return Err(Trouble::NotAValue);
+        }
+        self.note(if unopened.is_some() { RepairKind::MissingQuote } else { RepairKind::BareText });
+        push_quoted(&mut self.out, text);
+        self.at += written.len();
+        self.last = Last::Unbounded;
+        Ok(())
+    }
+}
+
+fn check_is_text(text: &str) -> Read {
+    let lowercase = text.to_lowercase();
+    let mut words = lowercase.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_code = text.contains(['"', '“', '”', '(', ')', '<', '>', '|', '*', '\\', '`'])
+        || text.starts_with(|c| is_quote(c) || narrow(c) == ':')
+        || text.ends_with(['\'', ':'])
+        || [": ", "：", " + ", " = ", " / "].iter().any(|operator| text.contains(operator));
+    if text.is_empty() {
+        Err(Flaw::Expected("a value").into())
+    } else if has_ellipsis(text) || ["etc", "etc.", "and so on"].contains(&lowercase.as_str()) {
+        Err(Trouble::Elided)
+    } else if text.starts_with('<') || words.all(|word| TYPE_WORDS.contains(&word)) {
+        Err(Trouble::Placeholder)
+    } else if is_code || NOT_NUMBERS.contains(&lowercase.trim_start_matches(['-', '+'])) {
+        Err(Trouble::NotAValue)
+    } else {
+        Ok(())
+    }
+}

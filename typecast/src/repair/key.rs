@@ -1,0 +1,113 @@
+//! Keys and colons.
+
+use super::reader::{Read, Reader, first_mark, narrow, tail};
+use super::space::{after_space, has_ellipsis};
+use super::string::{Quotes, is_quote};
+use super::{CUT, Trouble};
+use crate::report::RepairKind;
+use crate::scan::{Flaw, plain_length};
+use crate::tree::push_quoted;
+
+/// How far a rule looks ahead for a key. It keeps repair linear.
+const LONGEST_KEY: usize = 256;
+
+pub(super) fn is_key_char(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '-' | ' ' | '$' | '.' | '@')
+}
+
+fn bare_name(text: &str) -> &str {
+    let window = &text[..text.floor_char_boundary(LONGEST_KEY)];
+    window.split(|c| !is_key_char(c)).next().unwrap_or_default().trim_end()
+}
+
+fn starts_with_colon(text: &str) -> bool {
+    first_mark(after_space(text)) == Some(':')
+}
+
+/// Whether `text` starts with a key and its colon.
+pub(super) fn starts_member(text: &str) -> bool {
+    let Some(quotes) = text.chars().next().and_then(Quotes::opened_by) else {
+        let name = bare_name(text);
+        return !name.is_empty() && starts_with_colon(&text[name.len()..]);
+    };
+    let name = tail(text);
+    let window = &name[..name.floor_char_boundary(LONGEST_KEY)];
+    window
+        .find(|c| quotes.has(c) || c == '\n')
+        .is_some_and(|end| starts_with_colon(tail(&name[end..])))
+}
+
+impl Reader<'_> {
+    /// Reads a key and its colon, and stops at the value.
+    pub(super) fn key(&mut self) -> Read {
+        let quotes = self.peek().and_then(Quotes::opened_by);
+        match quotes {
+            Some(quotes) => self.quoted_key(quotes)?,
+            None => self.bare_key()?,
+        }
+        self.skip_space()?;
+        match self.peek().ok_or(CUT)? {
+            ':' => self.bump(),
+            '=' => {
+                self.note(RepairKind::Punctuation);
+                self.at += if self.rest().starts_with("=>") { 2 } else { 1 };
+            }
+            ',' | '}' | ']' => return Err(Flaw::Expected("`:` and a value").into()),
+            _ if quotes.is_some() => self.note(RepairKind::MissingColon),
+            _ => return Err(Flaw::Expected("a key and `:`").into()),
+        }
+        self.out.push(':');
+        self.skip_space()
+    }
+
+    fn quoted_key(&mut self, quotes: Quotes) -> Read {
+        let rest = self.rest();
+        let body = tail(rest);
+        let length = plain_length(body.as_bytes());
+        if quotes == Quotes::Double && body[length..].starts_with("\":") {
+            self.out.push_str(&rest[..length + 2]);
+            self.at += length + 2;
+            return Ok(());
+        }
+        let start = self.reply.len() - body.len();
+        let name = bare_name(body);
+        if !starts_member(rest)
+            && !name.is_empty()
+            && body[name.len()..].starts_with(|c| narrow(c) == ':')
+        {
+            self.at = start + name.len();
+            self.note(RepairKind::MissingQuote);
+            push_quoted(&mut self.out, name);
+            return Ok(());
+        }
+        let end = quotes.find(self.reply, start).ok_or(CUT)?;
+        if self.reply[start..end].contains('\n') {
+            return Err(Trouble::Quotes);
+        }
+        if quotes != Quotes::Double {
+            self.note(RepairKind::Quotes);
+        }
+        let name = self.unescape(start..end)?;
+        push_quoted(&mut self.out, &name);
+        self.at = self.reply.len() - tail(&self.reply[end..]).len();
+        Ok(())
+    }
+
+    fn bare_key(&mut self) -> Read {
+        let name = bare_name(self.rest());
+        if has_ellipsis(name) || self.rest().starts_with('…') {
+            return Err(Trouble::Elided);
+        }
+        if name.is_empty() {
+            return Err(Flaw::Expected("a key").into());
+        }
+        self.note(RepairKind::BareText);
+        push_quoted(&mut self.out, name);
+        self.at += name.len();
+        if self.rest().starts_with(is_quote) && starts_with_colon(tail(self.rest())) {
+            self.note(RepairKind::MissingQuote);
+            self.at = self.reply.len() - tail(self.rest()).len();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! Finds the JSON in a reply that is not JSON as it stands, and mends its syntax.
+//!
+//! Repair knows no schema: it hands over every candidate, and the judge chooses. Each rule
+//! records a [`RepairKind`], and stands where that kind is noted:
+//!
+//! | Module | Rules about |
+//! |---|---|
+//! | `packaging`, `search` | What surrounds the JSON: prose, fences, reasoning, tokens |
+//! | `structure` | Brackets and commas |
+//! | `key` | Keys and colons |
+//! | `string` | Where a string ends |
+//! | `escape` | What its backslashes mean |
+//! | `bare` | Values without quotes |
+//! | `space` | White space and comments |
+//!
+//! A rule applies only where the text has one reading. Elsewhere it gives a [`Trouble`].
+
+mod bare;
+mod escape;
+mod key;
+mod packaging;
+mod reader;
+mod search;
+mod space;
+mod string;
+mod structure;
+
+use std::ops::Range;
+
+pub(crate) use packaging::{LONGEST_MARKER, Marker, end_of, marker};
+pub(crate) use search::search;
+
+use crate::report::{Repair, RepairKind};
+use crate::scan::Flaw;
+use crate::tree::Tree;
+
+/// All that a reply may mean.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub(crate) packaging: Vec<Repair>,
+    pub(crate) candidates: Vec<Candidate>,
+    pub(crate) wrecks: Vec<Wreck>,
+}
+
+pub(crate) struct Candidate {
+    pub(crate) span: Range<usize>,
+    pub(crate) standing: Standing,
+    pub(crate) tree: Tree,
+    pub(crate) repairs: Vec<Repair>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// It has its lines to itself.
+    Alone,
+    /// It stands in a sentence.
+    Inline,
+    /// Words with no JSON around them, which only a choice, a number or a boolean can be.
+    Bare,
+    /// It may be a citation mark, a subscript or part of something larger. It is never the answer.
+    Doubtful,
+}
+
+/// Something that began as JSON and could not be read.
+#[derive(Clone, Debug)]
+pub(crate) struct Wreck {
+    pub(crate) span: Range<usize>,
+    pub(crate) trouble: Trouble,
+    pub(crate) at: usize,
+}
+
+impl Wreck {
+    /// The words before its colons, at any depth.
+    pub(crate) fn keys<'r>(&self, reply: &'r str) -> impl Iterator<Item = &'r str> {
+        let text = &reply[self.span.clone()];
+        let before_colons = text.rsplit([':', '：']).skip(1);
+        before_colons.filter_map(|before| {
+            let name = before.trim_end_matches(|c: char| c.is_whitespace() || string::is_quote(c));
+            name.rsplit(|c| !key::is_key_char(c)).next()
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Trouble {
+    #[error(transparent)]
+    Scan(#[from] Flaw),
+    #[error("the reply ends inside its reasoning")]
+    EndlessReasoning,
+    #[error("something is left out and marked as left out; write every value")]
+    Elided,
+    #[error("a placeholder stands where a value should")]
+    Placeholder,
+    #[error("a value is neither a number nor a quoted string")]
+    NotAValue,
+    #[error("a comma may separate items or group digits")]
+    DigitGroups,
+    #[error("it is unclear where a string ends; write a quote inside a string as \\\"")]
+    Quotes,
+    #[error("it is unclear which backslashes are escapes; write a backslash as \\\\")]
+    Backslashes,
+    #[error("the brackets do not match")]
+    Brackets,
+}
+
+const CUT: Trouble = Trouble::Scan(Flaw::Unfinished);
+
+impl Trouble {
+    /// Whether the reply is lost whatever else it holds.
+    fn is_fatal(self) -> bool {
+        matches!(self, CUT | Self::Scan(Flaw::TooDeep(_)) | Self::EndlessReasoning)
+    }
+}
+
+impl Candidate {
+    /// Whether repair decided what is a key. One that the schema does not know may then be text
+    /// that belongs to a value.
+    pub(crate) fn has_inferred_keys(&self) -> bool {
+        let mut kinds = self.repairs.iter().map(|repair| repair.kind);
+        kinds.any(|kind| matches!(kind, RepairKind::MissingQuote | RepairKind::MissingColon))
+    }
+}

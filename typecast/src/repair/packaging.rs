@@ -1,0 +1,131 @@
+//! The marks that models put around an answer.
+
+use super::reader::tail;
+
+/// The marks that open and close a block of reasoning.
+const REASONING: &[(&str, &str)] = &[
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<thoughts>", "</thoughts>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<reflection>", "</reflection>"),
+    ("<analysis>", "</analysis>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[think]", "[/think]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|start_thinking|>", "<|end_thinking|>"),
+    ("<|channel|>analysis", "<|end|>"),
+    ("```thinking", "```"),
+];
+
+/// Tokens that a word of the chat template follows, such as the role.
+const LABELLED: &[&str] =
+    &["<|im_start|>", "<|start_header_id|>", "<|start|>", "<|channel|>", "<start_of_turn>"];
+const LABELS: &[&str] = &["assistant", "model", "final", "commentary"];
+
+pub(crate) const LONGEST_MARKER: usize = 64;
+
+pub(crate) enum Marker {
+    /// It ends at this mark.
+    Reasoning(&'static str),
+    /// A closing mark with no opening one, which the chat template supplied.
+    EndOfReasoning,
+    Fence,
+    Token,
+}
+
+fn starts_with_caseless(text: &str, prefix: &str) -> bool {
+    text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+}
+
+fn closers() -> impl Iterator<Item = &'static str> {
+    REASONING.iter().map(|(_, close)| *close).filter(|close| !matches!(*close, "```" | "<|end|>"))
+}
+
+/// The marker that `text` starts with, and its length.
+pub(crate) fn marker(text: &str) -> Option<(Marker, usize)> {
+    if !text.starts_with(['<', '[', '◁', '`', '~']) {
+        return None;
+    }
+    if let Some((open, close)) = REASONING.iter().find(|(open, _)| starts_with_caseless(text, open))
+    {
+        return Some((Marker::Reasoning(close), open.len()));
+    }
+    if let Some(close) = closers().find(|close| starts_with_caseless(text, close)) {
+        return Some((Marker::EndOfReasoning, close.len()));
+    }
+    fence(text)
+        .map(|length| (Marker::Fence, length))
+        .or_else(|| Some((Marker::Token, token(text)?)))
+}
+
+pub(super) fn starts_marker(text: &str) -> bool {
+    text.starts_with("```") || text.starts_with("<|") || text.starts_with("<｜")
+}
+
+/// Three or more backticks or tildes, with the name of a language.
+fn fence(text: &str) -> Option<usize> {
+    let mark = ["```", "~~~"].into_iter().find(|mark| text.starts_with(mark))?;
+    let after = text.trim_start_matches(&mark[..1]);
+    let rest =
+        after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '#'));
+    let is_language = after.starts_with(char::is_alphabetic) && !rest.starts_with(mark);
+    Some(text.len() - if is_language { rest.len() } else { after.len() })
+}
+
+/// `<|im_end|>`, `</answer>` or `[TOOL_CALLS]`.
+fn token(text: &str) -> Option<usize> {
+    let window = &text[..text.floor_char_boundary(LONGEST_MARKER)];
+    let is_angled = text.starts_with('<');
+    let length = window.find(if is_angled { '>' } else { ']' })? + 1;
+    let name = tail(&window[..length - 1]);
+    let is_token = match is_angled {
+        true => {
+            name.chars().all(|c| c.is_alphanumeric() || "/|｜▁_-:=".contains(c))
+                && name.contains(char::is_alphabetic)
+        }
+        false => ["TOOL_CALLS", "INST", "/INST", "ARGS"].contains(&name),
+    };
+    let label = LABELS
+        .iter()
+        .find(|label| LABELLED.contains(&&text[..length]) && text[length..].starts_with(**label));
+    is_token.then(|| length + label.map_or(0, |label| label.len()))
+}
+
+/// Where the first `mark` in `text` ends, in any letter case.
+pub(crate) fn end_of(mark: &str, text: &str) -> Option<usize> {
+    let mut starts = text.match_indices(mark.chars().next()?).map(|(at, _)| at);
+    starts.find(|&at| starts_with_caseless(&text[at..], mark)).map(|at| at + mark.len())
+}
+
+/// Where reasoning ends in `text`, if it does so without having begun there.
+pub(super) fn end_of_unopened_reasoning(text: &str) -> Option<usize> {
+    let (end, open) = REASONING
+        .iter()
+        .filter(|(_, close)| closers().any(|closer| closer == *close))
+        .filter_map(|(open, close)| Some((end_of(close, text)?, open)))
+        .min()?;
+    end_of(open, &text[..end]).is_none().then_some(end)
+}
+
+/// Whether `rest`, met inside an open list or object, shows that the model had finished it: a
+/// fence, an end token, a closing tag, or one last sentence after an empty line.
+pub(super) fn shows_the_end(before: &str, rest: &str) -> bool {
+    match marker(rest) {
+        Some((Marker::Fence, _)) => true,
+        Some((Marker::Token, _)) => {
+            rest.starts_with("</") || starts_marker(rest) || rest.starts_with("<end")
+        }
+        _ => {
+            (before.ends_with("\n\n") || before.ends_with("\n\r\n"))
+                && rest.len() < 1000
+                && rest.starts_with(char::is_uppercase)
+                && rest.trim_end().ends_with(['.', '!', '?'])
+                && !rest.contains(['{', '}', '[', ']', '"', ':'])
+                && !super::space::has_ellipsis(rest)
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The state that the rules of syntax share.
+
+use super::Trouble;
+use crate::report::{Repair, RepairKind};
+
+pub(super) type Read<T = ()> = Result<T, Trouble>;
+
+/// Reads one broken list or object and writes it as JSON.
+pub(super) struct Reader<'r> {
+    pub(super) reply: &'r str,
+    pub(super) at: usize,
+    pub(super) out: String,
+    pub(super) repairs: Vec<Repair>,
+    pub(super) open: Vec<Bracket>,
+    pub(super) depth: usize,
+    /// The provider says that the model ended the reply by itself.
+    pub(super) has_ended: bool,
+    /// Nothing but a closing bracket may end the value.
+    pub(super) must_close: bool,
+    pub(super) last: Last,
+    pub(super) nesting: Nesting,
+    pub(super) backslashes: super::escape::Habits,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bracket {
+    Object,
+    List,
+    Tuple,
+}
+
+/// The kind of the last token.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Last {
+    Opener,
+    Closer,
+    /// A string or a literal, which shows its own end.
+    Whole,
+    /// A number or bare text, of which more may have been coming.
+    Unbounded,
+}
+
+/// How far the nesting of what was read depends on a bracket that was not there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Nesting {
+    AsWritten,
+    Mended,
+    /// A value was placed by the mended nesting.
+    Relied,
+}
+
+impl<'r> Reader<'r> {
+    pub(super) fn new(reply: &'r str, at: usize, depth: usize, has_ended: bool) -> Self {
+        Self {
+            reply,
+            at,
+            out: String::new(),
+            repairs: Vec::new(),
+            open: Vec::new(),
+            depth,
+            has_ended,
+            must_close: false,
+            last: Last::Opener,
+            nesting: Nesting::AsWritten,
+            backslashes: Default::default(),
+        }
+    }
+
+    pub(super) fn rest(&self) -> &'r str {
+        &self.reply[self.at..]
+    }
+
+    /// The next character, with a full-width mark as its ASCII twin.
+    #[inline]
+    pub(super) fn peek(&self) -> Option<char> {
+        match *self.reply.as_bytes().get(self.at)? {
+            byte if byte.is_ascii() => Some(byte.into()),
+            _ => first_mark(self.rest()),
+        }
+    }
+
+    /// Steps over the mark that [`peek`](Self::peek) gave.
+    #[inline]
+    pub(super) fn bump(&mut self) {
+        match self.rest().chars().next() {
+            Some(c) if !c.is_ascii() => {
+                self.note(RepairKind::Punctuation);
+                self.at += c.len_utf8();
+            }
+            Some(_) => self.at += 1,
+            None => {}
+        }
+    }
+
+    pub(super) fn note(&mut self, kind: RepairKind) {
+        self.note_at(kind, self.at);
+    }
+
+    pub(super) fn note_at(&mut self, kind: RepairKind, at: usize) {
+        self.repairs.push(Repair { kind, at });
+    }
+
+    pub(super) fn is_in(&self, bracket: Bracket) -> bool {
+        self.open.last() == Some(&bracket)
+    }
+}
+
+pub(super) fn first_mark(text: &str) -> Option<char> {
+    text.chars().next().map(narrow)
+}
+
+pub(super) fn narrow(c: char) -> char {
+    match c {
+        '｛' => '{',
+        '｝' => '}',
+        '［' => '[',
+        '］' => ']',
+        '，' => ',',
+        '：' => ':',
+        other => other,
+    }
+}
+
+/// `text` without its first character.
+pub(super) fn tail(text: &str) -> &str {
+    let mut chars = text.chars();
+    chars.next();
+    chars.as_str()
+}

@@ -1,0 +1,319 @@
+//! Walks the text around the JSON once, and starts a reader at each opening bracket.
+
+use std::ops::Range;
+
+use super::bare::literal;
+use super::key::starts_member;
+use super::packaging::{Marker, end_of, end_of_unopened_reasoning, marker};
+use super::reader::{Reader, first_mark, narrow, tail};
+use super::space::{after_space, is_space, starts_comment};
+use super::string::is_quote;
+use super::{CUT, Candidate, Found, Standing, Trouble, Wreck};
+use crate::number::Exact;
+use crate::report::{Repair, RepairKind};
+use crate::scan::Scanner;
+use crate::tree::{Kind, Tree, quote, sole};
+
+/// `has_ended` is the provider's word that the model ended the reply by itself.
+pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found, Wreck> {
+    let mut search = Search {
+        reply,
+        depth,
+        has_ended,
+        at: 0,
+        found: Found::default(),
+        prose: Vec::new(),
+        prose_start: 0,
+        unclosed: 0,
+        open_wreck: None,
+        is_fenced: false,
+        may_rewind: true,
+    };
+    while let Some(c) = reply[search.at..].chars().next() {
+        search.step(c)?;
+    }
+    Ok(search.finish())
+}
+
+struct Search<'r> {
+    reply: &'r str,
+    depth: usize,
+    has_ended: bool,
+    at: usize,
+    found: Found,
+    /// The stretches of text between markers and candidates, and whether each fills a fence.
+    prose: Vec<(Range<usize>, bool)>,
+    prose_start: usize,
+    /// Brackets of prose or of a wreck that are open. What stands inside them is only a part.
+    unclosed: usize,
+    /// The wreck that those brackets belong to.
+    open_wreck: Option<usize>,
+    is_fenced: bool,
+    /// Text is read a second time only once, which keeps the search linear.
+    may_rewind: bool,
+}
+
+impl Search<'_> {
+    fn step(&mut self, c: char) -> Result<(), Wreck> {
+        let rest = &self.reply[self.at..];
+        if let Some((marker, length)) = marker(rest) {
+            return self.marker(marker, length);
+        }
+        match narrow(c) {
+            '{' | '[' if looks_like_json(rest) => return self.candidate(),
+            '{' | '[' => self.unclosed += 1,
+            '}' | ']' => self.closer(),
+            '\n' if tail(rest).trim_start_matches('\r').starts_with('\n')
+                && self.open_wreck.is_none() =>
+            {
+                self.unclosed = 0;
+            }
+            // A string that starts a line is not searched, since it may hold escaped JSON.
+            '"' if is_line_start(&self.reply[..self.at]) => {
+                let length = Scanner::new(0).advance(rest, &mut Vec::new(), true);
+                let fills_line = |length: &usize| is_line_end(&rest[*length..]);
+                self.at += length.ok().filter(fills_line).map_or(0, |length| length - 1);
+            }
+            _ => {}
+        }
+        self.at += c.len_utf8();
+        Ok(())
+    }
+
+    fn marker(&mut self, marker: Marker, length: usize) -> Result<(), Wreck> {
+        let start = self.at;
+        let fills_fence = matches!(marker, Marker::Fence)
+            && self.is_fenced
+            && self.found.candidates.last().is_none_or(|last| last.span.end != self.prose_start);
+        self.end_prose(fills_fence);
+        self.at += length;
+        match marker {
+            Marker::Reasoning(close) => {
+                let endless = Wreck {
+                    span: start..self.reply.len(),
+                    trouble: Trouble::EndlessReasoning,
+                    at: start,
+                };
+                self.at += end_of(close, &self.reply[self.at..]).ok_or(endless)?;
+                self.note(RepairKind::Reasoning, start);
+            }
+            Marker::EndOfReasoning => self.forget_drafts(),
+            Marker::Fence => {
+                self.close_all(start);
+                self.is_fenced = !self.is_fenced;
+                if self.is_fenced {
+                    self.note(RepairKind::Fence, start);
+                }
+            }
+            Marker::Token => self.note(RepairKind::Token, start),
+        }
+        self.prose_start = self.at;
+        Ok(())
+    }
+
+    /// All that came before was reasoning.
+    fn forget_drafts(&mut self) {
+        (self.found, self.prose) = Default::default();
+        (self.unclosed, self.open_wreck, self.is_fenced) = (0, None, false);
+        self.note(RepairKind::Reasoning, 0);
+    }
+
+    fn candidate(&mut self) -> Result<(), Wreck> {
+        let start = self.at;
+        let rest = &self.reply[start..];
+        let mut nodes = Vec::new();
+        let scanned = Scanner::new(self.depth).advance(rest, &mut nodes, false);
+        let mut reader = Reader::new(self.reply, start, self.depth, self.has_ended);
+        let tree = match scanned {
+            Ok(length) if self.unclosed > 0 || !may_go_on(&rest[length..]) => {
+                reader.at += length;
+                Ok(Tree { text: rest[..length].to_owned(), nodes })
+            }
+            _ => self.mend(&mut reader),
+        };
+        match tree {
+            Ok(tree) => {
+                self.end_prose(false);
+                let span = start..reader.at;
+                let standing = self.standing(&span, &tree, &reader.repairs);
+                self.found.candidates.push(Candidate {
+                    span,
+                    standing,
+                    tree,
+                    repairs: reader.repairs,
+                });
+                (self.at, self.prose_start) = (reader.at, reader.at);
+                Ok(())
+            }
+            Err(trouble) => self.wreck(trouble, &reader),
+        }
+    }
+
+    fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, Trouble> {
+        reader.value()?;
+        if self.unclosed == 0 {
+            reader.overflow()?;
+        }
+        let json = std::mem::take(&mut reader.out);
+        Scanner::new(self.depth).with_numerals().document(json).map_err(|error| error.flaw.into())
+    }
+
+    fn wreck(&mut self, trouble: Trouble, reader: &Reader<'_>) -> Result<(), Wreck> {
+        let start = self.at;
+        let at = if trouble == CUT { self.reply.len() } else { reader.at };
+        if self.may_rewind
+            && let Some(length) = end_of_unopened_reasoning(&self.reply[start..at])
+        {
+            self.may_rewind = false;
+            self.forget_drafts();
+            (self.at, self.prose_start) = (start + length, start + length);
+            return Ok(());
+        }
+        let wreck = Wreck { span: start..at, trouble, at };
+        if trouble.is_fatal() {
+            return Err(wreck);
+        }
+        self.at = self.reply.ceil_char_boundary(at.max(start + 1));
+        self.unclosed += reader.open.len();
+        // With a placeholder for its first value, it only shows the format.
+        let is_template = matches!(trouble, Trouble::Placeholder | Trouble::Elided)
+            && reader.out.matches(':').count() == 1
+            && reader.out.ends_with(':');
+        if !is_template && self.open_wreck.is_none() {
+            self.open_wreck = (self.unclosed > 0).then_some(self.found.wrecks.len());
+            self.found.wrecks.push(wreck);
+        }
+        Ok(())
+    }
+
+    fn closer(&mut self) {
+        if self.unclosed > 1 {
+            self.unclosed -= 1;
+        } else if self.unclosed == 1 {
+            self.close_all(self.at);
+        } else if self.reply[self.prose_start..self.at]
+            .trim_end()
+            .ends_with(|c: char| is_quote(c) || c.is_ascii_digit())
+            && let Some(last) = self.found.candidates.last()
+        {
+            // A value and a closer that nothing opened: the last candidate ended too early.
+            let span = last.span.clone();
+            self.found.candidates.pop();
+            self.found.wrecks.push(Wreck { span, trouble: Trouble::Brackets, at: self.at });
+        }
+    }
+
+    fn close_all(&mut self, at: usize) {
+        self.unclosed = 0;
+        if let Some(index) = self.open_wreck.take() {
+            self.found.wrecks[index].span.end = at;
+        }
+    }
+
+    fn standing(&self, span: &Range<usize>, tree: &Tree, repairs: &[Repair]) -> Standing {
+        let (before, after) = (&self.reply[..span.start], &self.reply[span.end..]);
+        let is_alone = is_line_start(before) && is_line_end(after);
+        let root = tree.root();
+        let is_bare = repairs.iter().any(|repair| repair.kind == RepairKind::BareText)
+            && !self.reply[span.clone()].contains(['"', '{']);
+        let is_doubtful_list = || match sole(root.items()) {
+            Some(item) => {
+                is_bare || !is_alone && item.json().bytes().all(|byte| byte.is_ascii_digit())
+            }
+            None => !is_alone && (is_bare || root.json() == "[ ]"),
+        };
+        let is_subscript =
+            before.ends_with(|c: char| c.is_ascii_alphanumeric()) && !before.ends_with("json");
+        let follows_key = before.trim_end().strip_suffix(':').is_some_and(|key| key.ends_with('"'));
+        let is_doubtful = match root.kind() {
+            Kind::List => is_subscript && !is_alone || is_doubtful_list(),
+            _ => !is_alone && root.members().next().is_none(),
+        };
+        if is_doubtful || follows_key || self.unclosed > 0 {
+            Standing::Doubtful
+        } else if is_alone {
+            Standing::Alone
+        } else {
+            Standing::Inline
+        }
+    }
+
+    fn end_prose(&mut self, fills_fence: bool) {
+        let text = &self.reply[self.prose_start..self.at];
+        let (start, length) =
+            (self.at - after_space(text).len(), text.trim_matches(is_space).len());
+        if length > 0 {
+            self.prose.push((start..start + length, fills_fence));
+        } else if text.contains(|c: char| !c.is_ascii()) {
+            self.note(RepairKind::Space, self.prose_start);
+        }
+    }
+
+    fn note(&mut self, kind: RepairKind, at: usize) {
+        self.found.packaging.push(Repair { kind, at });
+    }
+
+    /// Text that fills a fence, or is all that the reply says, may be a scalar.
+    fn finish(mut self) -> Found {
+        self.close_all(self.at);
+        self.end_prose(false);
+        let is_all = self.prose.len() == 1
+            && self.found.candidates.is_empty()
+            && self.found.wrecks.is_empty();
+        for (span, fills_fence) in std::mem::take(&mut self.prose) {
+            self.note(RepairKind::Prose, span.start);
+            if fills_fence || is_all {
+                self.found.candidates.extend(scalar(self.reply, span));
+            }
+        }
+        self.found
+    }
+}
+
+/// Whether only white space or a marker comes between the line's start and the end of `before`.
+fn is_line_start(before: &str) -> bool {
+    let line = before.trim_end_matches(|c| is_space(c) && c != '\n');
+    line.is_empty()
+        || line.ends_with(['\n', '>'])
+        || line.strip_suffix("json").unwrap_or(line).ends_with("```")
+}
+
+fn is_line_end(after: &str) -> bool {
+    let after = after.trim_start_matches([' ', '\t', '\r', ';']);
+    after.is_empty() || after.starts_with(['\n', '`', '<'])
+}
+
+/// Whether the bracket that `text` starts with opens JSON, as opposed to `{name}` or `[see below]`.
+fn looks_like_json(text: &str) -> bool {
+    let inside = after_space(tail(text));
+    let Some(first) = first_mark(inside) else { return true };
+    let is_sure = is_quote(first) || starts_comment(inside) || first == ',';
+    if first_mark(text) == Some('{') {
+        return is_sure || matches!(first, '{' | '}') || starts_member(inside);
+    }
+    let window = &inside[..inside.floor_char_boundary(256)];
+    let word = window.split([',', '\n', ']']).next().unwrap_or_default();
+    is_sure
+        || matches!(first, '{' | '[' | '(' | ']')
+        || literal(word.trim()).is_some()
+        || word.split(' ').all(|number| number.is_empty() || Exact::parse(number.trim()).is_some())
+        || window[word.len()..].starts_with(',') && window.contains(']')
+        || word.len() == inside.len() && !word.contains(' ')
+}
+
+fn may_go_on(after: &str) -> bool {
+    first_mark(after_space(after)).is_some_and(|c| matches!(c, ',' | '}' | ']') || is_quote(c))
+}
+
+fn scalar(reply: &str, span: Range<usize>) -> Option<Candidate> {
+    let text = &reply[span.clone()];
+    if let Ok(tree) = Scanner::new(0).document(text) {
+        return Some(Candidate { span, standing: Standing::Alone, tree, repairs: Vec::new() });
+    }
+    let is_emphasis = |c: char| is_quote(c) || matches!(c, '*' | '`');
+    let word = text.strip_suffix('.').unwrap_or(text).trim_matches(is_emphasis);
+    let json = literal(word).filter(|_| word != "None").map_or_else(|| quote(word), str::to_owned);
+    let tree = Scanner::new(0).document(json).ok().filter(|_| !word.contains('\n'))?;
+    let repairs = vec![Repair { kind: RepairKind::BareText, at: span.start }];
+    Some(Candidate { span, standing: Standing::Bare, tree, repairs })
+}

@@ -1,0 +1,306 @@
+//! The record of one extraction.
+
+mod record;
+mod summary;
+mod transcript;
+
+use std::fmt;
+
+pub use record::{Change, ChangeKind, Issue, IssueKind, Repair, RepairKind};
+use serde::{Deserialize, Serialize};
+pub use summary::Summary;
+use typecast_providers::{Finish, Mode, TransportError, Usage};
+
+/// All that happened in one extraction, as plain data.
+///
+/// `Display` and `Debug` hold paths, constraints and counts, and never the user's text or the
+/// model's. [`render`](Self::render) and the JSON hold values.
+///
+/// ```
+/// let out = typecast::Parser::new().parse_with_report::<Vec<u8>>("```json\n[\"7\"]\n```")?;
+/// assert_eq!((out.report.repair_count(), out.report.alignment_count()), (1, 1));
+/// assert!(out.report.render().contains(r#"$[0]: "7" → 7"#));
+/// assert!(!out.report.to_string().contains('7'));
+/// # Ok::<(), typecast::ExtractionError>(())
+/// ```
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExtractionReport {
+    /// The version of this JSON format: 1.
+    pub version: u32,
+    /// How the extraction ended.
+    pub outcome: Outcome,
+    /// Each reply, in order.
+    pub attempts: Vec<Attempt>,
+    /// The sums over the attempts.
+    #[serde(default)]
+    pub totals: Totals,
+    /// The pauses before a request was sent again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waits: Vec<Wait>,
+    /// The modes that were given up for a weaker one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub downgrades: Vec<Downgrade>,
+    /// The checks that could not run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Issue>,
+    /// What `tidy` functions noted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Issue>,
+    /// The model's own value as JSON text, if a `tidy` function changed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untidied: Option<String>,
+    /// After a failure, the last answer that could be read, as JSON text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draft: Option<String>,
+    /// After a failure, why the extraction stopped, in words that quote nobody's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// The error that ended the extraction, if the transport failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transport_error: Option<TransportError>,
+}
+
+/// How an extraction ended: well, or as one of the variants of
+/// [`ExtractionError`](crate::ExtractionError).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the error variant of the same name")]
+pub enum Outcome {
+    Ok,
+    ParseFailed,
+    ValidationFailed,
+    Truncated,
+    Refused,
+    BudgetExhausted,
+    TransportFailed,
+    InvalidRequest,
+    CheckFailed,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One reply, and what became of it. What is not known is `None`, and never zero.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The model that was asked; `None` for a reply that was only parsed.
+    pub model: Option<String>,
+    /// The provider that served the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
+    /// How the model was held to the schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    /// How the form of the answer was changed for the provider.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lowered: Vec<String>,
+    /// Set if only part of the answer was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<Patch>,
+    /// The reply as it came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<String>,
+    /// Why the reply ended.
+    pub finish: Finish,
+    /// The tokens used.
+    pub usage: Option<Usage>,
+    /// The cost in US dollars.
+    pub cost: Option<f64>,
+    /// How long the reply took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// The faults of syntax and packaging that were mended.
+    pub repairs: Vec<Repair>,
+    /// The differences between the reply and the value.
+    pub alignments: Vec<Change>,
+    /// What was still wrong.
+    pub errors: Vec<Issue>,
+    /// How many more errors there were than the limit lets a report list.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unlisted_errors: usize,
+    /// What checks warned of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Issue>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+/// What a targeted retry asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Patch {
+    /// The values that were asked for again.
+    pub asked: usize,
+    /// The values that were kept.
+    pub pinned: usize,
+    /// The model gave a whole answer that differs from the pins, which was judged afresh.
+    #[serde(default)]
+    pub is_replaced: bool,
+}
+
+/// The sums of an extraction. One that has an unknown part is unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Totals {
+    /// The tokens used.
+    pub usage: Option<Usage>,
+    /// The cost in US dollars.
+    pub cost: Option<f64>,
+    /// How long the extraction took, waits included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+}
+
+/// A pause after a transient fault. It uses up no attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Wait {
+    /// The attempt that it came before, from 1.
+    pub attempt: usize,
+    /// How long it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// The fault.
+    pub cause: TransportError,
+}
+
+/// A mode that could not carry the schema. It uses up no attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Downgrade {
+    /// The attempt that it came before, from 1.
+    pub attempt: usize,
+    /// The mode that was given up.
+    pub mode: Mode,
+    /// The provider's refusal, or what was known before sending.
+    pub cause: TransportError,
+}
+
+impl ExtractionReport {
+    pub(crate) fn new() -> Self {
+        Self {
+            version: 1,
+            outcome: Outcome::Ok,
+            attempts: Vec::new(),
+            totals: Totals::default(),
+            waits: Vec::new(),
+            downgrades: Vec::new(),
+            unchecked: Vec::new(),
+            notes: Vec::new(),
+            untidied: None,
+            draft: None,
+            failure: None,
+            transport_error: None,
+        }
+    }
+
+    pub(crate) fn sum_up(&mut self, seconds: Option<f64>) {
+        let usage = self.attempts.iter().try_fold(Usage::default(), |sum, a| Some(sum + a.usage?));
+        let cost = self.attempts.iter().try_fold(0.0, |sum, attempt| Some(sum + attempt.cost?));
+        self.totals = Totals { usage, cost, seconds };
+    }
+
+    /// How many replies were judged.
+    pub fn attempt_count(&self) -> usize {
+        self.attempts.len()
+    }
+
+    /// How many repairs all replies needed.
+    pub fn repair_count(&self) -> usize {
+        self.attempts.iter().map(|attempt| attempt.repairs.len()).sum()
+    }
+
+    /// How many alignments all replies needed.
+    pub fn alignment_count(&self) -> usize {
+        self.attempts.iter().map(|attempt| attempt.alignments.len()).sum()
+    }
+
+    /// The transcript, with values. Control characters in them are escaped.
+    pub fn render(&self) -> String {
+        transcript::write(self)
+    }
+
+    /// The same report without the user's text or the model's.
+    #[must_use]
+    pub fn redacted(&self) -> Self {
+        let mut report = Self { untidied: None, draft: None, ..self.clone() };
+        let redact =
+            |issues: &mut Vec<Issue>| issues.iter_mut().for_each(|issue| *issue = issue.redacted());
+        for attempt in &mut report.attempts {
+            attempt.reply = None;
+            attempt.alignments.iter_mut().for_each(|change| *change = change.redacted());
+            redact(&mut attempt.errors);
+            redact(&mut attempt.warnings);
+        }
+        redact(&mut report.unchecked);
+        redact(&mut report.notes);
+        let waits = report.waits.iter_mut().map(|wait| &mut wait.cause);
+        let causes =
+            waits.chain(report.downgrades.iter_mut().map(|downgrade| &mut downgrade.cause));
+        causes
+            .chain(&mut report.transport_error)
+            .for_each(|cause| *cause = cause.clone().redacted());
+        report
+    }
+
+    /// The same report without durations, which makes it fit for a snapshot test.
+    #[must_use]
+    pub fn without_timings(&self) -> Self {
+        let mut report = self.clone();
+        report.totals.seconds = None;
+        report.attempts.iter_mut().for_each(|attempt| attempt.seconds = None);
+        report.waits.iter_mut().for_each(|wait| wait.seconds = None);
+        report
+    }
+}
+
+/// The transcript of the [`redacted`](Self::redacted) report.
+impl fmt::Display for ExtractionReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.redacted().render())
+    }
+}
+
+impl fmt::Debug for ExtractionReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ExtractionReport")
+            .field("outcome", &self.outcome)
+            .field("attempts", &self.attempts)
+            .field("totals", &self.totals)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Attempt")
+            .field("model", &self.model)
+            .field("repairs", &self.repairs)
+            .field("alignments", &self.alignments)
+            .field("errors", &self.errors)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Escapes what would start a new line, move a terminal's cursor or turn the text around.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}

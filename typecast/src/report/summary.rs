@@ -1,0 +1,108 @@
+//! Many reports summed up.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::transcript::{counted, dollars, tokens};
+use super::{ExtractionReport, Outcome, one_line};
+
+/// The sums of many reports, for a CI job to gate on. It holds none of the user's text.
+///
+/// ```
+/// use typecast::{Parser, report::Summary};
+///
+/// let mut summary = Summary::default();
+/// summary.add(&Parser::new().parse_with_report::<Vec<u8>>("[1, 2,]")?.report);
+/// assert_eq!((summary.failures(), summary.repairs), (0, 1));
+/// # Ok::<(), typecast::ExtractionError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many extractions ended in each way.
+    pub outcomes: BTreeMap<Outcome, usize>,
+    /// The replies that were judged.
+    pub attempts: usize,
+    /// The repairs that they needed.
+    pub repairs: usize,
+    /// The alignments that they needed.
+    pub alignments: usize,
+    /// The tokens used; `None` if any count is unknown.
+    pub tokens: Option<u64>,
+    /// The cost in US dollars; `None` if any is unknown.
+    pub cost: Option<f64>,
+    /// How often each error came, by its path with `[*]` for indices and its kind.
+    pub errors: BTreeMap<String, usize>,
+}
+
+impl Default for Summary {
+    fn default() -> Self {
+        let (outcomes, errors) = Default::default();
+        Self {
+            outcomes,
+            attempts: 0,
+            repairs: 0,
+            alignments: 0,
+            tokens: Some(0),
+            cost: Some(0.0),
+            errors,
+        }
+    }
+}
+
+impl Summary {
+    /// Counts one more report.
+    pub fn add(&mut self, report: &ExtractionReport) {
+        *self.outcomes.entry(report.outcome).or_default() += 1;
+        self.attempts += report.attempt_count();
+        self.repairs += report.repair_count();
+        self.alignments += report.alignment_count();
+        self.tokens = self
+            .tokens
+            .zip(report.totals.usage)
+            .map(|(sum, usage)| sum.saturating_add(usage.total()));
+        self.cost = self.cost.zip(report.totals.cost).map(|(sum, cost)| sum + cost);
+        for error in report.attempts.iter().flat_map(|attempt| &attempt.errors) {
+            let path = error.redacted().path;
+            let steps = path.split_inclusive('[').map(|step| match step.split_once(']') {
+                Some((index, rest)) if index.parse::<usize>().is_ok() => format!("*]{rest}"),
+                _ => step.to_owned(),
+            });
+            *self
+                .errors
+                .entry(format!("{}: {}", steps.collect::<String>(), error.kind))
+                .or_default() += 1;
+        }
+    }
+
+    /// How many extractions there were.
+    pub fn extractions(&self) -> usize {
+        self.outcomes.values().sum()
+    }
+
+    /// How many of them gave no value.
+    pub fn failures(&self) -> usize {
+        self.extractions() - self.outcomes.get(&Outcome::Ok).unwrap_or(&0)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let outcomes = self.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}"));
+        let extractions = counted(self.extractions(), "extraction", "extractions");
+        writeln!(f, "{extractions}: {}", outcomes.collect::<Vec<_>>().join(", "))?;
+        let counts = [
+            counted(self.attempts, "attempt", "attempts"),
+            counted(self.repairs, "repair", "repairs"),
+            counted(self.alignments, "alignment", "alignments"),
+            tokens(self.tokens),
+            dollars(self.cost),
+        ];
+        f.write_str(&counts.join(", "))?;
+        let mut errors: Vec<_> = self.errors.iter().collect();
+        errors.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        errors
+            .into_iter()
+            .try_for_each(|(error, count)| write!(f, "\n{count:>6}  {}", one_line(error)))
+    }
+}

@@ -1,0 +1,116 @@
+//! A report as text for people.
+
+use typecast_providers::TransportError;
+
+use super::{Attempt, ExtractionReport, one_line};
+
+pub(super) fn write(report: &ExtractionReport) -> String {
+    let mut lines = Vec::new();
+    for number in 1..=report.attempts.len() + 1 {
+        for downgrade in report.downgrades.iter().filter(|downgrade| downgrade.attempt == number) {
+            lines.push(format!("gave up {} mode: {}", downgrade.mode, cause(&downgrade.cause)));
+        }
+        for wait in report.waits.iter().filter(|wait| wait.attempt == number) {
+            let seconds =
+                wait.seconds.map(|seconds| format!(" {seconds:.1} s")).unwrap_or_default();
+            lines.push(format!("waited{seconds}: {}", cause(&wait.cause)));
+        }
+        if let Some(attempt) = report.attempts.get(number - 1) {
+            lines.push(heading(number, attempt));
+            body(attempt, &mut lines);
+        }
+    }
+    lines.extend(report.unchecked.iter().map(|issue| format!("unchecked  {}", issue.render())));
+    lines.extend(report.notes.iter().map(|issue| format!("note  {}", issue.render())));
+    let failure = report.transport_error.as_ref().map(cause).or(report.failure.clone());
+    lines.extend(failure.map(|failure| format!("failed: {failure}")));
+    lines.extend(totals(report));
+    lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn cause(error: &TransportError) -> String {
+    match error.provider_message() {
+        Some(message) => format!("{error} ({})", &message[..message.floor_char_boundary(500)]),
+        None => error.to_string(),
+    }
+}
+
+fn heading(number: usize, attempt: &Attempt) -> String {
+    let asked = attempt.patch.map(|patch| {
+        let replaced = if patch.is_replaced { ", got a new answer" } else { "" };
+        format!(
+            "asked for {}, {} pinned{replaced}",
+            counted(patch.asked, "value", "values"),
+            patch.pinned
+        )
+    });
+    let tokens = attempt.usage.map(|usage| match attempt.patch {
+        Some(_) => {
+            format!("{} tokens ({} out)", grouped(usage.total()), grouped(usage.output_tokens))
+        }
+        None => format!("{} tokens", grouped(usage.total())),
+    });
+    let seconds = attempt.seconds.map(|seconds| format!("{seconds:.1} s"));
+    let parts =
+        [Some(format!("attempt {number}")), asked.or(attempt.model.clone()), tokens, seconds];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+fn body(attempt: &Attempt, lines: &mut Vec<String>) {
+    let mut repairs: Vec<(_, usize)> = Vec::new();
+    for repair in &attempt.repairs {
+        match repairs.iter_mut().find(|(kind, _)| *kind == repair.kind) {
+            Some((_, count)) => *count += 1,
+            None => repairs.push((repair.kind, 1)),
+        }
+    }
+    lines.extend(repairs.into_iter().map(|(kind, count)| match count {
+        1 => format!("  repaired  {kind}"),
+        _ => format!("  repaired  {kind} ({count} times)"),
+    }));
+    lines
+        .extend(attempt.alignments.iter().map(|change| format!("  aligned   {}", change.render())));
+    lines.extend(attempt.warnings.iter().map(|issue| format!("  warning   {}", issue.render())));
+    lines.extend(attempt.errors.iter().map(|issue| format!("  invalid   {}", issue.render())));
+    if attempt.unlisted_errors > 0 {
+        lines.push(format!("  invalid   and {} more", grouped(attempt.unlisted_errors as u64)));
+    }
+    if attempt.errors.is_empty() {
+        lines.push("  ok".into());
+    }
+}
+
+/// Nothing for a reply that was only parsed.
+fn totals(report: &ExtractionReport) -> Option<String> {
+    report.attempts.first()?.model.as_ref()?;
+    let retries = counted(report.attempts.len() - 1, "retry", "retries");
+    Some(format!(
+        "{}, {}, {retries}",
+        tokens(report.totals.usage.map(|u| u.total())),
+        dollars(report.totals.cost)
+    ))
+}
+
+pub(super) fn tokens(count: Option<u64>) -> String {
+    count.map_or("tokens unknown".into(), |count| format!("{} tokens", grouped(count)))
+}
+
+pub(super) fn dollars(cost: Option<f64>) -> String {
+    match cost {
+        None => "cost unknown".into(),
+        Some(0.0) => "$0".into(),
+        Some(..0.0001) => "under $0.0001".into(),
+        Some(cost) => format!("${cost:.4}"),
+    }
+}
+
+pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count as u64), if count == 1 { one } else { many })
+}
+
+fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}

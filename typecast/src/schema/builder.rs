@@ -1,0 +1,100 @@
+//! Collects the named types of one schema.
+
+use std::any::TypeId;
+use std::collections::{HashMap, HashSet};
+
+use super::flatten::flatten;
+use super::{Definition, Model, Rule, SchemaError, Shape, Type};
+use crate::Extractable;
+
+type Describe = fn(&mut Builder) -> Type;
+
+/// Collects the named types of one [`Schema`](super::Schema).
+///
+/// A named type reserves its place first and is described later, which settles recursion.
+#[derive(Debug, Default)]
+pub struct Builder {
+    ids: HashMap<TypeId, usize>,
+    names: HashSet<String>,
+    definitions: Vec<Definition>,
+    /// `None` for a definition that came whole.
+    describers: Vec<Option<Describe>>,
+    /// The definitions that are being written out in place.
+    expanding: Vec<usize>,
+}
+
+impl Builder {
+    /// The type that stands for `T`.
+    pub fn of<T: Extractable>(&mut self) -> Type {
+        T::describe(self)
+    }
+
+    /// Refers to the named type `T`, which is described once however often it is used.
+    pub fn define<T: 'static>(&mut self, name: &str, describe: Describe) -> Type {
+        let id = *self.ids.entry(TypeId::of::<T>()).or_insert_with(|| {
+            self.definitions.push(Definition::reserve(name, &mut self.names));
+            self.describers.push(Some(describe));
+            self.definitions.len() - 1
+        });
+        Type::new(Shape::Ref(id))
+    }
+
+    /// Writes the wrapper type `T` out in place, so that a field can add to its constraints.
+    /// Where `T` holds itself, that use is a reference.
+    pub fn inline<T: 'static>(&mut self, name: &str, describe: Describe) -> Type {
+        let reference = self.define::<T>(name, describe);
+        match reference.shape {
+            Shape::Ref(id) => self.expand(id).unwrap_or(reference),
+            _ => reference,
+        }
+    }
+
+    /// One object with the keys of all `parts`, as `#[serde(flatten)]` reads it.
+    pub fn flatten(&mut self, parts: impl IntoIterator<Item = Type>) -> Type {
+        flatten(parts.into_iter().collect(), &mut |id| self.expand(id))
+            .unwrap_or_else(Type::mistaken)
+    }
+
+    /// The type that a JSON Schema describes, as [`Schema::from_json`](super::Schema::from_json)
+    /// reads it.
+    pub fn import(&mut self, json: &str) -> Type {
+        let model = match super::import::read(json) {
+            Ok(model) => model,
+            Err(error) => return Type::mistaken(error.0),
+        };
+        let (offset, mut root) = (self.definitions.len(), model.root);
+        root.adopt(offset);
+        for Definition { name, mut body } in model.definitions {
+            body.adopt(offset);
+            self.definitions
+                .push(Definition { body, ..Definition::reserve(&name, &mut self.names) });
+            self.describers.push(None);
+        }
+        model.foreign.into_iter().fold(root, |root, foreign| root.rule(Rule::foreign(foreign)))
+    }
+
+    /// A fresh copy of a definition's body; `None` inside that very body.
+    fn expand(&mut self, id: usize) -> Option<Type> {
+        if self.expanding.contains(&id) {
+            return None;
+        }
+        self.expanding.push(id);
+        let body = match self.describers[id] {
+            Some(describe) => describe(self),
+            None => self.definitions[id].body.clone(),
+        };
+        self.expanding.pop();
+        Some(body)
+    }
+
+    pub(super) fn finish(mut self, root: Type) -> Result<Model, SchemaError> {
+        let mut id = 0;
+        while id < self.definitions.len() {
+            if let Some(body) = self.expand(id) {
+                self.definitions[id].body = body;
+            }
+            id += 1;
+        }
+        Model::new(root, self.definitions, true)
+    }
+}

@@ -1,0 +1,165 @@
+//! The string formats that are checked.
+
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A `format` of JSON Schema.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// `2031-04-03`, a day that exists.
+    Date,
+    /// `2031-04-03T14:30:00Z`, with an offset, as in RFC 3339.
+    DateTime,
+    /// `P3DT4H`, as in ISO 8601.
+    Duration,
+    /// An email address.
+    Email,
+    /// A host name, as in RFC 1123.
+    Hostname,
+    /// An IPv4 address.
+    Ipv4,
+    /// An IPv6 address.
+    Ipv6,
+    /// `14:30:00Z`, with an offset, as in RFC 3339.
+    Time,
+    /// An absolute URI.
+    Uri,
+    /// A UUID with hyphens.
+    Uuid,
+    /// A format that is shown to the model, and reported as unchecked.
+    Other(String),
+}
+
+impl Format {
+    /// The format with this name in JSON Schema.
+    pub fn named(name: &str) -> Self {
+        use Format::*;
+        let known = [Date, DateTime, Duration, Email, Hostname, Ipv4, Ipv6, Time, Uri, Uuid];
+        known.into_iter().find(|format| format.name() == name).unwrap_or_else(|| Other(name.into()))
+    }
+
+    /// The name in JSON Schema.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Date => "date",
+            Self::DateTime => "date-time",
+            Self::Duration => "duration",
+            Self::Email => "email",
+            Self::Hostname => "hostname",
+            Self::Ipv4 => "ipv4",
+            Self::Ipv6 => "ipv6",
+            Self::Time => "time",
+            Self::Uri => "uri",
+            Self::Uuid => "uuid",
+            Self::Other(name) => name,
+        }
+    }
+
+    /// How the format is laid out, where its name alone leaves a model in doubt.
+    pub(crate) fn layout(&self) -> Option<&'static str> {
+        match self {
+            Self::Date => Some("YYYY-MM-DD"),
+            Self::DateTime => Some("YYYY-MM-DDThh:mm:ss, then Z or ±hh:mm"),
+            Self::Time => Some("hh:mm:ss, then Z or ±hh:mm"),
+            Self::Duration => Some("PnYnMnDTnHnMnS"),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn explanation(&self) -> String {
+        let layout = self.layout().map(|layout| format!(" ({layout})")).unwrap_or_default();
+        format!("a valid {}{layout}", self.name())
+    }
+
+    /// `None` if the format is not one that is checked.
+    pub(crate) fn accepts(&self, text: &str) -> Option<bool> {
+        Some(match self {
+            Self::Date => is_date(text),
+            Self::DateTime => text
+                .split_once(['T', 't'])
+                .is_some_and(|(date, time)| is_date(date) && is_time(time)),
+            Self::Duration => DURATION.is_match(text) && !text.ends_with(['P', 'T']),
+            Self::Email => is_email(text),
+            Self::Hostname => text.is_ascii() && is_domain(text),
+            Self::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
+            Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
+            Self::Time => is_time(text),
+            Self::Uri => URI.is_match(text),
+            Self::Uuid => {
+                text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+                    && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+            }
+            Self::Other(_) => return None,
+        })
+    }
+}
+
+static DURATION: LazyLock<Regex> = LazyLock::new(|| {
+    let time = r"(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?";
+    Regex::new(&format!(r"(?-u)^P(\d+W|(\d+Y)?(\d+M)?(\d+D)?{time})$")).expect("a fixed pattern")
+});
+
+static URI: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)^[A-Za-z][A-Za-z0-9+.-]*:([\w.~:/?#\[\]@!$&'()*+,;=-]|%[[:xdigit:]]{2})*$")
+        .expect("a fixed pattern")
+});
+
+/// Numbers of fixed widths between separators.
+fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> Option<[u32; N]> {
+    let mut parts = text.split(separator);
+    let mut numbers = [0; N];
+    for (number, width) in numbers.iter_mut().zip(widths) {
+        let part = parts.next().filter(|part| part.len() == width && !part.starts_with('+'))?;
+        *number = part.parse().ok()?;
+    }
+    parts.next().is_none().then_some(numbers)
+}
+
+fn is_date(text: &str) -> bool {
+    numbers(text, '-', [4, 2, 2]).is_some_and(|[year, month, day]| {
+        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        let days = match month {
+            2 => 28 + u32::from(is_leap),
+            4 | 6 | 9 | 11 => 30,
+            _ => 31,
+        };
+        (1..=12).contains(&month) && (1..=days).contains(&day)
+    })
+}
+
+fn is_time(text: &str) -> bool {
+    let Some((clock, offset)) = text.find(['Z', 'z', '+', '-']).map(|at| text.split_at(at)) else {
+        return false;
+    };
+    let (clock, fraction) = clock.split_once('.').unwrap_or((clock, "0"));
+    let is_offset = offset.eq_ignore_ascii_case("z")
+        || offset
+            .strip_prefix(['+', '-'])
+            .is_some_and(|offset| matches!(numbers(offset, ':', [2, 2]), Some([..24, ..60])));
+    is_offset
+        && matches!(numbers(clock, ':', [2, 2, 2]), Some([..24, ..60, ..=60]))
+        && !fraction.is_empty()
+        && fraction.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_domain(text: &str) -> bool {
+    text.len() <= 253
+        && text.split('.').all(|label| {
+            (1..=63).contains(&label.len())
+                && label.trim_matches('-') == label
+                && label.chars().all(|c| c.is_alphanumeric() || c == '-')
+        })
+}
+
+fn is_email(text: &str) -> bool {
+    let is_atom = |atom: &str| {
+        !atom.is_empty()
+            && atom.chars().all(|c| c.is_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(c))
+    };
+    text.split_once('@').is_some_and(|(local, domain)| {
+        local.len() <= 64 && local.split('.').all(is_atom) && is_domain(domain)
+    })
+}

@@ -1,0 +1,232 @@
+//! Reads a JSON Schema into the typed model.
+//!
+//! What the model cannot hold is left to [`Foreign`], so the model may accept more than the
+//! schema does, and never less.
+
+mod combine;
+mod keywords;
+mod shape;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{Definition, Foreign, Model, SchemaError, Shape, Type};
+use crate::path::{Step, Trail};
+use crate::scan::scan;
+use crate::tree::{Kind, NodeId, Value, clip, object_of};
+
+pub(super) const REMOTE: &str =
+    "remote references are never fetched; copy what this one names into `$defs`";
+
+pub(super) fn read(json: &str) -> Result<Model, SchemaError> {
+    let json = json.strip_prefix('\u{feff}').unwrap_or(json);
+    let tree = scan(json, 128).map_err(|error| {
+        SchemaError(format!("the schema is not JSON: {}", error.describe(json)))
+    })?;
+    let document = tree.root();
+    keywords::check_is_schema(document)?;
+
+    let mut reader = Reader::new(document);
+    let title = document.get("title").and_then(Value::as_str);
+    let root = reader.refer(document, title.as_deref().unwrap_or("Answer"), "#");
+    let mut id = 0;
+    while id < reader.targets.len() {
+        reader.define(id)?;
+        id += 1;
+    }
+
+    let unmodelled: Vec<_> = reader.unmodelled.iter().map(|word| format!("`{word}`")).collect();
+    let foreign = (!unmodelled.is_empty()).then(|| Foreign::new(document, &unmodelled.join(", ")));
+    Ok(Model { foreign: foreign.transpose()?, ..Model::new(root, reader.definitions, false)? })
+}
+
+struct Reader<'t> {
+    document: Value<'t>,
+    /// Up to draft 7, `$ref` hides the keywords beside it.
+    is_legacy: bool,
+    /// An inner `$id` changes what references mean, which only the foreign validator follows.
+    has_inner_ids: bool,
+    /// The members of each object that a reference has passed through.
+    indexes: HashMap<NodeId, HashMap<String, Value<'t>>>,
+    ids: HashMap<NodeId, usize>,
+    names: HashSet<String>,
+    targets: Vec<Target<'t>>,
+    definitions: Vec<Definition>,
+    reading: usize,
+    unmodelled: BTreeSet<&'static str>,
+}
+
+struct Target<'t> {
+    schema: Value<'t>,
+    reference: String,
+    progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Waiting,
+    Reading,
+    Done,
+}
+
+/// One schema object, and where it stands.
+#[derive(Clone, Copy)]
+struct Site<'t, 'a> {
+    schema: Value<'t>,
+    at: Trail<'a>,
+}
+
+impl<'t> Site<'t, '_> {
+    fn get(&self, keyword: &str) -> Option<Value<'t>> {
+        self.schema.get(keyword)
+    }
+
+    fn has_any(&self, keywords: &[&str]) -> bool {
+        self.schema.members().any(|(key, _)| keywords.contains(&&*key.text()))
+    }
+
+    /// The keyword's value, which must be of this kind if it is there.
+    fn expect(&self, keyword: &str, kind: Kind) -> Result<Option<Value<'t>>, SchemaError> {
+        match self.get(keyword) {
+            Some(value) if value.kind() != kind => {
+                Err(self.error(format_args!("`{keyword}` must be {}", kind.noun())))
+            }
+            value => Ok(value),
+        }
+    }
+
+    fn error(&self, problem: impl std::fmt::Display) -> SchemaError {
+        let steps = self.at.to_path().0.into_iter().map(|step| match step {
+            Step::Field(name) | Step::Key(name) => name,
+            Step::Index(index) => index.to_string(),
+        });
+        let pointer = steps.collect::<Vec<_>>().join("/");
+        SchemaError(format!("the schema is invalid at {}: {problem}", pointer.escape_debug()))
+    }
+}
+
+impl<'t> Reader<'t> {
+    fn new(document: Value<'t>) -> Self {
+        let draft = document.get("$schema").map(Value::text).unwrap_or_default();
+        let has_id = |schema: Value<'_>| schema.get("$id").and_then(Value::as_str).is_some();
+        Self {
+            document,
+            is_legacy: draft.contains("/draft-0"),
+            has_inner_ids: document.descendants().skip(1).any(has_id),
+            indexes: HashMap::new(),
+            ids: HashMap::new(),
+            names: HashSet::new(),
+            targets: Vec::new(),
+            definitions: Vec::new(),
+            reading: 0,
+            unmodelled: BTreeSet::new(),
+        }
+    }
+
+    fn refer(&mut self, schema: Value<'t>, name: &str, reference: &str) -> Type {
+        let id = *self.ids.entry(schema.id()).or_insert_with(|| {
+            let (reference, progress) = (reference.to_owned(), Progress::Waiting);
+            self.targets.push(Target { schema, reference, progress });
+            self.definitions.push(Definition::reserve(name, &mut self.names));
+            self.targets.len() - 1
+        });
+        Type::new(Shape::Ref(id))
+    }
+
+    /// Reads a definition unless that is done. False if it cannot be read from here.
+    fn define(&mut self, id: usize) -> Result<bool, SchemaError> {
+        if self.targets[id].progress == Progress::Waiting && self.reading < 8 {
+            self.targets[id].progress = Progress::Reading;
+            self.reading += 1;
+            let reference = self.targets[id].reference.clone();
+            self.definitions[id].body =
+                self.read(self.targets[id].schema, Trail::Root.field(&reference))?;
+            self.reading -= 1;
+            self.targets[id].progress = Progress::Done;
+        }
+        Ok(self.targets[id].progress == Progress::Done)
+    }
+
+    fn read(&mut self, schema: Value<'t>, at: Trail<'_>) -> Result<Type, SchemaError> {
+        let site = Site { schema, at };
+        match schema.json() {
+            "true" => return Ok(Type::any()),
+            "false" => return Ok(Type::new(Shape::Never)),
+            _ if schema.kind() == Kind::Object => keywords::check_spelling(site)?,
+            _ => {
+                return Err(
+                    site.error("a schema must be an object, such as {\"type\": \"string\"}")
+                );
+            }
+        }
+        let mut left = Vec::new();
+        let ty = if self.is_legacy && site.has_any(&["$ref"]) {
+            self.reference(site, &mut left)?.unwrap_or_else(Type::any)
+        } else {
+            left.extend(keywords::UNMODELLED.iter().filter(|word| site.get(word).is_some()));
+            let ty = self.combine(site, &mut left)?;
+            keywords::constrain(ty, site, &mut left)?
+        };
+        self.unmodelled.extend(&left);
+        let unmodelled = (!left.is_empty()).then(|| excerpt(site, &left)).or(ty.unmodelled.clone());
+        Ok(keywords::annotate(Type { unmodelled, ..ty }, site))
+    }
+
+    fn child(&mut self, site: Site<'t, '_>, keyword: &str) -> Result<Option<Type>, SchemaError> {
+        site.get(keyword).map(|schema| self.read(schema, site.at.field(keyword))).transpose()
+    }
+
+    fn children(
+        &mut self,
+        site: Site<'t, '_>,
+        keyword: &str,
+    ) -> Result<Option<Vec<Type>>, SchemaError> {
+        let at = site.at.field(keyword);
+        let read = |list: Value<'t>| {
+            list.items().enumerate().map(|(index, item)| self.read(item, at.index(index))).collect()
+        };
+        site.expect(keyword, Kind::List)?.map(read).transpose()
+    }
+
+    fn reference(
+        &mut self,
+        site: Site<'t, '_>,
+        left: &mut Left,
+    ) -> Result<Option<Type>, SchemaError> {
+        let Some(reference) = site.expect("$ref", Kind::String)? else { return Ok(None) };
+        let reference = reference.text();
+        let is_pointer = reference == "#" || reference.starts_with("#/");
+        if !reference.starts_with('#') && !self.has_inner_ids && self.document.get("$id").is_none()
+        {
+            return Err(site.error(format_args!("`{}`: {REMOTE}", clip(&reference))));
+        }
+        if !is_pointer || self.has_inner_ids {
+            left.push("$ref");
+            return Ok(None);
+        }
+        let pointer = percent_encoding::percent_decode_str(&reference).decode_utf8_lossy();
+        let (mut target, mut name) = (self.document, String::new());
+        for token in pointer.split('/').skip(1) {
+            name = token.replace("~1", "/").replace("~0", "~");
+            let members = self.indexes.entry(target.id()).or_insert_with(|| {
+                let items =
+                    target.items().enumerate().map(|(index, item)| (index.to_string(), item));
+                items
+                    .chain(target.members().map(|(key, value)| (key.text().into(), value)))
+                    .collect()
+            });
+            target = *members.get(&name).ok_or_else(|| {
+                site.error(format_args!("`{}` names nothing in this file", clip(&reference)))
+            })?;
+        }
+        Ok(Some(self.refer(target, &name, &reference)))
+    }
+}
+
+/// The keywords of one schema object that are left to the foreign validator.
+type Left = Vec<&'static str>;
+
+/// Those keywords with their values, for the model to read.
+fn excerpt(site: Site<'_, '_>, keywords: &[&str]) -> String {
+    let members = site.schema.members().map(|(key, value)| (key.text(), value.compact()));
+    object_of(members.filter(|(key, _)| keywords.contains(&&**key)))
+}

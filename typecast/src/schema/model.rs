@@ -1,0 +1,163 @@
+//! The inside of a schema, and the questions that the stages ask of it.
+
+use super::{Definition, Foreign, SchemaError, Shape, Type};
+use crate::path::{Path, Step};
+use crate::tree::{Kind, Value};
+
+pub(crate) struct Model {
+    pub(crate) root: Type,
+    pub(crate) definitions: Vec<Definition>,
+    /// Whether serde's integer types will decode the answer, and so refuse `3.0`.
+    pub(crate) is_derived: bool,
+    /// The validator for the keywords that `root` does not model.
+    pub(crate) foreign: Option<Foreign>,
+    /// What later stages have worked out from this schema, such as its lowerings.
+    pub(crate) memo: crate::memo::Memo,
+}
+
+impl Model {
+    /// Checks what the later stages rely on.
+    pub(crate) fn new(
+        root: Type,
+        definitions: Vec<Definition>,
+        is_derived: bool,
+    ) -> Result<Self, SchemaError> {
+        let model = Self { root, definitions, is_derived, foreign: None, memo: Default::default() };
+        let bodies = model.definitions.iter().map(|definition| &definition.body);
+        let mut pending: Vec<_> = bodies.chain([&model.root]).collect();
+        while let Some(ty) = pending.pop() {
+            ty.check()?;
+            pending.extend(ty.children());
+        }
+        let mut lengths = vec![None; model.definitions.len()];
+        for (id, definition) in model.definitions.iter().enumerate() {
+            model.chain_length(&Type::new(Shape::Ref(id)), 0, &mut lengths).ok_or_else(|| {
+                SchemaError(format!(
+                    "`{}` leads back to itself, or through over {LONGEST_CHAIN} references and \
+                     unions, with no list or object between",
+                    definition.name
+                ))
+            })?;
+        }
+        Ok(model)
+    }
+
+    /// A model of types that were made from this one's.
+    pub(crate) fn with_types(&self, root: Type, definitions: Vec<Definition>) -> Self {
+        Self {
+            root,
+            definitions,
+            is_derived: self.is_derived,
+            foreign: None,
+            memo: Default::default(),
+        }
+    }
+
+    /// How many types in a row judge one and the same value. Walks recurse that deep a level.
+    fn chain_length(&self, ty: &Type, so_far: usize, known: &mut [Option<usize>]) -> Option<usize> {
+        if so_far > LONGEST_CHAIN {
+            return None;
+        }
+        let length = match &ty.shape {
+            Shape::Ref(id) => {
+                if known[*id].is_none() {
+                    let body = &self.definitions[*id].body;
+                    known[*id] = Some(self.chain_length(body, so_far + 1, known)?);
+                }
+                known[*id]? + 1
+            }
+            Shape::Nullable(_) | Shape::Union(_) => {
+                let mut arms = ty.children().map(|arm| self.chain_length(arm, so_far + 1, known));
+                arms.try_fold(0, |longest, arm| Some(longest.max(arm?)))? + 1
+            }
+            _ => 0,
+        };
+        (length <= LONGEST_CHAIN).then_some(length)
+    }
+
+    /// `ty`, then each type that it refers to or makes nullable.
+    pub(crate) fn layers<'s>(&'s self, ty: &'s Type) -> impl Iterator<Item = &'s Type> + Clone {
+        std::iter::successors(Some(ty), |ty| match &ty.shape {
+            Shape::Ref(id) => Some(&self.definitions[*id].body),
+            Shape::Nullable(inner) => Some(inner),
+            _ => None,
+        })
+    }
+
+    /// The shape of the values of `ty` that are not null.
+    pub(crate) fn core<'s>(&'s self, ty: &'s Type) -> &'s Shape {
+        &self.layers(ty).last().unwrap_or(ty).shape
+    }
+
+    /// Whether `test` holds for the shape of `ty` or of any of its arms.
+    pub(crate) fn any_arm<'s>(
+        &'s self,
+        ty: &'s Type,
+        test: &mut impl FnMut(&'s Shape) -> bool,
+    ) -> bool {
+        self.layers(ty).any(|layer| match &layer.shape {
+            Shape::Union(union) => union.arms.iter().any(|arm| self.any_arm(arm, test)),
+            shape => test(shape),
+        })
+    }
+
+    /// Whether the schema says in so many words that `ty` may be null.
+    pub(crate) fn is_nullable(&self, ty: &Type) -> bool {
+        self.any_arm(ty, &mut |shape| matches!(shape, Shape::Nullable(_) | Shape::Null))
+    }
+
+    /// The type of the value one step below a value of `ty`, unless a union is in the way.
+    pub(crate) fn child<'s>(&'s self, ty: &'s Type, step: &Step) -> Option<&'s Type> {
+        match (self.core(ty), step) {
+            (Shape::Object(object), Step::Field(name)) => object.field(name).map(|field| &field.ty),
+            (Shape::Object(object), Step::Key(_)) => object.entries().map(|(_, value)| value),
+            (Shape::List(item), Step::Index(_)) => Some(item),
+            (Shape::Tuple { items, rest }, Step::Index(index)) => items.get(*index).or(Some(rest)),
+            _ => None,
+        }
+    }
+
+    /// The path of the value that other code names by its keys and indices.
+    pub(crate) fn path_of(&self, root: Value<'_>, tokens: impl Iterator<Item = String>) -> Path {
+        let (mut path, mut value, mut ty) = (Path::default(), Some(root), Some(&self.root));
+        for token in tokens {
+            let field = ty.and_then(|ty| self.child(ty, &Step::Field(token.clone())));
+            let step = match (value.map(Value::kind), token.parse()) {
+                (Some(Kind::List), Ok(index)) => Step::Index(index),
+                _ if field.is_some() => Step::Field(token),
+                _ => Step::Key(token),
+            };
+            value = value.and_then(|value| value.child(&step));
+            ty = ty.and_then(|ty| self.child(ty, &step));
+            path.0.push(step);
+        }
+        path
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        let mut layers = self.layers(&self.root);
+        let name = layers.find_map(|layer| match layer.shape {
+            Shape::Ref(id) => Some(self.definitions[id].name.as_str()),
+            _ => None,
+        });
+        name.unwrap_or("Answer")
+    }
+
+    /// How many times each definition is referred to from what the root reaches.
+    pub(crate) fn uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.definitions.len()];
+        let mut pending = vec![&self.root];
+        while let Some(ty) = pending.pop() {
+            pending.extend(ty.children());
+            if let Shape::Ref(id) = ty.shape {
+                uses[id] += 1;
+                if uses[id] == 1 {
+                    pending.push(&self.definitions[id].body);
+                }
+            }
+        }
+        uses
+    }
+}
+
+const LONGEST_CHAIN: usize = 16;

@@ -1,0 +1,243 @@
+//! A schema as compact type definitions. Shown JSON Schema, small models often send it back.
+
+use std::fmt::{self, Write};
+
+use super::{Choice, Constraint, DEEPEST_INLINE, Model, Object, Schema, Shape, Type, Unit};
+use crate::path::is_word;
+use crate::tree::quote;
+
+/// The type definitions that a model is shown, before any lowering.
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.notation())
+    }
+}
+
+impl Model {
+    pub(crate) fn notation(&self) -> String {
+        let mut writer =
+            Writer { model: self, uses: self.uses(), named: Vec::new(), level: 0, depth: 0 };
+        let mut text = writer.line("", &self.root, "");
+        let mut written = 0;
+        while let Some(&id) = writer.named.get(written) {
+            let definition = &self.definitions[id];
+            let _ = write!(
+                text,
+                "\n\n{}",
+                writer.line(&format!("type {} = ", definition.name), &definition.body, "")
+            );
+            written += 1;
+        }
+        text
+    }
+}
+
+struct Writer<'s> {
+    model: &'s Model,
+    uses: Vec<usize>,
+    /// The definitions that have been referred to by name so far.
+    named: Vec<usize>,
+    /// The indentation, and how far the walk has gone.
+    level: usize,
+    depth: usize,
+}
+
+/// A type on its way to a line, with the comments that will stand above that line.
+#[derive(Default)]
+struct Phrase {
+    text: String,
+    comments: Vec<String>,
+    has_alternatives: bool,
+}
+
+impl From<String> for Phrase {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+impl<'s> Writer<'s> {
+    fn line(&mut self, before: &str, ty: &'s Type, after: &str) -> String {
+        let indent = "  ".repeat(self.level);
+        let Phrase { text, comments, .. } = self.phrase(ty);
+        let comments = comments
+            .iter()
+            .flat_map(|comment| comment.lines())
+            .filter(|line| !line.trim().is_empty());
+        let comments: String =
+            comments.map(|line| format!("{indent}// {}\n", line.trim())).collect();
+        format!("{comments}{indent}{before}{text}{after}")
+    }
+
+    fn phrase(&mut self, ty: &'s Type) -> Phrase {
+        self.depth += 1;
+        let mut phrase = self.shape(&ty.shape);
+        self.depth -= 1;
+        let terms = terms(ty);
+        if !terms.is_empty() {
+            phrase.text = format!("{} ({})", bracketed(&phrase), terms.join(", "));
+            phrase.has_alternatives = false;
+        }
+        let examples =
+            (!ty.examples.is_empty()).then(|| format!("For example: {}", ty.examples.join(", ")));
+        let others = ty.unmodelled.as_ref().map(|keywords| format!("Must also satisfy {keywords}"));
+        phrase
+            .comments
+            .splice(..0, ty.description.clone().into_iter().chain(examples).chain(others));
+        phrase
+    }
+
+    fn shape(&mut self, shape: &'s Shape) -> Phrase {
+        let word = |word: &str| Phrase::from(word.to_owned());
+        match shape {
+            Shape::Any => word("any"),
+            Shape::Never => word("never"),
+            Shape::Null => word("null"),
+            Shape::Boolean => word("boolean"),
+            Shape::Integer => word("integer"),
+            Shape::Number => word("number"),
+            Shape::String => word("string"),
+            Shape::Decimal { whole: true } => word("integer string"),
+            Shape::Decimal { whole: false } => word("decimal string"),
+            Shape::Choice(choice) => choice_phrase(choice),
+            Shape::List(item) => {
+                let item = self.phrase(item);
+                Phrase {
+                    text: bracketed(&item) + "[]",
+                    comments: item.comments,
+                    has_alternatives: false,
+                }
+            }
+            Shape::Tuple { items, rest } => {
+                let mut phrase = self.joined(items.iter(), ", ");
+                if !matches!(rest.shape, Shape::Any | Shape::Never) {
+                    phrase.text += &format!(", ...{}[]", bracketed(&self.phrase(rest)));
+                }
+                Phrase { text: format!("[{}]", phrase.text), ..phrase }
+            }
+            Shape::Object(object) => self.object(object).into(),
+            Shape::Nullable(inner) => {
+                let inner = self.phrase(inner);
+                Phrase { text: inner.text + " | null", has_alternatives: true, ..inner }
+            }
+            Shape::Union(union) => {
+                Phrase { has_alternatives: true, ..self.joined(union.arms.iter(), " | ") }
+            }
+            Shape::Ref(id) if self.uses[*id] == 1 && self.depth < DEEPEST_INLINE => {
+                self.phrase(&self.model.definitions[*id].body)
+            }
+            Shape::Ref(id) => {
+                if std::mem::replace(&mut self.uses[*id], usize::MAX) != usize::MAX {
+                    self.named.push(*id);
+                }
+                word(&self.model.definitions[*id].name)
+            }
+        }
+    }
+
+    /// Each part keeps its comments beside it, where they cannot be taken for another part's.
+    fn joined(&mut self, parts: impl Iterator<Item = &'s Type>, separator: &str) -> Phrase {
+        let parts = parts.map(|part| match self.phrase(part) {
+            Phrase { text, comments, .. } if comments.is_empty() => text,
+            Phrase { text, comments, .. } => {
+                format!(
+                    "/* {} */ {text}",
+                    comments.join(" ").replace('\n', " ").replace("*/", "* /")
+                )
+            }
+        });
+        parts.collect::<Vec<_>>().join(separator).into()
+    }
+
+    fn object(&mut self, object: &'s Object) -> String {
+        let is_root = self.level == 0;
+        self.level += 1;
+        let mut lines = Vec::new();
+        for field in object.asked() {
+            let name = if is_word(&field.name) { field.name.clone() } else { quote(&field.name) };
+            let mark = if field.is_required() { "" } else { "?" };
+            lines.push(self.line(&format!("{name}{mark}: "), &field.ty, ""));
+        }
+        if let Some((key, value)) = object.entries() {
+            let key = self.joined([key].into_iter(), "").text;
+            lines.push(self.line(&format!("[key: {key}]: "), value, ""));
+        }
+        self.level -= 1;
+        if lines.iter().any(|line| line.contains('\n')) || is_root && lines.len() > 2 {
+            format!("{{\n{}\n{}}}", lines.join(",\n"), "  ".repeat(self.level))
+        } else {
+            format!(
+                "{{{}}}",
+                lines.iter().map(|line| line.trim_start()).collect::<Vec<_>>().join(", ")
+            )
+        }
+    }
+}
+
+fn bracketed(phrase: &Phrase) -> String {
+    if phrase.has_alternatives { format!("({})", phrase.text) } else { phrase.text.clone() }
+}
+
+fn choice_phrase(choice: &Choice) -> Phrase {
+    let names: Vec<_> = choice.variants.iter().map(|variant| variant.json()).collect();
+    let described = choice.variants.iter().zip(&names);
+    let comments = described
+        .filter_map(|(variant, name)| Some(format!("{name}: {}", variant.description.as_ref()?)));
+    Phrase {
+        text: names.join(" | "),
+        comments: comments.collect(),
+        has_alternatives: names.len() > 1,
+    }
+}
+
+/// The constraints in few tokens, with the two ends of a range as one term.
+fn terms(ty: &Type) -> Vec<String> {
+    let told: Vec<_> = ty.tightest(|r| r.is_told()).into_iter().map(|r| &r.constraint).collect();
+    let is_positional =
+        matches!(&ty.shape, Shape::Tuple { rest, .. } if matches!(rest.shape, Shape::Never));
+    let minimum = told
+        .iter()
+        .find_map(|c| if let Constraint::Minimum(bound) = c { Some(bound) } else { None });
+    let has_maximum = told.iter().any(|c| matches!(c, Constraint::Maximum(_)));
+    let least = |unit: Unit| {
+        told.iter().find_map(|c| match c {
+            Constraint::MinLength(least, same) if *same == unit => Some(*least),
+            _ => None,
+        })
+    };
+    let has_most = |unit: Unit| {
+        told.iter().any(|c| matches!(c, Constraint::MaxLength(_, same) if *same == unit))
+    };
+    let noun = |unit: Unit| match unit {
+        Unit::Characters => "chars",
+        Unit::Items => "items",
+        Unit::Entries => "entries",
+    };
+    let term = |constraint: &&Constraint| {
+        Some(match constraint {
+            Constraint::Minimum(_) if has_maximum => return None,
+            Constraint::Minimum(bound) => format!("min {bound}"),
+            Constraint::Maximum(bound) => match minimum {
+                Some(least) => format!("{least}..{bound}"),
+                None => format!("max {bound}"),
+            },
+            Constraint::ExclusiveMinimum(bound) => format!("> {bound}"),
+            Constraint::ExclusiveMaximum(bound) => format!("< {bound}"),
+            Constraint::MultipleOf(divisor) => format!("multiple of {divisor}"),
+            Constraint::MinLength(_, unit) if has_most(*unit) => return None,
+            Constraint::MinLength(least, unit) => format!("min {least} {}", noun(*unit)),
+            Constraint::MaxLength(most, unit) => match least(*unit) {
+                Some(least) if least == *most && is_positional => return None,
+                Some(least) if least == *most => format!("exactly {most} {}", noun(*unit)),
+                Some(least) => format!("{least}-{most} {}", noun(*unit)),
+                None => format!("max {most} {}", noun(*unit)),
+            },
+            Constraint::Pattern(pattern) => format!("matches /{}/", pattern.as_str()),
+            Constraint::Format(format) => format.layout().unwrap_or(format.name()).to_owned(),
+            Constraint::Unique { key: Some(key), .. } => format!("unique {key}"),
+            Constraint::Unique { .. } => "unique".to_owned(),
+            Constraint::Verbatim => "as written in the document".to_owned(),
+        })
+    };
+    told.iter().filter_map(term).collect()
+}

@@ -1,0 +1,134 @@
+//! A schema as a flat list of paths.
+
+use super::{Constraint, Model, Origin, Shape, Type};
+use crate::path::Step;
+
+/// One path of a [`Schema`](super::Schema), with all that is asked of the values there.
+///
+/// Each arm of a union has entries of its own, so a path may appear more than once. A type is
+/// not opened again inside itself, nor more than 64 times in all.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// A JSONPath, with `[*]` for every item, `.*` for every value of a map and `.*~` for its keys.
+    pub path: String,
+    /// The type in words, such as "an integer".
+    pub kind: &'static str,
+    /// The values of a choice, as JSON.
+    pub values: Vec<String>,
+    /// Whether the key must be there.
+    pub required: bool,
+    /// Whether the value may be null.
+    pub nullable: bool,
+    /// What the model is told that the value means.
+    pub description: Option<String>,
+    /// The constraints, those of Rust's integer types included.
+    pub constraints: Vec<Constraint>,
+    /// The constraints that the model is never told.
+    pub asserts: Vec<Constraint>,
+    /// The names of the `check` and `tidy` functions.
+    pub rules: Vec<&'static str>,
+    /// The JSON Schema keywords that the jsonschema crate checks, as a JSON object.
+    pub other_keywords: Option<String>,
+}
+
+pub(super) fn entries(model: &Model) -> Vec<Entry> {
+    let entry = |place: Place<'_>| {
+        let layers = model.layers(place.ty);
+        let constraints = |is_asserted: bool| {
+            let kept = layers.clone().flat_map(|layer| {
+                layer.tightest(|r| (r.origin == Origin::Asserted) == is_asserted)
+            });
+            kept.map(|restriction| restriction.constraint.clone()).collect()
+        };
+        let descriptions: Vec<_> =
+            layers.clone().filter_map(|l| l.description.as_deref()).collect();
+        let shape = model.core(place.ty);
+        Entry {
+            path: place.path,
+            kind: shape.noun(),
+            values: match shape {
+                Shape::Choice(choice) => choice.variants.iter().map(|v| v.json()).collect(),
+                _ => Vec::new(),
+            },
+            required: place.is_required,
+            nullable: model.is_nullable(place.ty),
+            description: (!descriptions.is_empty()).then(|| descriptions.join("\n")),
+            constraints: constraints(false),
+            asserts: constraints(true),
+            rules: layers.clone().flat_map(|l| &l.rules).filter_map(|rule| rule.name).collect(),
+            other_keywords: layers.clone().find_map(|layer| layer.unmodelled.clone()),
+        }
+    };
+    model.places().into_iter().map(entry).collect()
+}
+
+pub(crate) struct Place<'s> {
+    pub(crate) path: String,
+    pub(crate) ty: &'s Type,
+    is_required: bool,
+}
+
+impl Model {
+    pub(crate) fn places(&self) -> Vec<Place<'_>> {
+        let mut walk = Walk {
+            model: self,
+            open: Vec::new(),
+            opened: vec![0; self.definitions.len()],
+            places: Vec::new(),
+        };
+        walk.visit("$".into(), &self.root, true);
+        walk.places
+    }
+}
+
+struct Walk<'s> {
+    model: &'s Model,
+    open: Vec<usize>,
+    opened: Vec<u8>,
+    places: Vec<Place<'s>>,
+}
+
+impl<'s> Walk<'s> {
+    fn visit(&mut self, path: String, ty: &'s Type, is_required: bool) {
+        self.places.push(Place { path: path.clone(), ty, is_required });
+        let definition = self.model.layers(ty).filter_map(|layer| match layer.shape {
+            Shape::Ref(id) => Some(id),
+            _ => None,
+        });
+        let depth = self.open.len();
+        if let Some(id) = definition.last() {
+            if self.open.contains(&id) || self.opened[id] >= 64 || depth >= 64 {
+                return;
+            }
+            self.opened[id] += 1;
+            self.open.push(id);
+        }
+        match self.model.core(ty) {
+            Shape::List(item) => self.visit(path + "[*]", item, true),
+            Shape::Tuple { items, rest } => {
+                for (index, item) in items.iter().enumerate() {
+                    self.visit(format!("{path}[{index}]"), item, true);
+                }
+                if !matches!(rest.shape, Shape::Any | Shape::Never) {
+                    self.visit(path + "[*]", rest, true);
+                }
+            }
+            Shape::Object(object) => {
+                for field in object.asked() {
+                    let path = format!("{path}{}", Step::Field(&field.name));
+                    self.visit(path, &field.ty, field.is_required());
+                }
+                if let Some((key, value)) = object.entries() {
+                    self.visit(format!("{path}.*~"), key, false);
+                    self.visit(path + ".*", value, false);
+                }
+            }
+            Shape::Union(union) => {
+                union.arms.iter().for_each(|arm| self.visit(path.clone(), arm, is_required));
+            }
+            _ => {}
+        }
+        self.open.truncate(depth);
+    }
+}

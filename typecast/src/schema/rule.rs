@@ -1,0 +1,217 @@
+//! The user's own code, hung on a node of the schema.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Field, Finding, Findings, Object};
+use crate::tree::{Edits, Value};
+
+/// The deserializer that a [`Rule`] decodes its value from.
+pub type Decoder<'a> = serde_json::Deserializer<serde_json::de::StrRead<'a>>;
+
+type Decode<T> = fn(&mut Decoder<'_>) -> serde_json::Result<T>;
+type Check = dyn Fn(&str) -> serde_json::Result<Vec<Finding>> + Send + Sync;
+type Change = dyn Fn(&str, &mut Tidy<'_>) -> serde_json::Result<String> + Send + Sync;
+type Rank = dyn Fn(&[&str]) -> serde_json::Result<Vec<usize>> + Send + Sync;
+
+/// Code that runs on a value as soon as that value decodes.
+#[derive(Clone)]
+#[must_use]
+pub struct Rule {
+    /// `None` for the rules that only stand in for serde.
+    pub(crate) name: Option<&'static str>,
+    pub(crate) effect: Effect,
+    scope: Scope,
+}
+
+#[derive(Clone)]
+pub(crate) enum Effect {
+    Check(Arc<Check>),
+    Tidy(Arc<Change>),
+}
+
+/// The keys of an object that belong to a type which is flattened into it.
+#[derive(Clone)]
+enum Scope {
+    Whole,
+    Only(Vec<String>),
+    Except(Vec<String>),
+}
+
+impl Rule {
+    /// The value must decode by `decode`; a failure is an error at the value's path.
+    pub fn decodes<T: 'static>(decode: Decode<T>) -> Self {
+        Self { name: None, ..Self::check("", decode, |_| None::<Finding>) }
+    }
+
+    /// serde must read the value as the variant of an untagged enum that this arm describes.
+    pub fn reads_as<T: DeserializeOwned + 'static>(is_variant: fn(&T) -> bool) -> Self {
+        let check = move |value: &T| {
+            (!is_variant(value)).then_some(
+                "serde would read this as an earlier variant of the untagged enum; put the more \
+                 specific variant first",
+            )
+        };
+        Self { name: None, ..Self::check("", |json| T::deserialize(json), check) }
+    }
+
+    /// The value must decode by `decode` and pass `check`.
+    pub fn check<T: 'static, F: Findings>(
+        name: &'static str,
+        decode: Decode<T>,
+        check: impl Fn(&T) -> F + Send + Sync + 'static,
+    ) -> Self {
+        let run = move |json: &str| Ok(check(&decode(&mut decoder(json))?).into_findings());
+        Self { name: Some(name), effect: Effect::Check(Arc::new(run)), scope: Scope::Whole }
+    }
+
+    /// Once the whole answer is valid, `tidy` may change the value. The result is validated again.
+    pub fn tidy<T: Serialize + DeserializeOwned + 'static>(
+        name: &'static str,
+        tidy: fn(&mut T, &mut Tidy<'_>),
+    ) -> Self {
+        let run = move |json: &str, context: &mut Tidy<'_>| {
+            let mut value = T::deserialize(&mut decoder(json))?;
+            tidy(&mut value, context);
+            serde_json::to_string(&value)
+        };
+        Self { name: Some(name), effect: Effect::Tidy(Arc::new(run)), scope: Scope::Whole }
+    }
+
+    /// An imported schema's keywords that the typed model lacks.
+    pub(super) fn foreign(foreign: super::Foreign) -> Self {
+        let check = move |json: &str| {
+            let violations = foreign.violations(json, 10).into_iter();
+            Ok(violations
+                .map(|(pointer, message)| Finding::retry(format!("#{pointer}: {message}")))
+                .collect())
+        };
+        Self { name: None, effect: Effect::Check(Arc::new(check)), scope: Scope::Whole }
+    }
+
+    /// Confines the rule to the keys of `part`, among the fields of a merged object.
+    pub(super) fn within(self, part: &Object, merged: &[Field]) -> Self {
+        let names = merged.iter().map(|field| field.name.clone());
+        let (own, others): (Vec<_>, Vec<_>) = names.partition(|name| part.field(name).is_some());
+        let scope = match self.scope {
+            Scope::Whole if part.is_closed() => Scope::Only(own),
+            Scope::Whole => Scope::Except(others),
+            Scope::Except(earlier) => Scope::Except([earlier, others].concat()),
+            only @ Scope::Only(_) => only,
+        };
+        Self { scope, ..self }
+    }
+
+    pub(crate) fn covers(&self, key: &str) -> bool {
+        match &self.scope {
+            Scope::Whole => true,
+            Scope::Only(keys) => keys.iter().any(|own| own == key),
+            Scope::Except(keys) => keys.iter().all(|other| other != key),
+        }
+    }
+
+    /// The part of `value` that the rule decodes.
+    pub(crate) fn subject<'t>(&self, value: Value<'t>) -> std::borrow::Cow<'t, str> {
+        if matches!(self.scope, Scope::Whole) {
+            return value.json().into();
+        }
+        let mut edits = Edits::default();
+        for (_, member) in value.members().filter(|(key, _)| !self.covers(&key.text())) {
+            edits.remove(member.id());
+        }
+        edits.apply(value).into()
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rule").field(&self.name).finish()
+    }
+}
+
+/// The scanner has bounded the depth already, by a limit that the user can raise.
+pub(crate) fn decoder(json: &str) -> Decoder<'_> {
+    let mut decoder = Decoder::from_str(json);
+    decoder.disable_recursion_limit();
+    decoder
+}
+
+/// What a `tidy` function is given beside its value.
+pub struct Tidy<'a> {
+    pub(crate) source: Option<&'a crate::source::Source<'a>>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl<'a> Tidy<'a> {
+    /// The text that the value was extracted from, if there is one.
+    pub fn source(&self) -> Option<&'a str> {
+        self.source.map(|source| source.text())
+    }
+
+    /// Adds a note to the report.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+}
+
+impl fmt::Debug for Tidy<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tidy").finish_non_exhaustive()
+    }
+}
+
+/// A lossy change that a field allows, so that no call is needed. Each use is reported.
+#[derive(Clone)]
+#[must_use]
+pub struct Fix(pub(crate) Mend);
+
+#[derive(Clone)]
+pub(crate) enum Mend {
+    Trim,
+    KeepFirst,
+    /// Gives the positions of the items, from the first to drop to the last.
+    Cut(Arc<Rank>),
+}
+
+impl Fix {
+    /// Removes white space around a string before it is measured.
+    pub fn trim() -> Self {
+        Self(Mend::Trim)
+    }
+
+    /// Keeps the first of the items that `unique` finds equal.
+    pub fn keep_first() -> Self {
+        Self(Mend::KeepFirst)
+    }
+
+    /// Cuts a list that is too long at its end.
+    pub fn cut() -> Self {
+        Self::cut_by(|_: &serde::de::IgnoredAny| ())
+    }
+
+    /// Cuts a list that is too long: the lowest priority goes first, and among equals the last.
+    pub fn cut_by<T: DeserializeOwned + 'static, P: Ord + 'static>(priority: fn(&T) -> P) -> Self {
+        Self(Mend::Cut(Arc::new(move |items| {
+            let ranked = items.iter().enumerate().map(|(index, json)| {
+                Ok((priority(&T::deserialize(&mut decoder(json))?), Reverse(index)))
+            });
+            let mut ranked = ranked.collect::<serde_json::Result<Vec<_>>>()?;
+            ranked.sort();
+            Ok(ranked.into_iter().map(|(_, Reverse(index))| index).collect())
+        })))
+    }
+}
+
+impl fmt::Debug for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Mend::Trim => "Trim",
+            Mend::KeepFirst => "KeepFirst",
+            Mend::Cut(_) => "Cut",
+        })
+    }
+}

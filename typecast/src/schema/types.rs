@@ -1,0 +1,378 @@
+//! A node of a schema, and the ways to make one.
+
+use std::collections::HashSet;
+
+use super::{
+    Choice, Constraint, Decoder, Extra, Fix, Object, Origin, Presence, Restriction, Rule,
+    SchemaError, Shape, Union, Unit,
+};
+use crate::tree::{Kind, Value, quote};
+
+/// A node of a [`Schema`](super::Schema): a shape, and all that is asked of values of that shape.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Type {
+    pub(crate) shape: Shape,
+    pub(crate) restrictions: Vec<Restriction>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) fixes: Vec<Fix>,
+    pub(crate) description: Option<String>,
+    pub(crate) hint: Option<String>,
+    /// As JSON.
+    pub(crate) examples: Vec<String>,
+    /// The shape was inferred from a JSON Schema with no `type`, which other kinds satisfy too.
+    pub(crate) is_inferred: bool,
+    /// A function of the user's decodes the value, and not the field's own type.
+    pub(crate) has_own_decoder: bool,
+    /// Keywords that only the foreign validator checks, as a JSON object.
+    pub(crate) unmodelled: Option<String>,
+    /// A misuse of the builder, which is reported when the schema is finished.
+    pub(crate) mistake: Option<String>,
+}
+
+impl Type {
+    pub(crate) fn new(shape: Shape) -> Self {
+        Self {
+            shape,
+            restrictions: Vec::new(),
+            rules: Vec::new(),
+            fixes: Vec::new(),
+            description: None,
+            hint: None,
+            examples: Vec::new(),
+            is_inferred: false,
+            has_own_decoder: false,
+            unmodelled: None,
+            mistake: None,
+        }
+    }
+
+    pub(crate) fn mistaken(mistake: String) -> Self {
+        Self { mistake: Some(mistake), ..Self::any() }
+    }
+
+    /// Any JSON value.
+    pub fn any() -> Self {
+        Self::new(Shape::Any)
+    }
+
+    /// Only null.
+    pub fn null() -> Self {
+        Self::new(Shape::Null)
+    }
+
+    /// True or false.
+    pub fn boolean() -> Self {
+        Self::new(Shape::Boolean)
+    }
+
+    /// A whole number of any size.
+    pub fn integer() -> Self {
+        Self::new(Shape::Integer)
+    }
+
+    /// Any number.
+    pub fn number() -> Self {
+        Self::new(Shape::Number)
+    }
+
+    /// Any string.
+    pub fn string() -> Self {
+        Self::new(Shape::String)
+    }
+
+    /// A number that travels as a string, so that no float rounds it. Ranges apply to it.
+    pub fn decimal() -> Self {
+        Self::new(Shape::Decimal { whole: false })
+    }
+
+    /// One of these strings.
+    pub fn choice(variants: impl IntoIterator<Item = Variant>) -> Self {
+        Self::new(Shape::Choice(Choice::new(variants.into_iter().collect())))
+    }
+
+    /// A list of any length.
+    pub fn list(item: Self) -> Self {
+        Self::new(Shape::List(item.into()))
+    }
+
+    /// A list of exactly these items.
+    pub fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
+        let items: Vec<_> = items.into_iter().collect();
+        let length = items.len() as u64;
+        Self::new(Shape::Tuple { items, rest: Self::new(Shape::Never).into() })
+            .with(Constraint::MinLength(length, Unit::Items))
+            .with(Constraint::MaxLength(length, Unit::Items))
+    }
+
+    /// An object of these fields. Another key is invalid, but alignment may drop it.
+    pub fn object(fields: impl IntoIterator<Item = Field>) -> Self {
+        Self::new(Shape::Object(Object::new(fields.into_iter().collect(), Extra::Dropped)))
+    }
+
+    /// An object with any number of entries. The keys are strings, integers or a choice.
+    pub fn map(mut key: Self, value: Self) -> Self {
+        match key.shape {
+            Shape::Integer => key.shape = Shape::Decimal { whole: true },
+            Shape::Number => key.shape = Shape::Decimal { whole: false },
+            Shape::Boolean => key = Self::choice(["true", "false"].map(Variant::new)),
+            Shape::List(_) | Shape::Tuple { .. } | Shape::Object(_) | Shape::Null => {
+                let found = key.shape.noun();
+                return Self::mistaken(format!("a map's key cannot be {found} in JSON"));
+            }
+            _ => {}
+        }
+        let extra = Extra::Entries { key: key.into(), value: value.into() };
+        Self::new(Shape::Object(Object::new(Vec::new(), extra)))
+    }
+
+    /// A value that fits one of these arms. The first that fits is taken.
+    pub fn union(arms: impl IntoIterator<Item = Self>) -> Self {
+        let arms: Vec<_> = arms.into_iter().collect();
+        match <[Self; 1]>::try_from(arms) {
+            Ok([arm]) => arm,
+            Err(arms) => Self::new(Shape::Union(Union { arms, is_exclusive: false })),
+        }
+    }
+
+    /// This type or null.
+    pub fn nullable(self) -> Self {
+        match self.shape {
+            Shape::Nullable(_) | Shape::Null if self.rules.is_empty() => self,
+            _ => Self::new(Shape::Nullable(self.into())),
+        }
+    }
+
+    /// Makes an unknown key in this object an error that alignment leaves alone.
+    pub fn deny_unknown_fields(mut self) -> Self {
+        if let Shape::Object(Object { extra: extra @ Extra::Dropped, .. }) = &mut self.shape {
+            *extra = Extra::Denied;
+        }
+        self
+    }
+
+    /// Adds a constraint, which the model is told and which a retry can ask for.
+    pub fn with(self, constraint: Constraint) -> Self {
+        self.restrict(constraint, Origin::Declared)
+    }
+
+    /// Adds a constraint that the model is never told and never asked to meet.
+    pub fn assert(self, constraint: Constraint) -> Self {
+        self.restrict(constraint, Origin::Asserted)
+    }
+
+    pub(crate) fn restrict(self, constraint: Constraint, origin: Origin) -> Self {
+        self.change_non_null(|mut ty| {
+            ty.restrictions.push(Restriction { constraint, origin });
+            ty
+        })
+    }
+
+    /// Allows a lossy fix that costs no call.
+    pub fn fix(self, fix: Fix) -> Self {
+        self.change_non_null(|mut ty| {
+            ty.fixes.push(fix);
+            ty
+        })
+    }
+
+    /// Changes the type of this list's items or of this map's values.
+    pub fn inner(self, change: impl FnOnce(Self) -> Self) -> Self {
+        self.change_non_null(|mut ty| match &mut ty.shape {
+            Shape::List(inner)
+            | Shape::Object(Object { extra: Extra::Entries { value: inner, .. }, .. }) => {
+                **inner = change(std::mem::replace(inner, Self::any()));
+                ty
+            }
+            _ => Self::mistaken("`inner` applies to lists, sets and maps".into()),
+        })
+    }
+
+    fn change_non_null(self, change: impl FnOnce(Self) -> Self) -> Self {
+        match self.shape {
+            Shape::Nullable(inner) => {
+                Self { shape: Shape::Nullable(inner.change_non_null(change).into()), ..self }
+            }
+            _ => change(self),
+        }
+    }
+
+    /// Adds a rule that no schema can state.
+    pub fn rule(mut self, rule: Rule) -> Self {
+        self.rules.push(rule);
+        self
+    }
+
+    /// Says that `decode` reads the value, as with serde's `deserialize_with`.
+    pub fn decoded_by<T: 'static>(
+        self,
+        decode: fn(&mut Decoder<'_>) -> serde_json::Result<T>,
+    ) -> Self {
+        Self { has_own_decoder: true, ..self.rule(Rule::decodes(decode)) }
+    }
+
+    /// Tells the model what the value means, ahead of any description that the type has.
+    pub fn describe(self, description: impl Into<String>) -> Self {
+        let parts: Vec<_> = [description.into()].into_iter().chain(self.description).collect();
+        Self { description: Some(parts.join("\n")), ..self }
+    }
+
+    /// Adds advice that the model gets only when the value is asked for again.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Shows the model a sample value.
+    pub fn example(mut self, example: impl serde::Serialize) -> Self {
+        match serde_json::to_string(&example) {
+            Ok(json) => self.examples.push(json),
+            Err(error) => self.mistake = Some(format!("an example is not JSON: {error}")),
+        }
+        self
+    }
+
+    /// The types directly below this one, without following a reference.
+    pub(crate) fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+        match &self.shape {
+            Shape::List(inner) | Shape::Nullable(inner) => Box::new([&**inner].into_iter()),
+            Shape::Tuple { items, rest } => Box::new(items.iter().chain([&**rest])),
+            Shape::Union(union) => Box::new(union.arms.iter()),
+            Shape::Object(object) => {
+                let entries = object.entries().into_iter().flat_map(<[_; 2]>::from);
+                Box::new(object.asked().map(|field| &field.ty).chain(entries))
+            }
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
+    /// The same types as [`children`](Self::children), to change.
+    pub(crate) fn children_mut(&mut self) -> Vec<&mut Self> {
+        match &mut self.shape {
+            Shape::List(inner) | Shape::Nullable(inner) => vec![inner],
+            Shape::Tuple { items, rest } => items.iter_mut().chain([&mut **rest]).collect(),
+            Shape::Union(union) => union.arms.iter_mut().collect(),
+            Shape::Object(Object { fields, extra, .. }) => {
+                let asked = fields.iter_mut().filter(|field| field.presence != Presence::Computed);
+                let mut children: Vec<_> = asked.map(|field| &mut field.ty).collect();
+                if let Extra::Entries { key, value } = extra {
+                    children.extend([&mut **key, value]);
+                }
+                children
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Makes an imported type part of a derived schema whose own definitions end at `offset`.
+    pub(super) fn adopt(&mut self, offset: usize) {
+        match &mut self.shape {
+            Shape::Ref(id) => *id += offset,
+            // serde would lose other keys without a word.
+            Shape::Object(Object { extra: extra @ Extra::Tolerated, .. }) => {
+                *extra = Extra::Dropped
+            }
+            _ => {}
+        }
+        self.children_mut().into_iter().for_each(|child| child.adopt(offset));
+    }
+
+    pub(super) fn check(&self) -> Result<(), SchemaError> {
+        let constraints = self.restrictions.iter().map(|restriction| &restriction.constraint);
+        let mut mistakes =
+            self.mistake.iter().cloned().chain(constraints.filter_map(|c| c.mistake()));
+        if let Some(mistake) = mistakes.next() {
+            return Err(SchemaError(mistake));
+        }
+        let Shape::Object(object) = &self.shape else { return Ok(()) };
+        let mut seen = HashSet::new();
+        match object.fields.iter().find(|field| !seen.insert(&field.name)) {
+            Some(field) => Err(SchemaError(format!(
+                "two fields of one object are named `{}`; rename one",
+                field.name
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A key of an object, with the type of its value.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Field {
+    pub(crate) name: String,
+    pub(crate) aliases: Vec<String>,
+    pub(crate) ty: Type,
+    pub(crate) presence: Presence,
+}
+
+impl Field {
+    /// A field that must be there.
+    pub fn new(name: impl Into<String>, ty: Type) -> Self {
+        Self { name: name.into(), aliases: Vec::new(), ty, presence: Presence::Required }
+    }
+
+    /// Lets the field be absent.
+    pub fn optional(self) -> Self {
+        Self { presence: Presence::Optional, ..self }
+    }
+
+    /// Lets the field be absent, and reports that a default was applied when it is.
+    pub fn defaulted(self) -> Self {
+        Self { presence: Presence::Defaulted, ..self }
+    }
+
+    /// Another name that alignment reads as this one.
+    pub fn alias(mut self, alias: impl Into<String>) -> Self {
+        self.aliases.push(alias.into());
+        self
+    }
+
+    pub(crate) fn is_required(&self) -> bool {
+        self.presence == Presence::Required
+    }
+}
+
+/// One value of a [`Type::choice`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Variant {
+    pub(crate) kind: Kind,
+    /// A string's content, or any other value's identity.
+    pub(crate) text: String,
+    pub(crate) aliases: Vec<String>,
+    pub(crate) description: Option<String>,
+    pub(crate) is_fallback: bool,
+}
+
+impl Variant {
+    /// The string `name`.
+    pub fn new(name: impl Into<String>) -> Self {
+        let (kind, text) = (Kind::String, name.into());
+        Self { kind, text, aliases: Vec::new(), description: None, is_fallback: false }
+    }
+
+    pub(crate) fn of(value: Value<'_>) -> Self {
+        let text = value.as_str().map_or_else(|| value.identity(), Into::into);
+        Self { kind: value.kind(), ..Self::new(text) }
+    }
+
+    /// Another name that alignment reads as this one.
+    pub fn alias(mut self, alias: impl Into<String>) -> Self {
+        self.aliases.push(alias.into());
+        self
+    }
+
+    /// Tells the model when to choose this variant.
+    pub fn describe(self, description: impl Into<String>) -> Self {
+        Self { description: Some(description.into()), ..self }
+    }
+
+    /// Makes alignment read every unknown name as this one, as `#[serde(other)]` does.
+    pub fn fallback(self) -> Self {
+        Self { is_fallback: true, ..self }
+    }
+
+    pub(crate) fn json(&self) -> String {
+        if self.kind == Kind::String { quote(&self.text) } else { self.text.clone() }
+    }
+}

@@ -1,0 +1,69 @@
+//! Streams a reply that the caller receives by other means.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::{Stream, StreamExt};
+use typecast_providers::BoxFuture;
+
+use super::{ExtractionStream, Signal};
+use crate::client::{Done, Tap};
+use crate::lower::Reshaping;
+use crate::outcome::Failure;
+use crate::report::{Attempt, Issue, IssueKind};
+use crate::source::Source;
+use crate::{Extractable, ExtractionReport, Parser, Schema};
+
+impl<'a> Parser<'a> {
+    /// Watches a reply arrive in `chunks` of UTF-8, which may split a character. It finishes as
+    /// [`parse_with_report`](Self::parse_with_report) would on the whole reply.
+    pub fn stream<T: Extractable + Send>(
+        self,
+        chunks: impl Stream<Item: AsRef<[u8]>> + Send + 'a,
+    ) -> ExtractionStream<'a, T> {
+        let schema = match Schema::of::<T>() {
+            Ok(schema) => schema,
+            Err(error) => {
+                return ExtractionStream::failed(
+                    Failure::from(error).into_error(ExtractionReport::new()),
+                );
+            }
+        };
+        let source = self.source.map(|text| Arc::new(Source::new(text.to_owned())));
+        let run = |tap: Tap| -> BoxFuture<'a, Done<T>> {
+            let schema = schema.clone();
+            Box::pin(async move {
+                match receive(chunks, tap, self.limits.reply_bytes).await {
+                    Some(reply) => self.judge(&schema, &reply),
+                    None => {
+                        let mut report = ExtractionReport::new();
+                        let errors =
+                            vec![Issue::at_root(IssueKind::Syntax, "the reply is not UTF-8")];
+                        report.attempts.push(Attempt { errors, ..Attempt::default() });
+                        Err(Failure::Unreadable.into_error(report))
+                    }
+                }
+            })
+        };
+        ExtractionStream::new(schema.clone(), source, self.limits, run)
+    }
+}
+
+/// The whole reply, or just enough of it to be past the limit.
+async fn receive(chunks: impl Stream<Item: AsRef<[u8]>>, tap: Tap, limit: usize) -> Option<String> {
+    let _ = tap.send(Signal::Start(Reshaping::default()));
+    let (mut chunks, mut reply, mut pending) = (pin!(chunks), String::new(), Vec::new());
+    while reply.len() <= limit {
+        let Some(chunk) = chunks.next().await else { return pending.is_empty().then_some(reply) };
+        pending.extend(chunk.as_ref());
+        let whole = match std::str::from_utf8(&pending) {
+            Ok(text) => text.len(),
+            Err(error) => error.error_len().is_none().then_some(error.valid_up_to())?,
+        };
+        let rest = pending.split_off(whole);
+        let text = String::from_utf8(std::mem::replace(&mut pending, rest)).ok()?;
+        reply += &text;
+        let _ = tap.send(Signal::Text(text));
+    }
+    Some(reply)
+}

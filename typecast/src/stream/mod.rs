@@ -1,0 +1,175 @@
+//! Watching a value as it is written.
+//!
+//! Each chunk is scanned once, and a value is validated when it is first looked at. The final
+//! result never comes from here: it takes the same path as a reply that arrived whole.
+
+mod chunks;
+mod items;
+mod live;
+mod partial;
+mod preamble;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+use std::task::{Context, Poll};
+
+pub use items::Item;
+pub use partial::Partial;
+use typecast_providers::BoxFuture;
+
+use self::live::Live;
+use crate::client::{Done, Tap};
+use crate::lower::Reshaping;
+use crate::source::Source;
+use crate::{Extraction, ExtractionError, Json, Limits, Schema};
+
+pub(crate) enum Signal {
+    /// A new reply begins, in this form.
+    Start(Reshaping),
+    Text(String),
+}
+
+/// What [`ExtractionStream::next`] has to tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    /// There may be more to see. All that was seen still holds.
+    Grew,
+    /// A retry, a repair or a failure has changed or withdrawn something that was seen. Read the
+    /// partial value again from the start.
+    Revised,
+}
+
+/// An extraction in progress. Dropping it cancels the request.
+///
+/// ```
+/// use serde::Deserialize;
+/// use typecast::{Extractable, TypeCast, field, providers::Scripted};
+///
+/// #[derive(Deserialize, Extractable)]
+/// struct Recipe {
+///     serves: u8,
+///     method: String,
+/// }
+///
+/// # futures_executor::block_on(async {
+/// # let tc = TypeCast::new(Scripted::new([r#"{"serves": 12, "method": "Mix and fry."}"#]), "test");
+/// let mut stream = tc.stream::<Recipe>("Pancakes for twelve: mix and fry.");
+/// while stream.next().await.is_some() {
+///     let recipe = stream.partial();
+///     let serves: Option<u8> = recipe.at(field!(Recipe.serves)).value();
+///     let method = recipe.at(field!(Recipe.method)).unfinished_text();
+///     println!("{serves:?} {method:?}");
+/// }
+/// assert_eq!(stream.finish().await?.value.serves, 12);
+/// # Ok::<(), typecast::ExtractionError>(()) }).unwrap();
+/// ```
+#[must_use = "a stream does nothing until it is polled"]
+pub struct ExtractionStream<'a, T> {
+    /// `None` if there is not even a schema.
+    live: Option<Live>,
+    signals: Receiver<Signal>,
+    state: State<'a, T>,
+}
+
+enum State<'a, T> {
+    Running(BoxFuture<'a, Done<T>>),
+    /// The result is there, and chunks that came before it are still to be told.
+    Draining(Done<T>),
+    Finished(Result<Extraction<T>, ExtractionError>),
+    Taken,
+}
+
+impl<T> Unpin for ExtractionStream<'_, T> {}
+
+impl<'a, T> ExtractionStream<'a, T> {
+    pub(crate) fn new(
+        schema: Schema,
+        source: Option<Arc<Source<'static>>>,
+        limits: Limits,
+        run: impl FnOnce(Tap) -> BoxFuture<'a, Done<T>>,
+    ) -> Self {
+        let (tap, signals) = channel();
+        Self {
+            live: Some(Live::new(schema, source, limits)),
+            signals,
+            state: State::Running(run(tap)),
+        }
+    }
+
+    pub(crate) fn failed(error: ExtractionError) -> Self {
+        Self { live: None, signals: channel().1, state: State::Finished(Err(error)) }
+    }
+
+    /// Waits for the next chunk. After the last update the partial value is the final one, and
+    /// then comes `None`.
+    pub async fn next(&mut self) -> Option<Update> {
+        std::future::poll_fn(|context| self.poll_update(context)).await
+    }
+
+    /// The value so far. Getting it costs nothing.
+    pub fn partial(&self) -> Partial<'_, T> {
+        Partial::root(self.live.as_ref())
+    }
+
+    /// The root's fields and the items of its lists that have become valid since the last call,
+    /// with their JSONPaths. It starts over after [`Update::Revised`].
+    pub fn newly_closed(&mut self) -> Vec<(String, Json)> {
+        self.live.as_mut().map(Live::newly_closed).unwrap_or_default()
+    }
+
+    /// Runs to the end, and gives what [`extract_with_report`](crate::TypeCast::extract_with_report)
+    /// would have.
+    ///
+    /// # Errors
+    ///
+    /// If no valid value was reached.
+    pub async fn finish(mut self) -> Result<Extraction<T>, ExtractionError> {
+        loop {
+            match std::mem::replace(&mut self.state, State::Taken) {
+                State::Finished(result) => return result,
+                state => self.state = state,
+            }
+            self.next().await;
+        }
+    }
+
+    fn poll_update(&mut self, context: &mut Context<'_>) -> Poll<Option<Update>> {
+        let Some(live) = &mut self.live else { return Poll::Ready(None) };
+        let mut has_polled = false;
+        loop {
+            let is_revised = match (self.signals.try_recv(), &mut self.state) {
+                (Ok(Signal::Start(reshaping)), _) if !live.restart(reshaping) => continue,
+                (Ok(Signal::Start(_)), _) => true,
+                (Ok(Signal::Text(text)), _) => live.push(&text),
+                (_, State::Running(_)) if has_polled => return Poll::Pending,
+                (_, State::Running(work)) => {
+                    has_polled = true;
+                    if let Poll::Ready(done) = work.as_mut().poll(context) {
+                        self.state = State::Draining(done);
+                    }
+                    continue;
+                }
+                (_, State::Finished(_) | State::Taken) => return Poll::Ready(None),
+                (_, state @ State::Draining(_)) => {
+                    let State::Draining(done) = std::mem::replace(state, State::Taken) else {
+                        continue;
+                    };
+                    let (result, tree) = done.map_or_else(
+                        |error| (Err(error), None),
+                        |(out, tree)| (Ok(out), Some(tree)),
+                    );
+                    *state = State::Finished(result);
+                    live.conclude(tree)
+                }
+            };
+            return Poll::Ready(Some(if is_revised { Update::Revised } else { Update::Grew }));
+        }
+    }
+}
+
+impl<T> fmt::Debug for ExtractionStream<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ExtractionStream").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,86 @@
+//! The typed view of a value that is still being written.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::DeserializeOwned;
+
+use super::live::{Live, Place};
+use crate::path::Step;
+use crate::schema::{FieldPath, decoder};
+
+/// A view of a `T` that may not be there yet, or not whole. It copies nothing.
+///
+/// Maps, tuples and enums have no parts to look at: each shows when all of it is valid.
+pub struct Partial<'a, T> {
+    pub(super) place: Option<Place<'a>>,
+    target: PhantomData<fn() -> T>,
+}
+
+impl<'a, T> Partial<'a, T> {
+    pub(super) fn root(live: Option<&'a Live>) -> Self {
+        Self::of(live.and_then(Live::root))
+    }
+
+    fn of(place: Option<Place<'a>>) -> Self {
+        Self { place, target: PhantomData }
+    }
+
+    /// The part that [`field!`](crate::field) names.
+    pub fn at<U>(&self, field: FieldPath<T, U>) -> Partial<'a, U> {
+        let place = self
+            .place
+            .clone()
+            .filter(|_| field.is_exact)
+            .and_then(|place| place.follow(&field.path));
+        Partial::of(place.filter(|place| !place.has_own_decoder()))
+    }
+
+    /// The value, once it is complete, meets its constraints and decodes without alignment.
+    ///
+    /// It is validated once, and decoded at each call.
+    pub fn value(&self) -> Option<T>
+    where
+        T: DeserializeOwned,
+    {
+        T::deserialize(&mut decoder(&self.place.as_ref()?.json()?)).ok()
+    }
+
+    /// A string's text so far. It may go on, and it has not been validated.
+    pub fn unfinished_text(&self) -> Option<Cow<'a, str>> {
+        self.place.as_ref()?.text()
+    }
+}
+
+impl<'a, T> Partial<'a, Option<T>> {
+    /// The view of what is inside the option.
+    pub fn some(&self) -> Partial<'a, T> {
+        Partial::of(self.place.clone())
+    }
+}
+
+impl<'a, T> Partial<'a, Box<T>> {
+    /// The view of what is inside the box.
+    pub fn unboxed(&self) -> Partial<'a, T> {
+        Partial::of(self.place.clone())
+    }
+}
+
+impl<'a, L: IntoIterator> Partial<'a, L> {
+    /// How many items of a list have begun.
+    pub fn item_count(&self) -> usize {
+        self.place.as_ref().map_or(0, Place::item_count)
+    }
+
+    /// The view of one item of a list.
+    pub fn item(&self, index: usize) -> Partial<'a, L::Item> {
+        Partial::of(self.place.as_ref().and_then(|place| place.step(&Step::Index(index))))
+    }
+}
+
+impl<T> fmt::Debug for Partial<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Partial").field("has_begun", &self.place.is_some()).finish()
+    }
+}

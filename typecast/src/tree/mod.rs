@@ -1,0 +1,188 @@
+//! A JSON document as a flat list of nodes over the text that it was read from.
+
+mod edit;
+mod write;
+
+use std::borrow::Cow;
+
+pub(crate) use edit::Edits;
+pub(crate) use write::{Joiner, clip, list_of, object_of, push_quoted, quote};
+
+use crate::path::{Path, Step};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Null,
+    Boolean,
+    Number,
+    /// `007`, `+3` or `.5`, which repair passes on because only the schema can say whether it is a
+    /// number or text. It is never valid as it stands.
+    Numeral,
+    String,
+    List,
+    Object,
+}
+
+impl Kind {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "a boolean",
+            Self::Number | Self::Numeral => "a number",
+            Self::String => "a string",
+            Self::List => "a list",
+            Self::Object => "an object",
+        }
+    }
+}
+
+/// Nodes stand in document order, with a key before each member's value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub(crate) kind: Kind,
+    pub(crate) has_escapes: bool,
+    pub(crate) start: u32,
+    /// Where the text ends; [`OPEN`] while a stream has not closed the node.
+    pub(crate) end: u32,
+    /// The first node after this one's descendants; [`OPEN`] likewise.
+    pub(crate) next: u32,
+}
+
+pub(crate) const OPEN: u32 = u32::MAX;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tree {
+    pub(crate) text: String,
+    pub(crate) nodes: Vec<Node>,
+}
+
+impl Tree {
+    pub(crate) fn root(&self) -> Value<'_> {
+        self.value(NodeId(0))
+    }
+
+    pub(crate) fn value(&self, id: NodeId) -> Value<'_> {
+        Value { tree: self, index: id.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct NodeId(pub(crate) u32);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Value<'t> {
+    tree: &'t Tree,
+    index: u32,
+}
+
+impl<'t> Value<'t> {
+    fn node(self) -> &'t Node {
+        &self.tree.nodes[self.index as usize]
+    }
+
+    pub(crate) fn id(self) -> NodeId {
+        NodeId(self.index)
+    }
+
+    pub(crate) fn kind(self) -> Kind {
+        self.node().kind
+    }
+
+    pub(crate) fn start(self) -> usize {
+        self.node().start as usize
+    }
+
+    pub(crate) fn is_open(self) -> bool {
+        self.node().end == OPEN
+    }
+
+    pub(crate) fn is_container(self) -> bool {
+        matches!(self.kind(), Kind::List | Kind::Object)
+    }
+
+    /// The value as it was written.
+    pub(crate) fn json(self) -> &'t str {
+        let node = self.node();
+        &self.tree.text[node.start as usize..node.end as usize]
+    }
+
+    /// A string's content, or any other value as it was written.
+    #[inline]
+    pub(crate) fn text(self) -> Cow<'t, str> {
+        let json = self.json();
+        match self.node() {
+            Node { has_escapes: true, .. } => serde_json::from_str(json).unwrap_or_default(),
+            Node { kind: Kind::String, .. } => Cow::Borrowed(&json[1..json.len() - 1]),
+            _ => Cow::Borrowed(json),
+        }
+    }
+
+    pub(crate) fn as_str(self) -> Option<Cow<'t, str>> {
+        (self.kind() == Kind::String).then(|| self.text())
+    }
+
+    /// A list's items; nothing for any other value.
+    pub(crate) fn items(self) -> Children<'t> {
+        self.children(Kind::List)
+    }
+
+    /// The items of a list that follow its item `last`.
+    pub(crate) fn items_after(self, last: NodeId) -> Children<'t> {
+        Children { at: self.tree.nodes[last.0 as usize].next, ..self.items() }
+    }
+
+    /// An object's keys and values; nothing for any other value.
+    pub(crate) fn members(self) -> impl Iterator<Item = (Self, Self)> + Clone {
+        let mut children = self.children(Kind::Object);
+        std::iter::from_fn(move || Some((children.next()?, children.next()?)))
+    }
+
+    fn children(self, of: Kind) -> Children<'t> {
+        let end = if self.kind() == of { self.node().next } else { 0 };
+        Children { tree: self.tree, at: self.index + 1, end: end.min(self.tree.nodes.len() as u32) }
+    }
+
+    /// This value and all that it holds, keys included.
+    pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.index..self.node().next).map(move |index| Self { index, ..self })
+    }
+
+    pub(crate) fn get(self, name: &str) -> Option<Self> {
+        self.members().find(|(key, _)| key.text() == name).map(|(_, value)| value)
+    }
+
+    pub(crate) fn child(self, step: &Step) -> Option<Self> {
+        match step {
+            Step::Field(name) | Step::Key(name) => self.get(name),
+            Step::Index(index) => self.items().nth(*index),
+        }
+    }
+
+    pub(crate) fn at(self, path: &Path) -> Option<Self> {
+        path.0.iter().try_fold(self, Self::child)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Children<'t> {
+    tree: &'t Tree,
+    at: u32,
+    end: u32,
+}
+
+impl<'t> Iterator for Children<'t> {
+    type Item = Value<'t>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value<'t>> {
+        let value = (self.at < self.end).then_some(Value { tree: self.tree, index: self.at })?;
+        self.at = value.node().next;
+        Some(value)
+    }
+}
+
+/// The one item of `items`, if there is exactly one.
+pub(crate) fn sole<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
+}

@@ -1,0 +1,124 @@
+//! Writing JSON text.
+
+use super::{Kind, Value};
+use crate::number::Exact;
+
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+pub(crate) fn push_quoted(out: &mut String, text: &str) {
+    if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+        out.extend(["\"", text, "\""]);
+    } else {
+        out.push_str(&quote(text));
+    }
+}
+
+pub(crate) fn object_of(members: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> String {
+    let members: Vec<_> =
+        members.into_iter().map(|(key, json)| quote(key.as_ref()) + ":" + &json).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+pub(crate) fn list_of(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", items.into_iter().collect::<Vec<_>>().join(","))
+}
+
+/// `text` on one line, in at most 60 characters.
+pub(crate) fn clip(text: &str) -> String {
+    let head = text.chars().take(61).map(|c| if c.is_control() { ' ' } else { c });
+    match head.collect::<Vec<_>>() {
+        head if head.len() > 60 => head[..57].iter().chain(&['.'; 3]).collect(),
+        head => head.into_iter().collect(),
+    }
+}
+
+/// Puts the commas between the items or members that are written to one buffer.
+#[derive(Default)]
+pub(crate) struct Joiner {
+    started: bool,
+}
+
+impl Joiner {
+    pub(crate) fn item(&mut self, out: &mut String) {
+        if std::mem::replace(&mut self.started, true) {
+            out.push(',');
+        }
+    }
+
+    pub(crate) fn key(&mut self, out: &mut String, name: &str) {
+        self.item(out);
+        push_quoted(out, name);
+        out.push(':');
+    }
+}
+
+impl Value<'_> {
+    /// The value without white space between its tokens.
+    pub(crate) fn compact(self) -> String {
+        super::Edits::default().apply(self)
+    }
+
+    /// The value for a message: compact, and in at most 60 characters.
+    pub(crate) fn excerpt(self) -> String {
+        match self.json() {
+            short if short.len() < 4096 => clip(&self.compact()),
+            long => clip(long),
+        }
+    }
+
+    /// A text that is the same for two values exactly if JSON Schema calls them equal.
+    pub(crate) fn identity(self) -> String {
+        match self.kind() {
+            Kind::Number => Exact::parse(self.json())
+                .map_or_else(|| self.json().to_owned(), |number| number.to_string()),
+            Kind::String if self.node().has_escapes => quote(&self.text()),
+            Kind::List => list_of(self.items().map(Self::identity)),
+            Kind::Object => {
+                let member = |(key, value): (Self, Self)| key.identity() + ":" + &value.identity();
+                let mut members: Vec<_> = self.members().map(member).collect();
+                members.sort_unstable();
+                members.dedup();
+                format!("{{{}}}", members.join(","))
+            }
+            _ => self.json().to_owned(),
+        }
+    }
+
+    pub(crate) fn equals(self, other: Value<'_>) -> bool {
+        self.json() == other.json() || self.identity() == other.identity()
+    }
+
+    /// The value indented by two spaces a level.
+    pub(crate) fn pretty(self) -> String {
+        let mut out = String::new();
+        self.write_pretty(0, &mut out);
+        out
+    }
+
+    fn write_pretty(self, level: usize, out: &mut String) {
+        let items = self.items().map(|item| (None, item));
+        let children = items.chain(self.members().map(|(key, value)| (Some(key), value)));
+        let json = self.json();
+        if !self.is_container() {
+            return out.push_str(json);
+        }
+        out.push_str(&json[..1]);
+        let mut joiner = Joiner::default();
+        for (key, child) in children {
+            joiner.item(out);
+            out.push('\n');
+            out.push_str(&"  ".repeat(level + 1));
+            if let Some(key) = key {
+                out.extend([key.json(), ": "]);
+            }
+            child.write_pretty(level + 1, out);
+        }
+        if joiner.started {
+            out.push('\n');
+            out.push_str(&"  ".repeat(level));
+        }
+        out.push_str(&json[json.len() - 1..]);
+    }
+}

@@ -1,0 +1,183 @@
+//! Whether a value meets its constraints.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::{Fault, Stage, Surplus, Validator, address};
+use crate::number::Exact;
+use crate::path::Trail;
+use crate::report::{Issue, IssueKind};
+use crate::schema::{Constraint, Origin, Restriction, Shape, Type, Unit};
+use crate::tree::{Kind, Value, clip};
+
+impl<'a> Validator<'a> {
+    pub(super) fn restrictions(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        let text = value.text();
+        let is_number = value.kind() == Kind::Number
+            || value.kind() == Kind::String && matches!(ty.shape, Shape::Decimal { .. });
+        let subject = Subject { value, text: &text, is_number };
+        let mut is_valid = true;
+        for restriction in &ty.restrictions {
+            match self.meets(subject, &restriction.constraint) {
+                Some(true) => {}
+                Some(false) => is_valid = false,
+                None => self.unchecked(restriction, at),
+            }
+        }
+        if !is_valid && !self.is_quiet {
+            for is_asserted in [false, true] {
+                let broken = ty.tightest(|restriction| {
+                    (restriction.origin == Origin::Asserted) == is_asserted
+                        && self.meets(subject, &restriction.constraint) == Some(false)
+                });
+                self.verdict.is_final |= is_asserted && !broken.is_empty();
+                for restriction in broken {
+                    self.record(|| fault(value, &restriction.constraint, at));
+                }
+            }
+        }
+        // An assert must not choose between the arms of a union, or hide behind that choice.
+        is_valid
+            || self.is_quiet
+                && ty.restrictions.iter().all(|restriction| {
+                    restriction.origin == Origin::Asserted
+                        || self.meets(subject, &restriction.constraint) != Some(false)
+                })
+    }
+
+    /// `None` if that cannot be known.
+    #[inline]
+    fn meets(&self, subject: Subject<'_>, constraint: &Constraint) -> Option<bool> {
+        let Subject { value, text, is_number } = subject;
+        let is_string = value.kind() == Kind::String;
+        Some(match constraint {
+            Constraint::Minimum(bound) => !is_number || bound.place(text).is_ge(),
+            Constraint::Maximum(bound) => !is_number || bound.place(text).is_le(),
+            Constraint::ExclusiveMinimum(bound) => !is_number || bound.place(text).is_gt(),
+            Constraint::ExclusiveMaximum(bound) => !is_number || bound.place(text).is_lt(),
+            Constraint::MultipleOf(divisor) => {
+                let exact = || Exact::parse(text).zip(divisor.exact());
+                !is_number
+                    || exact().is_some_and(|(number, divisor)| number.is_multiple_of(&divisor))
+            }
+            // A code point takes one to four bytes, which mostly settles it without counting.
+            Constraint::MinLength(least, Unit::Characters)
+                if text.len().div_ceil(4) as u64 >= *least =>
+            {
+                true
+            }
+            Constraint::MaxLength(most, Unit::Characters) if text.len() as u64 <= *most => true,
+            Constraint::MinLength(least, unit) => length(value, *unit).is_none_or(|n| n >= *least),
+            Constraint::MaxLength(most, unit) => length(value, *unit).is_none_or(|n| n <= *most),
+            Constraint::Pattern(pattern) => !is_string || pattern.is_match(text),
+            Constraint::Format(format) => !is_string || format.accepts(text)?,
+            Constraint::Unique { key, ignore_case } => {
+                repeats(value, key.as_deref(), *ignore_case).is_empty()
+            }
+            Constraint::Verbatim if self.context.stage == Stage::Tidied => true,
+            Constraint::Verbatim if is_number => {
+                let source = self.context.source?;
+                Exact::parse(text).is_some_and(|number| source.has_number(&number))
+            }
+            Constraint::Verbatim => !is_string || self.context.source?.find(text).is_some(),
+        })
+    }
+
+    fn unchecked(&mut self, restriction: &Restriction, at: Trail<'_>) {
+        if !self.is_quiet && self.noted.insert(address(restriction)) {
+            let message = match &restriction.constraint {
+                Constraint::Format(format) => {
+                    format!("the format `{}` is not one that is checked", format.name())
+                }
+                constraint => format!("must {constraint}, but there is no text to check"),
+            };
+            self.verdict.unchecked.push(Issue::new(
+                &at.to_path(),
+                kind(&restriction.constraint),
+                message,
+            ));
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Subject<'t> {
+    value: Value<'t>,
+    text: &'t str,
+    is_number: bool,
+}
+
+fn length(value: Value<'_>, unit: Unit) -> Option<u64> {
+    let count = match (value.kind(), unit) {
+        (Kind::String, Unit::Characters) => value.text().chars().count(),
+        (Kind::List, Unit::Items) => value.items().count(),
+        (Kind::Object, Unit::Entries) => value.members().count(),
+        _ => return None,
+    };
+    Some(count as u64)
+}
+
+/// The positions of the items that equal another, in groups.
+pub(crate) fn repeats(list: Value<'_>, key: Option<&str>, ignore_case: bool) -> Vec<Vec<usize>> {
+    let identities = list.items().enumerate().filter_map(|(index, item)| {
+        let part =
+            key.map_or(Some(item), |key| item.get(key).filter(|part| part.kind() != Kind::Null))?;
+        let text = part.as_str().unwrap_or_else(|| part.identity().into());
+        Some((index, (part.kind(), if ignore_case { caseless(&text) } else { text })))
+    });
+    let mut firsts = HashMap::new();
+    let mut groups = std::collections::BTreeMap::new();
+    for (index, identity) in identities {
+        let first = *firsts.entry(identity).or_insert(index);
+        if first != index {
+            groups.entry(first).or_insert_with(|| vec![first]).push(index);
+        }
+    }
+    groups.into_values().collect()
+}
+
+fn caseless<'t>(text: &str) -> Cow<'t, str> {
+    match text.trim() {
+        text if text.is_ascii() => text.to_ascii_lowercase().into(),
+        text => text.to_uppercase().to_lowercase().into(),
+    }
+}
+
+fn kind(constraint: &Constraint) -> IssueKind {
+    match constraint {
+        Constraint::MinLength(..) | Constraint::MaxLength(..) => IssueKind::Length,
+        Constraint::Pattern(_) => IssueKind::Pattern,
+        Constraint::Format(_) => IssueKind::Format,
+        Constraint::Unique { .. } => IssueKind::Unique,
+        Constraint::Verbatim => IssueKind::Verbatim,
+        _ => IssueKind::Range,
+    }
+}
+
+fn fault(value: Value<'_>, constraint: &Constraint, at: Trail<'_>) -> Fault {
+    let fault = |message: String| Fault::new(at.to_path(), kind(constraint), message);
+    match constraint {
+        Constraint::MaxLength(most, Unit::Items) => {
+            let count = value.items().count() as u64;
+            let message = format!("must {constraint}, but has {count}: remove {}", count - most);
+            Fault { surplus: Some(Surplus::Over(*most as usize)), ..fault(message) }
+        }
+        Constraint::MinLength(_, unit) | Constraint::MaxLength(_, unit) => {
+            let count = length(value, *unit).unwrap_or_default();
+            fault(format!("must {constraint}, but has {count}")).got(value)
+        }
+        Constraint::Unique { key, ignore_case } => {
+            let groups = repeats(value, key.as_deref(), *ignore_case);
+            let items: Vec<_> = value.items().collect();
+            let shown = groups.iter().take(10).map(|group| {
+                let item = items[group[0]];
+                key.as_deref().and_then(|key| item.get(key)).unwrap_or(item).excerpt()
+            });
+            let got = clip(&shown.collect::<Vec<_>>().join(", "));
+            let fault = fault(format!("must {constraint}"));
+            Fault { issue: fault.issue.got(got), surplus: Some(Surplus::Repeats(groups)), ..fault }
+        }
+        Constraint::Verbatim => fault("is not in the text".into()).got(value),
+        _ => fault(format!("must {constraint}")).got(value),
+    }
+}

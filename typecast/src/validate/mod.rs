@@ -1,0 +1,173 @@
+//! Finds every fault of a value in one walk. It changes nothing.
+
+mod constraint;
+mod fault;
+mod object;
+mod rules;
+mod union;
+
+use std::collections::{HashMap, HashSet};
+
+pub(crate) use constraint::repeats;
+pub(crate) use fault::{Fault, Surplus, Verdict};
+pub(crate) use rules::fault_of;
+pub(crate) use union::meant_arms;
+
+use crate::number::{Exact, is_json_number, is_plain_integer};
+use crate::path::Trail;
+use crate::report::IssueKind;
+use crate::schema::{Model, Shape, Type};
+use crate::source::Source;
+use crate::tree::{Kind, NodeId, Value};
+
+/// What stays the same for every value of one reply.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) source: Option<&'a Source<'a>>,
+    pub(crate) most_errors: usize,
+    pub(crate) stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// The value is the model's.
+    Answered,
+    /// A tidy has rewritten it, so it need not occur in the source any more.
+    Tidied,
+}
+
+pub(crate) fn validate(context: Context<'_>, root: Value<'_>) -> Verdict {
+    let mut validator = Validator::new(context);
+    validator.is_quiet = false;
+    validator.check(root, &context.model.root, Trail::Root);
+    validator.foreign(root);
+    validator.verdict
+}
+
+/// Whether `value` has no fault as a value of `ty`, by the user's checks too.
+pub(crate) fn is_valid<'a>(context: Context<'a>, value: Value<'_>, ty: &'a Type) -> bool {
+    let mut validator = Validator { is_quiet: false, ..Validator::new(context) };
+    validator.check(value, ty, Trail::Root) && !validator.verdict.wants_alignment
+}
+
+/// Judges the values of one tree.
+pub(crate) struct Validator<'a> {
+    context: Context<'a>,
+    /// While an arm of a union is only being tried, nothing is recorded.
+    is_quiet: bool,
+    /// The arm that each value fits. Without it, nested unions would take exponential time.
+    arms: HashMap<(NodeId, usize), union::Fit>,
+    /// The types whose unchecked constraints are listed already.
+    noted: HashSet<usize>,
+    verdict: Verdict,
+}
+
+impl<'a> Validator<'a> {
+    pub(crate) fn new(context: Context<'a>) -> Self {
+        let (arms, noted, verdict) = Default::default();
+        Self { context, is_quiet: true, arms, noted, verdict }
+    }
+
+    /// Whether `value` is valid for `ty`.
+    pub(crate) fn fits(&mut self, value: Value<'_>, ty: &'a Type) -> bool {
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+        let fits = self.check(value, ty, Trail::Root);
+        self.is_quiet = was_quiet;
+        fits
+    }
+
+    #[inline]
+    fn check(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        let has_shape = self.shape(value, ty, at);
+        if !has_shape && self.is_quiet {
+            return false;
+        }
+        let mut is_valid = has_shape;
+        if !ty.restrictions.is_empty() && (has_shape || value.is_container()) {
+            is_valid &= self.restrictions(value, ty, at);
+        }
+        if !ty.fixes.is_empty() {
+            self.verdict.wants_alignment |= value.as_str().is_some_and(|text| text.trim() != text);
+        }
+        if !ty.rules.is_empty() {
+            is_valid &= self.rules(value, ty, at, is_valid);
+        }
+        is_valid
+    }
+
+    fn shape(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        match (&ty.shape, value.kind()) {
+            (Shape::String, Kind::String)
+            | (Shape::Boolean, Kind::Boolean)
+            | (Shape::Number, Kind::Number)
+            | (Shape::Null | Shape::Nullable(_), Kind::Null) => true,
+            (Shape::Integer, Kind::Number) => self.integer(value, at),
+            (Shape::Ref(id), _) => self.check(value, &self.context.model.definitions[*id].body, at),
+            (Shape::Nullable(inner), _) => self.check(value, inner, at),
+            (Shape::Union(union), _) => self.union(value, union, at),
+            (Shape::Object(object), Kind::Object) => self.object(value, object, at),
+            (Shape::List(item), Kind::List) => self.items(value, &[], item, at),
+            (Shape::Tuple { items, rest }, Kind::List) => self.items(value, items, rest, at),
+            (Shape::Choice(choice), _) => {
+                choice.holds(value)
+                    || self.fail(value, at, IssueKind::Choice, || {
+                        fault::one_of(choice.variants.iter())
+                    })
+            }
+            (Shape::Decimal { whole }, Kind::String) if is_decimal(&value.text(), *whole) => true,
+            (Shape::Any, _) => self.any(value, at),
+            _ if ty.is_inferred => self.any(value, at),
+            (Shape::Never, _) => {
+                self.fail(value, at, IssueKind::Type, || "must be left out".into())
+            }
+            (shape, _) => {
+                self.fail(value, at, IssueKind::Type, || format!("must be {}", shape.noun()))
+            }
+        }
+    }
+
+    fn integer(&mut self, value: Value<'_>, at: Trail<'_>) -> bool {
+        if is_plain_integer(value.json()) {
+            return true;
+        }
+        self.verdict.wants_alignment = true;
+        let is_whole = Exact::parse(value.json()).is_some_and(|number| number.is_whole());
+        (is_whole && !self.context.model.is_derived)
+            || self.fail(value, at, IssueKind::Type, || "must be an integer".into())
+    }
+
+    fn items(&mut self, list: Value<'_>, first: &'a [Type], rest: &'a Type, at: Trail<'_>) -> bool {
+        let mut is_valid = true;
+        for (index, item) in list.items().enumerate() {
+            match first.get(index).unwrap_or(rest) {
+                // The list's own length says this, once.
+                Type { shape: Shape::Never, .. } if !first.is_empty() => break,
+                ty => is_valid &= self.check(item, ty, at.index(index)),
+            }
+            if !is_valid && self.is_quiet {
+                break;
+            }
+        }
+        is_valid
+    }
+
+    /// Any JSON will do, if it has one reading.
+    fn any(&mut self, value: Value<'_>, at: Trail<'_>) -> bool {
+        value.descendants().all(|inner| match inner.kind() {
+            Kind::Numeral => {
+                self.fail(inner, at, IssueKind::Type, || "could be a number or a string".into())
+            }
+            Kind::Object => self.has_distinct_keys(inner, at),
+            _ => true,
+        })
+    }
+}
+
+fn is_decimal(text: &str, whole: bool) -> bool {
+    is_json_number(text) && !text.contains(['e', 'E']) && (!whole || is_plain_integer(text))
+}
+
+fn address<T>(item: &T) -> usize {
+    std::ptr::from_ref(item).addr()
+}

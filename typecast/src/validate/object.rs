@@ -1,0 +1,130 @@
+//! The keys of an object.
+
+use std::collections::HashSet;
+
+use super::{Fault, Stage, Validator};
+use crate::path::Trail;
+use crate::report::{Change, ChangeKind, IssueKind};
+use crate::schema::{Extra, Field, Object, Presence};
+use crate::tree::Value;
+
+const REPEATED: &str = "appears more than once";
+
+impl<'a> Validator<'a> {
+    pub(super) fn object(&mut self, value: Value<'_>, object: &'a Object, at: Trail<'_>) -> bool {
+        let mut seen = Seen::default();
+        let mut others = None;
+        let (mut is_valid, mut expected) = (true, 0);
+        for (key, member) in value.members() {
+            let name = key.text();
+            let position = object.position(&name, expected).filter(|&position| {
+                object.fields[position].presence != Presence::Computed
+                    || self.context.stage == Stage::Tidied
+            });
+            is_valid &= match position {
+                Some(position) if seen.insert(position) => {
+                    expected = position + 1;
+                    self.check(member, &object.fields[position].ty, at.field(&name))
+                }
+                Some(_) => {
+                    self.fail(member, at.field(&name), IssueKind::RepeatedKey, || REPEATED.into())
+                }
+                None if others.get_or_insert_with(HashSet::new).insert(name.clone()) => {
+                    self.undeclared(key, member, &object.extra, at.key(&name))
+                }
+                None => {
+                    self.fail(member, at.key(&name), IssueKind::RepeatedKey, || REPEATED.into())
+                }
+            };
+            if !is_valid && self.is_quiet {
+                return false;
+            }
+        }
+        if seen.count < object.fields.len() {
+            for (_, field) in object.fields.iter().enumerate().filter(|(i, _)| !seen.contains(*i)) {
+                is_valid &= self.absent(field, at.field(&field.name));
+            }
+        }
+        is_valid
+    }
+
+    fn undeclared(
+        &mut self,
+        key: Value<'_>,
+        member: Value<'_>,
+        extra: &'a Extra,
+        at: Trail<'_>,
+    ) -> bool {
+        match extra {
+            Extra::Dropped | Extra::Denied => self
+                .fail(member, at, IssueKind::UnknownKey, || "is not a key of this object".into()),
+            Extra::Tolerated => self.any(member, at),
+            Extra::Entries { key: key_type, value } => {
+                let listed = self.verdict.faults.len();
+                let is_key_valid = self.check(key, key_type, at);
+                for fault in &mut self.verdict.faults[listed..] {
+                    fault.issue = fault.issue.clone().about_key();
+                }
+                is_key_valid & self.check(member, value, at)
+            }
+        }
+    }
+
+    fn absent(&mut self, field: &Field, at: Trail<'_>) -> bool {
+        match field.presence {
+            Presence::Required => {
+                return self.record(|| Fault::new(at.to_path(), IssueKind::Missing, "is missing"));
+            }
+            Presence::Defaulted if !self.is_quiet => {
+                self.verdict.defaults.push(Change::new(
+                    &at.to_path(),
+                    ChangeKind::Default,
+                    None,
+                    None,
+                ));
+            }
+            _ => {}
+        }
+        true
+    }
+
+    pub(super) fn has_distinct_keys(&mut self, object: Value<'_>, at: Trail<'_>) -> bool {
+        let mut seen = HashSet::new();
+        object.members().all(|(key, _)| {
+            seen.insert(key.text())
+                || self.fail(key, at, IssueKind::RepeatedKey, || {
+                    format!("holds a key that {REPEATED}")
+                })
+        })
+    }
+}
+
+/// A set of field positions, which allocates only for an object of over 64 fields.
+#[derive(Default)]
+struct Seen {
+    first: u64,
+    rest: Vec<u64>,
+    count: usize,
+}
+
+impl Seen {
+    #[inline]
+    fn insert(&mut self, position: usize) -> bool {
+        let word = match (position / 64).checked_sub(1) {
+            None => &mut self.first,
+            Some(index) => {
+                self.rest.resize(self.rest.len().max(index + 1), 0);
+                &mut self.rest[index]
+            }
+        };
+        let is_new = *word & (1 << (position % 64)) == 0;
+        *word |= 1 << (position % 64);
+        self.count += usize::from(is_new);
+        is_new
+    }
+
+    fn contains(&self, position: usize) -> bool {
+        let word = (position / 64).checked_sub(1).map_or(Some(&self.first), |i| self.rest.get(i));
+        word.is_some_and(|word| word & (1 << (position % 64)) != 0)
+    }
+}

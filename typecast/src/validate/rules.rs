@@ -1,0 +1,103 @@
+//! Checks that other code makes: a type's own rules, and the foreign validator.
+
+use super::{Fault, Stage, Validator};
+use crate::decode;
+use crate::path::{Path, Trail};
+use crate::report::{Issue, IssueKind};
+use crate::schema::{Effect, Finding, Severity, Type};
+use crate::tree::{Kind, Value};
+
+impl<'a> Validator<'a> {
+    /// A rule runs whenever its value decodes, even if the value has other faults, so that one
+    /// round finds them all.
+    pub(super) fn rules(
+        &mut self,
+        value: Value<'_>,
+        ty: &'a Type,
+        at: Trail<'_>,
+        is_sound: bool,
+    ) -> bool {
+        let mut is_valid = true;
+        for rule in &ty.rules {
+            let check = match &rule.effect {
+                Effect::Tidy(_) if self.is_quiet || self.context.stage == Stage::Tidied => continue,
+                Effect::Tidy(_) => {
+                    self.verdict.tidies.push((at.to_path(), value.id(), rule.clone()));
+                    continue;
+                }
+                // serde picks an untagged arm without asking the user's checks.
+                Effect::Check(_) if self.is_quiet && rule.name.is_some() => continue,
+                Effect::Check(_) if !is_sound && rule.name.is_none() => continue,
+                Effect::Check(check) => check,
+            };
+            match check(&rule.subject(value)) {
+                Ok(findings) => {
+                    for finding in findings {
+                        is_valid &= self.finding(finding, value, at, is_sound);
+                    }
+                }
+                Err(error) if is_sound && is_valid => {
+                    is_valid = self.fail(value, at, IssueKind::Decode, || decode::reason(&error));
+                }
+                Err(_) => {}
+            }
+        }
+        is_valid
+    }
+
+    fn finding(
+        &mut self,
+        finding: Finding,
+        value: Value<'_>,
+        at: Trail<'_>,
+        is_sound: bool,
+    ) -> bool {
+        match finding.severity {
+            Severity::Warning => {
+                let fault = fault_of(finding, value, &at.to_path());
+                self.verdict.warnings.push(fault.issue);
+                true
+            }
+            // What the text really says is not known until the other faults are mended.
+            Severity::Rejection if !is_sound => true,
+            severity => {
+                self.verdict.is_final |= severity == Severity::Rejection;
+                self.record(|| fault_of(finding, value, &at.to_path()))
+            }
+        }
+    }
+
+    pub(super) fn foreign(&mut self, root: Value<'_>) {
+        let Some(foreign) = &self.context.model.foreign else { return };
+        if root.descendants().any(|value| value.kind() == Kind::Numeral) {
+            return;
+        }
+        // The foreign validator finds our own faults again, at or above their paths.
+        let known: Vec<_> =
+            self.verdict.faults.iter().map(|fault| fault.targets[0].clone()).collect();
+        for (pointer, message) in foreign.violations(root.json(), self.context.most_errors) {
+            let tokens =
+                pointer.split('/').skip(1).map(|t| t.replace("~1", "/").replace("~0", "~"));
+            let path = self.context.model.path_of(root, tokens);
+            if !known.iter().any(|fault| fault.0.starts_with(&path.0)) {
+                let value = root.at(&path).unwrap_or(root);
+                self.record(|| Fault::new(path, IssueKind::Keyword, message).got(value));
+            }
+        }
+    }
+}
+
+/// A finding about `value`, which stands at `base`.
+pub(crate) fn fault_of(finding: Finding, value: Value<'_>, base: &Path) -> Fault {
+    let shown = match finding.fields.as_slice() {
+        [field] => field.clone(),
+        _ => Path::default(),
+    };
+    let issue = Issue::new(&base.join(&shown), IssueKind::Rule, finding.message);
+    let got = value.at(&shown).filter(|value| !value.is_container()).map(Value::excerpt);
+    let mut targets: Vec<_> = finding.fields.iter().map(|field| base.join(field)).collect();
+    if targets.is_empty() {
+        targets.push(base.clone());
+    }
+    Fault { issue: got.into_iter().fold(issue, Issue::got), targets, surplus: None }
+}

@@ -1,0 +1,184 @@
+//! Which arm of a union a value fits, or else was meant for.
+
+use super::{Fault, Validator, address, fault};
+use crate::path::Trail;
+use crate::report::IssueKind;
+use crate::schema::{Choice, Model, Object, Shape, Type, Union};
+use crate::tree::{Kind, Value, sole};
+
+#[derive(Clone, Copy)]
+pub(super) enum Fit {
+    Arm(usize),
+    None,
+    Several,
+}
+
+impl<'a> Validator<'a> {
+    pub(super) fn union(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
+        match self.fit(value, union) {
+            Fit::Arm(index) => self.is_quiet || self.check(value, &union.arms[index], at),
+            _ if self.is_quiet => false,
+            Fit::None => self.explain(value, union, at),
+            Fit::Several => self.fail(value, at, IssueKind::Type, || {
+                "must fit exactly one of the alternatives, but fits several".into()
+            }),
+        }
+    }
+
+    fn fit(&mut self, value: Value<'_>, union: &'a Union) -> Fit {
+        let key = (value.id(), address(union));
+        if let Some(fit) = self.arms.get(&key) {
+            return *fit;
+        }
+        let model = self.context.model;
+        // Under a foreign validator the arms accept too much to be counted.
+        let is_exclusive = union.is_exclusive && model.foreign.is_none();
+        let mut fitting =
+            (0..union.arms.len()).filter(|&index| self.fits(value, &union.arms[index]));
+        let fit = match fitting.next() {
+            Some(_) if is_exclusive && fitting.next().is_some() => Fit::Several,
+            Some(index) => Fit::Arm(index),
+            None => Fit::None,
+        };
+        self.arms.insert(key, fit);
+        fit
+    }
+
+    /// Records why no arm fits: the faults of the arm that was meant, if that is clear.
+    fn explain(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
+        let model = self.context.model;
+        let meant = meant_arms(model, value, union);
+        if let [arm] = meant[..] {
+            self.check(value, arm, at);
+            return false;
+        }
+        let objects: Vec<_> = union.arms.iter().filter_map(|arm| object(model, arm)).collect();
+        if let (Kind::Object, Some((name, choices))) = (value.kind(), shared_tag(model, &objects)) {
+            let tag = value.get(name);
+            if !tag.is_some_and(|tag| choices.iter().any(|choice| choice.holds(tag))) {
+                let expected = || fault::one_of(choices.iter().flat_map(|choice| &choice.variants));
+                let path = at.field(name).to_path();
+                return self.record(|| match tag {
+                    Some(tag) => Fault::new(path, IssueKind::Choice, expected()).got(tag),
+                    None => Fault::new(
+                        path,
+                        IssueKind::Missing,
+                        format!("is missing, and {}", expected()),
+                    ),
+                });
+            }
+        }
+        self.fail(value, at, IssueKind::Type, || {
+            let mut options: Vec<_> =
+                union.arms.iter().take(20).map(|arm| summary(model, arm)).collect();
+            options.dedup();
+            format!("must be {}", options.join(", or "))
+        })
+    }
+}
+
+/// The arms that `value` most resembles. Alignment tries only these, so that a fault in one arm
+/// never turns a value into another.
+pub(crate) fn meant_arms<'s>(
+    model: &'s Model,
+    value: Value<'_>,
+    union: &'s Union,
+) -> Vec<&'s Type> {
+    let scores: Vec<_> = union.arms.iter().map(|arm| resemblance(model, value, arm)).collect();
+    let best = scores.iter().max();
+    union
+        .arms
+        .iter()
+        .zip(&scores)
+        .filter(|(_, score)| Some(*score) == best)
+        .map(|(arm, _)| arm)
+        .collect()
+}
+
+/// Ordered from the least to the most alike.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Resemblance {
+    Unlike,
+    /// An object, with how well its tags match and how many of its keys are declared.
+    Keys(Tag, usize),
+    SameKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tag {
+    Contradicted,
+    Absent,
+    Fallback,
+    Similar,
+    Exact,
+}
+
+fn resemblance(model: &Model, value: Value<'_>, arm: &Type) -> Resemblance {
+    let mut best = Resemblance::Unlike;
+    model.any_arm(arm, &mut |shape| {
+        best = best.max(match shape {
+            Shape::Object(object) if value.kind() == Kind::Object => keys(model, value, object),
+            Shape::Choice(choice) if tag(choice, value) < Tag::Fallback => Resemblance::Unlike,
+            shape if shape.takes(value.kind()) => Resemblance::SameKind,
+            _ => Resemblance::Unlike,
+        });
+        false
+    });
+    best
+}
+
+fn keys(model: &Model, value: Value<'_>, object: &Object) -> Resemblance {
+    let (mut tags, mut declared) = (None, 0);
+    for (key, member) in value.members() {
+        let field = object.similar(&key.text()).map(|position| &object.fields[position]);
+        declared += usize::from(field.is_some() || object.entries().is_some());
+        if let Some(choice) = field.and_then(|field| constant(model, &field.ty)) {
+            tags = Some(tags.unwrap_or(Tag::Exact).min(tag(choice, member)));
+        }
+    }
+    Resemblance::Keys(tags.unwrap_or(Tag::Absent), declared)
+}
+
+fn tag(choice: &Choice, value: Value<'_>) -> Tag {
+    match value.as_str() {
+        _ if choice.holds(value) => Tag::Exact,
+        Some(text) if choice.similar(&text).is_some() => Tag::Similar,
+        Some(_) if choice.fallback().is_some() => Tag::Fallback,
+        _ => Tag::Contradicted,
+    }
+}
+
+fn constant<'s>(model: &'s Model, ty: &'s Type) -> Option<&'s Choice> {
+    match model.core(ty) {
+        Shape::Choice(choice) if choice.variants.len() == 1 => Some(choice),
+        _ => None,
+    }
+}
+
+fn object<'s>(model: &'s Model, ty: &'s Type) -> Option<&'s Object> {
+    match model.core(ty) {
+        Shape::Object(object) => Some(object),
+        _ => None,
+    }
+}
+
+/// The field that is a constant in every one of `objects`, with those constants.
+fn shared_tag<'s>(model: &'s Model, objects: &[&'s Object]) -> Option<(&'s str, Vec<&'s Choice>)> {
+    objects.first()?.fields.iter().find_map(|field| {
+        let choices = objects.iter().map(|object| constant(model, &object.field(&field.name)?.ty));
+        Some((field.name.as_str(), choices.collect::<Option<_>>()?))
+    })
+}
+
+fn summary(model: &Model, arm: &Type) -> String {
+    let constraints = model.layers(arm).flat_map(|layer| layer.tightest(|r| r.is_declared()));
+    let constraint = sole(constraints).map(|r| format!(" that must {}", r.constraint));
+    match model.core(arm) {
+        Shape::Choice(choice) => fault::one_of(choice.variants.iter()).replacen("must be ", "", 1),
+        Shape::Object(object) if !object.fields.is_empty() => {
+            let names: Vec<_> = object.asked().take(8).map(|field| field.name.as_str()).collect();
+            format!("{{{}}}", names.join(", "))
+        }
+        shape => shape.noun().to_owned() + &constraint.unwrap_or_default(),
+    }
+}
