@@ -1,1 +1,5 @@
-fn main() {}
+//! The `typecast` command.
+
+fn main() -> std::process::ExitCode {
+    typecast_cli::run(None)
+}

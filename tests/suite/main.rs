@@ -1,0 +1,3 @@
+//! typecast's behaviour, through its public API. One binary, so that it links once.
+
+mod replies;

@@ -1,0 +1,33 @@
+//! The `typecast` command line, which a program can also offer for a type of its own.
+
+mod args;
+mod commands;
+mod exit;
+mod input;
+mod model;
+mod output;
+
+use std::process::ExitCode;
+
+use typecast::Schema;
+
+/// Runs the command that the process's arguments name.
+///
+/// Given a schema, the commands use it and take no `--schema`. That of a derived type brings the
+/// type's rules along.
+///
+/// ```no_run
+/// #[derive(serde::Deserialize, typecast::Extractable)]
+/// struct Invoice {
+///     total: f64,
+/// }
+///
+/// fn main() -> Result<std::process::ExitCode, typecast::SchemaError> {
+///     Ok(typecast_cli::run(Some(typecast::Schema::of::<Invoice>()?)))
+/// }
+/// ```
+#[must_use]
+pub fn run(schema: Option<Schema>) -> ExitCode {
+    let cli = args::Cli::read(schema.is_some());
+    exit::code(commands::run(cli, schema))
+}

@@ -1,0 +1,95 @@
+//! The flags that choose and set up a model.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use typecast::providers::Provider;
+use typecast::{Mode, Params, RetryPolicy, Transport, TypeCast};
+
+use crate::args::Strictness;
+use crate::exit::{Outcome, Stop};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model options")]
+pub(crate) struct ModelArgs {
+    /// The model, such as openai/gpt-6-luna or ollama/llama3.2 [default: TYPECAST_MODEL, or else
+    /// the embedded model]
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    model: Option<String>,
+    /// The provider's address, in its own convention
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// How the model is held to the schema [default: the strongest that can carry it]
+    #[arg(long, value_parser = mode_parser())]
+    mode: Option<Mode>,
+    /// The most replies for one document
+    #[arg(long, value_name = "N", default_value = "3")]
+    max_attempts: NonZero<usize>,
+    /// The most tokens in one reply
+    #[arg(long, value_name = "N")]
+    max_output_tokens: Option<NonZero<u64>>,
+    /// The sampling temperature [default: the provider's]
+    #[arg(long, value_name = "T")]
+    temperature: Option<f64>,
+    /// Further instructions for the model
+    #[arg(long, value_name = "TEXT")]
+    instructions: Option<String>,
+    #[command(flatten)]
+    strictness: Strictness,
+}
+
+fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(["native", "tool", "json", "prompt"])
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
+impl ModelArgs {
+    pub(crate) fn client(&self) -> Outcome<TypeCast> {
+        let (transport, model) = connect(&name(self.model.as_deref())?, self.base_url.as_deref())?;
+        let mut params = Params::default();
+        (params.max_output_tokens, params.temperature) =
+            (self.max_output_tokens.map(NonZero::get), self.temperature);
+        let client = TypeCast::new(transport, model)
+            .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
+            .with_alignment(self.strictness.alignment())
+            .with_params(params);
+        let client = self.instructions.iter().fold(client, TypeCast::with_instructions);
+        Ok(self.mode.into_iter().fold(client, TypeCast::with_mode))
+    }
+}
+
+/// A key in the environment never chooses a hosted provider by itself.
+pub(crate) fn name(flag: Option<&str>) -> Outcome<String> {
+    let named = flag
+        .map(str::to_owned)
+        .or_else(|| std::env::var("TYPECAST_MODEL").ok().filter(|name| !name.is_empty()));
+    match named {
+        Some(name) if name != "embedded" => Ok(name),
+        #[cfg(feature = "embedded")]
+        _ => Ok(format!("embedded/{}", typecast::providers::Embedded::DEFAULT_MODEL)),
+        #[cfg(not(feature = "embedded"))]
+        _ => Err(Stop::error(
+            "this build has no embedded model; name one with --model PROVIDER/NAME",
+        )),
+    }
+}
+
+pub(crate) fn connect(name: &str, base_url: Option<&str>) -> Outcome<(Arc<dyn Transport>, String)> {
+    let (provider, model) = Provider::split(name)?;
+    let transport: Arc<dyn Transport> = match (provider, base_url) {
+        #[cfg(feature = "embedded")]
+        (Provider::Embedded, None) => {
+            Arc::new(typecast::providers::Embedded::new().with_stderr_progress())
+        }
+        _ => provider.transport(base_url)?,
+    };
+    Ok((transport, model.to_owned()))
+}
+
+pub(crate) fn block_on<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime
+        .map_err(|error| Stop::error(format_args!("cannot start a runtime: {error}")))?
+        .block_on(work)
+}
