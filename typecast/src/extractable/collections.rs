@@ -3,19 +3,19 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedL
 use std::rc::Rc;
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 use super::Extractable;
 use crate::schema::{Builder, Constraint, Kind, Type, Unit};
 
 /// Each row is a type with its generics, its kind and its schema. serde's own bounds on the type
-/// come in through `Self: DeserializeOwned`.
+/// come in through the bound on `Self`.
 macro_rules! extractable {
     ($builder:ident; $($(#[$cfg:meta])* [$($generics:tt)*] $target:ty: $kind:expr => $ty:expr;)*) => {$(
         $(#[$cfg])*
         impl<$($generics)*> Extractable for $target
         where
-            Self: DeserializeOwned + 'static,
+            for<'de> Self: Deserialize<'de> + 'static,
         {
             const KIND: Kind = $kind;
 
