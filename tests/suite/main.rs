@@ -1,3 +1,20 @@
 //! typecast's behaviour, through its public API. One binary, so that it links once.
 
+mod attributes;
+mod budgets;
+mod compile;
+mod fixtures;
+mod generate;
+mod json_schema;
+mod live;
+mod lowering;
+mod prompts;
+mod properties;
+mod recovery;
 mod replies;
+mod reports;
+mod retries;
+mod source;
+mod streams;
+mod transports;
+mod types;

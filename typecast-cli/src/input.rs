@@ -34,10 +34,10 @@ pub(crate) fn bytes(path: &Path) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
-/// UTF-8, or UTF-16 with a byte order mark, with its line ends made `\n`.
+/// UTF-8, or UTF-16 with a byte order mark.
 pub(crate) fn decode(bytes: &[u8], path: &Path) -> Outcome<String> {
     match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n")),
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
         _ => Err(Stop::error(format_args!("{} is not UTF-8 text; save it as UTF-8", name(path)))),
     }
 }

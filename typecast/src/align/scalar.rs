@@ -19,13 +19,21 @@ impl Aligner<'_> {
         }
     }
 
-    /// A word for "nothing" is null only where it cannot be meant as a string.
+    /// A word for "nothing" is null only where it cannot be meant as a string. Among named values,
+    /// "none" may be one that the list lacks.
     pub(super) fn is_null_word(&self, value: Value<'_>, ty: &Type) -> bool {
-        self.is_lenient()
-            && value.as_str().is_some_and(|text| is_null_word(&text))
-            && !self.context.model.any_arm(ty, &mut |shape| {
-                shape.takes(Kind::String) && !matches!(shape, Shape::Decimal { .. })
-            })
+        let Some(word) = value.as_str().filter(|text| self.is_lenient() && is_null_word(text))
+        else {
+            return false;
+        };
+        !self.context.model.any_arm(ty, &mut |shape| match shape {
+            Shape::Choice(choice) if shape.takes(Kind::String) => {
+                word.trim().eq_ignore_ascii_case("none")
+                    || choice.variants.iter().any(|v| is_null_word(&v.text))
+            }
+            Shape::Decimal { .. } => false,
+            shape => shape.takes(Kind::String),
+        })
     }
 }
 
@@ -59,6 +67,8 @@ fn exact(value: Value<'_>) -> Option<Exact> {
 /// The number as it was written, if JSON allows that spelling.
 fn number(value: Value<'_>) -> Option<String> {
     let (exact, text) = (exact(value)?, value.text());
+    // "1e999" is more likely a code than a number that no float can hold.
+    text.trim().parse::<f64>().ok().filter(|number| number.is_finite())?;
     Some(if is_json_number(text.trim()) { text.trim().to_owned() } else { exact.to_string() })
 }
 

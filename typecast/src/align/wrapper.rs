@@ -46,7 +46,9 @@ pub(super) fn payload<'t>(
     if is_declared(first) && !["name", "type", "title"].contains(&&*first.text()) {
         return None;
     }
-    if is_schema_echo(value, None) || target.is_some_and(|object| !is_invalid_for(value, object)) {
+    if is_schema_echo(value, None)
+        || target.is_some_and(|object| !is_invalid_for(model, value, object))
+    {
         return None;
     }
 
@@ -66,7 +68,10 @@ pub(super) fn payload<'t>(
         (Shape::Object(_), Some(object)) => {
             let inner = sole(inner.items()).unwrap_or(inner);
             let is_answer = inner.members().any(|(key, _)| is_declared(key));
-            is_encoded('{') || is_answer && (is_generic || !may_be_a_field(model, inner, object))
+            let is_map = object.fields.is_empty() && inner.kind() == Kind::Object;
+            is_encoded('{')
+                || is_map
+                || is_answer && (is_generic || !may_be_a_field(model, inner, object))
         }
         (Shape::List(_) | Shape::Tuple { .. }, _) => inner.kind() == Kind::List || is_encoded('['),
         _ => !inner.is_container() && value.members().count() == 1,
@@ -75,9 +80,14 @@ pub(super) fn payload<'t>(
 }
 
 /// Whether `value` cannot be such an object as it stands.
-fn is_invalid_for(value: Value<'_>, object: &Object) -> bool {
+fn is_invalid_for(model: &Model, value: Value<'_>, object: &Object) -> bool {
+    let holds_no_objects = |(_, entry)| {
+        !model.any_arm(entry, &mut |shape| shape.takes(Kind::Object) || shape.takes(Kind::List))
+    };
     object.is_closed()
         || object.fields.iter().any(|f| f.is_required() && value.get(&f.name).is_none())
+        || object.entries().is_some_and(holds_no_objects)
+            && value.members().all(|(_, inner)| inner.kind() == Kind::Object)
 }
 
 /// The one payload of a tool call, a schema's frame or a response envelope.
@@ -98,7 +108,7 @@ fn framed<'t>(
         ("type", "properties") => content.text() == "object",
         // A tool's name is not the answer's, which must then be in the arguments.
         ("name", "arguments" | "parameters" | "input" | "args") if is_declared(other) => {
-            inner.get("name").is_some()
+            inner.members().any(|(key, _)| fold(&key.text()) == "name")
                 || inner.as_str().is_some_and(|text| text.contains("\"name\""))
         }
         _ => !is_declared(other) && !content.is_container(),

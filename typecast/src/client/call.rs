@@ -45,13 +45,13 @@ pub struct Call<'a, T> {
 /// An async closure over `&T` whose future is `Send`. Every such closure implements this.
 pub trait AsyncCheck<'v, T: 'v, R>: FnOnce(&'v T) -> Self::Future {
     /// The closure's future.
-    type Future: Future<Output = R> + Send + 'v;
+    type Future: Future<Output = R> + Send;
 }
 
 impl<'v, T: 'v, R, C, F> AsyncCheck<'v, T, R> for C
 where
     C: FnOnce(&'v T) -> F,
-    F: Future<Output = R> + Send + 'v,
+    F: Future<Output = R> + Send,
 {
     type Future = F;
 }

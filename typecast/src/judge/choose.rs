@@ -204,6 +204,7 @@ impl<'s> Wanted<'s> {
                     && answer.standing == Standing::Inline
                     && other.root().items().next().is_some()
             }
+            _ if other.root().kind() == Kind::Null => true,
             Standing::Bare => other.is_valid(),
             _ => other.is_valid() || self.is_mentioned_in(other.root()) && !agrees(),
         }

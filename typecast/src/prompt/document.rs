@@ -25,7 +25,13 @@ impl Document {
             Some(number) if !taken.is_empty() => format!("document-{number}"),
             _ => "document".to_owned(),
         };
-        Self { marked: format!("<{tag}>\n{}\n</{tag}>", defused(text.trim_end())), tag }
+        Self {
+            marked: format!(
+                "<{tag}>\n{}\n</{tag}>",
+                defused(&text.trim_end().replace("\r\n", "\n"))
+            ),
+            tag,
+        }
     }
 }
 

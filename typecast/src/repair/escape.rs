@@ -115,7 +115,9 @@ impl Reader<'_> {
             self.note_at(RepairKind::ControlCharacter, span.start + at);
         }
         let is_unescaped = has_stray_backslash(body);
-        let (is_path, is_one_word) = (starts_with_drive(body), !body.contains(char::is_whitespace));
+        let is_share = is_unescaped && body.starts_with(r"\\");
+        let (is_path, is_one_word) =
+            (starts_with_drive(body) || is_share, !body.contains(char::is_whitespace));
         let (mut text, mut copied) = (String::with_capacity(body.len()), 0);
         for (at, escape) in escapes(body) {
             text.push_str(&body[copied..at]);
@@ -131,6 +133,7 @@ impl Reader<'_> {
                 {
                     at
                 }
+                Escape::Deliberate(_) if is_share && at == 0 => at,
                 Escape::Stray => {
                     self.note_at(RepairKind::Backslash, span.start + at);
                     at

@@ -28,7 +28,7 @@ fn starts_with_colon(text: &str) -> bool {
 pub(super) fn starts_member(text: &str) -> bool {
     let Some(quotes) = text.chars().next().and_then(Quotes::opened_by) else {
         let name = bare_name(text);
-        return !name.is_empty() && starts_with_colon(&text[name.len()..]);
+        return !name.is_empty() && starts_with_colon(text[name.len()..].trim_start_matches('"'));
     };
     let name = tail(text);
     let window = &name[..name.floor_char_boundary(LONGEST_KEY)];

@@ -101,14 +101,30 @@ pub(crate) fn end_of(mark: &str, text: &str) -> Option<usize> {
     starts.find(|&at| starts_with_caseless(&text[at..], mark)).map(|at| at + mark.len())
 }
 
-/// Where reasoning ends in `text`, if it does so without having begun there.
+/// Where the reasoning in `text` ends. A `close` in the middle of a sentence is only talked about.
+pub(super) fn end_of_reasoning(close: &str, text: &str) -> Option<usize> {
+    let mut end = 0;
+    loop {
+        end += end_of(close, &text[end..])?;
+        let goes_on =
+            text[end..].strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_lowercase));
+        if !(goes_on && text[..end - close.len()].ends_with(' ')) {
+            return Some(end);
+        }
+    }
+}
+
+/// Where reasoning ends in what was taken for JSON, if it does so without having begun there.
+/// The mark must touch a line break, which a string of valid JSON cannot hold.
 pub(super) fn end_of_unopened_reasoning(text: &str) -> Option<usize> {
-    let (end, open) = REASONING
+    let (end, (open, close)) = REASONING
         .iter()
         .filter(|(_, close)| closers().any(|closer| closer == *close))
-        .filter_map(|(open, close)| Some((end_of(close, text)?, open)))
+        .filter_map(|marks| Some((end_of(marks.1, text)?, marks)))
         .min()?;
-    end_of(open, &text[..end]).is_none().then_some(end)
+    let is_apart =
+        text[..end - close.len()].ends_with('\n') || text[end..].starts_with(['\n', '\r']);
+    (is_apart && end_of(open, &text[..end]).is_none()).then_some(end)
 }
 
 /// Whether `rest`, met inside an open list or object, shows that the model had finished it: a

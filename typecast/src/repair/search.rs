@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bare::literal;
 use super::key::starts_member;
-use super::packaging::{Marker, end_of, end_of_unopened_reasoning, marker};
+use super::packaging::{Marker, end_of_reasoning, end_of_unopened_reasoning, marker};
 use super::reader::{Reader, first_mark, narrow, tail};
 use super::space::{after_space, is_space, starts_comment};
 use super::string::is_quote;
@@ -94,7 +94,7 @@ impl Search<'_> {
                     trouble: Trouble::EndlessReasoning,
                     at: start,
                 };
-                self.at += end_of(close, &self.reply[self.at..]).ok_or(endless)?;
+                self.at += end_of_reasoning(close, &self.reply[self.at..]).ok_or(endless)?;
                 self.note(RepairKind::Reasoning, start);
             }
             Marker::EndOfReasoning => self.forget_drafts(),
@@ -131,7 +131,10 @@ impl Search<'_> {
             }
             _ => self.mend(&mut reader),
         };
-        match tree {
+        // In `{"t": "he typed "}" and left` the brace is text.
+        let quote = self.reply[reader.at..].chars().next().filter(|c| is_quote(*c));
+        let is_premature = quote.is_some() && !self.reply[..start].ends_with(is_quote);
+        match tree.and_then(|tree| if is_premature { Err(Trouble::Quotes) } else { Ok(tree) }) {
             Ok(tree) => {
                 self.end_prose(false);
                 let span = start..reader.at;
@@ -253,7 +256,8 @@ impl Search<'_> {
         self.found.packaging.push(Repair { kind, at });
     }
 
-    /// Text that fills a fence, or is all that the reply says, may be a scalar.
+    /// Text that fills a fence, or is all that the reply says, may be a scalar. So may a closing
+    /// `null`, which must not lose to an example that came before it.
     fn finish(mut self) -> Found {
         self.close_all(self.at);
         self.end_prose(false);
@@ -264,6 +268,8 @@ impl Search<'_> {
             self.note(RepairKind::Prose, span.start);
             if fills_fence || is_all {
                 self.found.candidates.extend(scalar(self.reply, span));
+            } else if self.reply[span.clone()].ends_with("\nnull") {
+                self.found.candidates.extend(scalar(self.reply, span.end - "null".len()..span.end));
             }
         }
         self.found

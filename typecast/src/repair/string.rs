@@ -101,7 +101,7 @@ impl Reader<'_> {
 
     /// Steps over one quoted string, and returns what is between its quotes.
     fn body(&mut self) -> Read<Range<usize>> {
-        if let Some(body) = self.triple_quoted()? {
+        if let Some(body) = self.long_string()? {
             return Ok(body);
         }
         let quotes = self.peek().and_then(Quotes::opened_by).ok_or(Trouble::Quotes)?;
@@ -149,8 +149,10 @@ impl Reader<'_> {
         }
     }
 
-    fn triple_quoted(&mut self) -> Read<Option<Range<usize>>> {
-        let Some(mark) = ["\"\"\"", "'''"].into_iter().find(|mark| self.rest().starts_with(mark))
+    /// Python's long strings and JavaScript's template literals, in which a quote is only text.
+    fn long_string(&mut self) -> Read<Option<Range<usize>>> {
+        let Some(mark) =
+            ["\"\"\"", "'''", "`"].into_iter().find(|mark| self.rest().starts_with(mark))
         else {
             return Ok(None);
         };
@@ -158,6 +160,9 @@ impl Reader<'_> {
         let start = self.at + mark.len();
         let end = start + self.reply[start..].find(mark).ok_or(CUT)?;
         self.at = end + mark.len();
+        if mark == "`" && self.reply[start..end].contains("${") {
+            return Err(Trouble::NotAValue);
+        }
         Ok(Some(start..end))
     }
 

@@ -32,6 +32,7 @@ impl Reader<'_> {
             '{' => self.object(),
             '[' => self.container(Bracket::List).map(drop),
             '(' => self.tuple(),
+            '`' if !self.rest().starts_with("``") => self.string(),
             c if is_quote(c) => self.string(),
             _ => self.bare(),
         }

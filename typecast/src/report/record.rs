@@ -200,9 +200,12 @@ impl Change {
 
     /// The change on one line, with its values.
     pub fn render(&self) -> String {
+        use ChangeKind::{Boolean, Null, Number, Text, Variant};
         let Self { path, kind, .. } = self;
+        let is_evident = matches!(kind, Number | Boolean | Text | Null | Variant);
         super::one_line(&match (&self.before, &self.after) {
-            (Some(before), Some(after)) if before != after => format!("{path}: {before} → {after}"),
+            (Some(before), Some(after)) if is_evident => format!("{path}: {before} → {after}"),
+            (Some(before), Some(after)) => format!("{path}: {kind}: {before} → {after}"),
             (Some(before), _) => format!("{path}: {kind} ({before})"),
             (None, _) => format!("{path}: {kind}"),
         })

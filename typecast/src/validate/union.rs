@@ -47,11 +47,6 @@ impl<'a> Validator<'a> {
     /// Records why no arm fits: the faults of the arm that was meant, if that is clear.
     fn explain(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
         let model = self.context.model;
-        let meant = meant_arms(model, value, union);
-        if let [arm] = meant[..] {
-            self.check(value, arm, at);
-            return false;
-        }
         let objects: Vec<_> = union.arms.iter().filter_map(|arm| object(model, arm)).collect();
         if let (Kind::Object, Some((name, choices))) = (value.kind(), shared_tag(model, &objects)) {
             let tag = value.get(name);
@@ -67,6 +62,10 @@ impl<'a> Validator<'a> {
                     ),
                 });
             }
+        }
+        if let [arm] = meant_arms(model, value, union)[..] {
+            self.check(value, arm, at);
+            return false;
         }
         self.fail(value, at, IssueKind::Type, || {
             let mut options: Vec<_> =
@@ -164,7 +163,7 @@ fn object<'s>(model: &'s Model, ty: &'s Type) -> Option<&'s Object> {
 
 /// The field that is a constant in every one of `objects`, with those constants.
 fn shared_tag<'s>(model: &'s Model, objects: &[&'s Object]) -> Option<(&'s str, Vec<&'s Choice>)> {
-    objects.first()?.fields.iter().find_map(|field| {
+    objects.get(1)?.fields.iter().find_map(|field| {
         let choices = objects.iter().map(|object| constant(model, &object.field(&field.name)?.ty));
         Some((field.name.as_str(), choices.collect::<Option<_>>()?))
     })
@@ -172,13 +171,17 @@ fn shared_tag<'s>(model: &'s Model, objects: &[&'s Object]) -> Option<(&'s str, 
 
 fn summary(model: &Model, arm: &Type) -> String {
     let constraints = model.layers(arm).flat_map(|layer| layer.tightest(|r| r.is_declared()));
-    let constraint = sole(constraints).map(|r| format!(" that must {}", r.constraint));
+    let constraint = sole(constraints).map(|r| r.constraint.to_string());
     match model.core(arm) {
         Shape::Choice(choice) => fault::one_of(choice.variants.iter()).replacen("must be ", "", 1),
         Shape::Object(object) if !object.fields.is_empty() => {
             let names: Vec<_> = object.asked().take(8).map(|field| field.name.as_str()).collect();
             format!("{{{}}}", names.join(", "))
         }
-        shape => shape.noun().to_owned() + &constraint.unwrap_or_default(),
+        shape => match constraint {
+            Some(constraint) if constraint.starts_with("be a ") => constraint["be ".len()..].into(),
+            Some(constraint) => format!("{} that must {constraint}", shape.noun()),
+            None => shape.noun().into(),
+        },
     }
 }

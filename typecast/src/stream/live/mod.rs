@@ -1,27 +1,28 @@
 //! The reply so far, and what has been shown of it.
 
+mod place;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(super) use place::Place;
+
 use super::preamble::{Finding, Preamble};
-use crate::align::{Alignment, align};
-use crate::judge::Judge;
-use crate::lower::{Reshaping, VALUE};
+use crate::lower::Reshaping;
 use crate::path::{Path, Step};
 use crate::scan::{Flaw, Scanner, scan};
-use crate::schema::{Model, Shape, Type};
+use crate::schema::{Model, Shape};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Tree, Value};
-use crate::validate::{Stage, is_valid};
-use crate::{Json, Limits, Schema};
+use crate::{Limits, Schema};
 
 pub(super) struct Live {
     schema: Schema,
     source: Option<Arc<Source<'static>>>,
     limits: Limits,
     reply: Reply,
-    /// How far [`newly_closed`](Self::newly_closed) has come: a member, and an item of it.
+    /// How far `newly_closed` has come: a member, and an item of it.
     told: (usize, usize),
     looks: Mutex<Looks>,
 }
@@ -54,21 +55,14 @@ struct Looks {
     seen: HashMap<NodeId, Seen>,
 }
 
+#[derive(Default)]
 struct Seen {
     path: Path,
     /// Set once the value has been shown, with lowering undone.
     json: Option<Arc<str>>,
     is_judged: bool,
     is_read_as_text: bool,
-}
-
-/// A value of the reply, with its type.
-#[derive(Clone)]
-pub(super) struct Place<'a> {
-    pub(super) live: &'a Live,
-    value: Value<'a>,
-    ty: &'a Type,
-    path: Path,
+    is_told: bool,
 }
 
 impl Live {
@@ -192,29 +186,15 @@ impl Live {
             seen.json.as_deref().is_none_or(is_same) && (!seen.is_read_as_text || is_continued())
         };
         let is_revised = !seen.iter().all(holds);
-        // Keys may have been dropped or renamed, so the count of members starts over.
-        if is_revised
-            || streamed.tree.nodes.len()
-                != self.reply.tree.nodes.len() + 2 * usize::from(streamed.reshaping.wraps_root)
-        {
-            self.told = (0, 0);
-        }
+        self.told = (0, 0);
         if !is_revised {
-            let shown = seen.into_values().filter(|seen| seen.json.is_some());
+            let shown = seen.into_values().filter(|seen| seen.is_told);
             let kept: Vec<_> = shown
                 .filter_map(|seen| Some((self.root()?.follow(&seen.path)?.value.id(), seen)))
                 .collect();
             self.looks().seen.extend(kept);
         }
         is_revised
-    }
-
-    pub(super) fn root(&self) -> Option<Place<'_>> {
-        let Reply { tree, reshaping, .. } = &self.reply;
-        let root = (!tree.nodes.is_empty()).then(|| tree.root())?;
-        let value =
-            if reshaping.wraps_root { self.child(root, &Step::Field(VALUE.into()))? } else { root };
-        Some(Place { live: self, value, ty: &self.model().root, path: Path::default() })
     }
 
     fn child<'t>(&'t self, value: Value<'t>, step: &Step) -> Option<Value<'t>> {
@@ -231,48 +211,6 @@ impl Live {
         let new = known.last().map_or_else(|| list.items(), |last| list.items_after(*last));
         known.extend(new.map(Value::id));
         read(known)
-    }
-
-    pub(super) fn newly_closed(&mut self) -> Vec<(String, Json)> {
-        let (mut closed, (mut member, mut item)) = (Vec::new(), self.told);
-        let Some(root) = self.root() else { return closed };
-        let is_struct = matches!(self.model().core(root.ty), Shape::Object(object) if !object.fields.is_empty());
-        let parts: Vec<_> = if is_struct {
-            let keys = root.value.members().skip(member).map(|(key, _)| key.text());
-            keys.map(|key| root.step(&Step::Field(key.into()))).collect()
-        } else {
-            [Some(root)].into_iter().skip(member).collect()
-        };
-        for part in parts {
-            let mut tell = |place: Place<'_>| {
-                let was_shown = self
-                    .looks()
-                    .seen
-                    .get(&place.value.id())
-                    .is_some_and(|seen| seen.json.is_some());
-                let json = place
-                    .json()
-                    .filter(|_| !was_shown)
-                    .and_then(|json| serde_json::from_str(&json).ok());
-                closed.extend(json.map(|json| (place.path.to_string(), json)));
-            };
-            if let Some(part) = part {
-                while let Some(next) =
-                    part.step(&Step::Index(item)).filter(|next| !next.value.is_open())
-                {
-                    tell(next);
-                    item += 1;
-                }
-                if part.value.is_open() {
-                    break;
-                } else if item == 0 {
-                    tell(part);
-                }
-            }
-            (member, item) = (member + 1, 0);
-        }
-        self.told = (member, item);
-        closed
     }
 }
 
@@ -319,79 +257,5 @@ impl Reply {
             (ref text, decoded) if decoded > string.start() => text.into(),
             _ => "".into(),
         }
-    }
-}
-
-impl<'a> Place<'a> {
-    pub(super) fn follow(self, path: &Path) -> Option<Self> {
-        path.0.iter().try_fold(self, |place, step| place.step(step))
-    }
-
-    /// Nothing below a union is reached, since its arm may still change.
-    pub(super) fn step(&self, step: &Step) -> Option<Self> {
-        let ty = self.live.model().child(self.ty, step)?;
-        let value = self.live.child(self.value, step)?;
-        Some(Self { live: self.live, value, ty, path: self.path.join(&Path(vec![step.clone()])) })
-    }
-
-    pub(super) fn item_count(&self) -> usize {
-        self.live.with_items(self.value, <[_]>::len)
-    }
-
-    /// Whether a function of the user's, and not the field's own type, decodes the value.
-    pub(super) fn has_own_decoder(&self) -> bool {
-        self.live.model().layers(self.ty).any(|layer| layer.has_own_decoder)
-    }
-
-    fn note<R>(&self, change: impl FnOnce(&mut Seen) -> R) -> R {
-        let new = || Seen {
-            path: self.path.clone(),
-            json: None,
-            is_judged: false,
-            is_read_as_text: false,
-        };
-        change(self.live.looks().seen.entry(self.value.id()).or_insert_with(new))
-    }
-
-    /// The value, if it is closed and valid as it was written.
-    pub(super) fn json(&self) -> Option<Arc<str>> {
-        if self.value.is_open() {
-            return None;
-        }
-        if self.note(|seen| !std::mem::replace(&mut seen.is_judged, true)) {
-            let json = self.judge();
-            self.note(|seen| seen.json = json);
-        }
-        self.note(|seen| seen.json.clone())
-    }
-
-    fn judge(&self) -> Option<Arc<str>> {
-        let Live { reply, limits, .. } = self.live;
-        if matches!(reply.phase, Phase::Final) {
-            return Some(self.value.json().into());
-        }
-        let source = self.live.source.as_deref();
-        let judge = Judge {
-            model: self.live.model(),
-            source,
-            alignment: Alignment::Strict,
-            limits: *limits,
-            reshaping: reply.reshaping,
-        };
-        let context = judge.context(Stage::Answered);
-        if !reply.reshaping.must_be_undone() && is_valid(context, self.value, self.ty) {
-            return Some(self.value.json().into());
-        }
-        let (tree, changes) = align(context, judge.options(), self.value, self.ty)?;
-        (changes.is_empty() && is_valid(context, tree.root(), self.ty)).then(|| tree.text.into())
-    }
-
-    pub(super) fn text(&self) -> Option<Cow<'a, str>> {
-        let is_text = self.value.kind() == Kind::String
-            && matches!(self.live.model().core(self.ty), Shape::String);
-        is_text.then(|| {
-            self.note(|seen| seen.is_read_as_text = true);
-            self.live.reply.text(self.value)
-        })
     }
 }

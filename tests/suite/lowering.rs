@@ -1,0 +1,258 @@
+//! Lowering sends only what a provider takes, and loses nothing.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use insta::assert_snapshot;
+use proptest::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use typecast::providers::{Output, Patterns, Provider, References, SchemaSubset, Scripted};
+use typecast::schema::{Constraint, Field, Format, Pattern, Type, Unit};
+use typecast::{
+    Alignment, Enforcer, Extractable, ExtractionError, Mode, Schema, Transport, TypeCast,
+};
+
+use crate::fixtures::{Resume, TEXT};
+use crate::generate::{config, schema_and_value};
+
+/// Each provider that needs no feature, with a model of its strongest modes.
+fn providers() -> Vec<(Arc<dyn Transport>, &'static str)> {
+    let http = Provider::ALL.iter().filter(|provider| **provider != Provider::Embedded);
+    let model = |provider| if provider == Provider::Groq { "openai/gpt-oss-20b" } else { "" };
+    http.map(|&provider| (provider.transport(Some("http://localhost")).unwrap(), model(provider)))
+        .collect()
+}
+
+fn subsets() -> Vec<SchemaSubset> {
+    let mut subsets = Vec::new();
+    for (transport, model) in providers() {
+        for subset in transport.modes(model).iter().map(|&mode| transport.subset(model, mode)) {
+            subsets.extend((!subsets.contains(&subset)).then_some(subset));
+        }
+    }
+    subsets
+}
+
+fn assert_within(schema: &Value, subset: &SchemaSubset) {
+    let schema = schema.as_object().expect("a schema is an object");
+    assert!(
+        subset.any_value || ["type", "anyOf", "$ref"].iter().any(|key| schema.contains_key(*key))
+    );
+    let is_integer = schema.get("type").is_some_and(|name| name == "integer");
+    let has_bounds = if is_integer { subset.integer_bounds } else { subset.number_bounds };
+    for (keyword, value) in schema {
+        let count = value.as_u64().unwrap_or_default();
+        let is_allowed = match keyword.as_str() {
+            "type" => value.is_string(),
+            "description" | "enum" | "items" | "anyOf" => true,
+            "properties" => schema.contains_key("additionalProperties"),
+            "required" => {
+                subset.optional_properties
+                    || value.as_array().unwrap().len()
+                        == schema["properties"].as_object().unwrap().len()
+            }
+            "additionalProperties" => subset.maps || value == false,
+            "prefixItems" => subset.tuples,
+            "$ref" | "$defs" => subset.references != References::None,
+            "minimum" | "maximum" => has_bounds,
+            "exclusiveMinimum" | "exclusiveMaximum" => has_bounds && subset.exclusive_bounds,
+            "multipleOf" => subset.multiple_of,
+            "minLength" | "maxLength" => count <= subset.string_length,
+            "minItems" => count <= subset.min_items,
+            "maxItems" => count <= subset.max_items,
+            "format" => subset.formats.contains(&value.as_str().unwrap()),
+            "pattern" => match (subset.patterns, value.as_str().unwrap()) {
+                (Patterns::Plain, pattern) => {
+                    pattern.starts_with('^') && !pattern.contains('\\') && !pattern.contains("(?")
+                }
+                (patterns, _) => patterns == Patterns::Any,
+            },
+            _ => false,
+        };
+        assert!(is_allowed, "{keyword}: {value} under {subset:?}");
+        match (keyword.as_str(), value) {
+            ("properties" | "$defs", Value::Object(schemas)) => {
+                schemas.values().for_each(|s| assert_within(s, subset))
+            }
+            ("anyOf" | "prefixItems", Value::Array(schemas)) => {
+                schemas.iter().for_each(|s| assert_within(s, subset))
+            }
+            ("items" | "additionalProperties", Value::Object(_)) => assert_within(value, subset),
+            _ => {}
+        }
+    }
+}
+
+/// Shows `value` to a model as an example, has the model say it back, and returns what arrives.
+fn there_and_back<T: Serialize + serde::de::DeserializeOwned + Send + 'static>(
+    schema: &Schema,
+    value: T,
+    subset: SchemaSubset,
+) -> Option<T> {
+    let model = Scripted::from_fn(|request| request.messages[1].text())
+        .with_modes([Mode::Native])
+        .with_subset(subset);
+    let tc = TypeCast::new(model.clone(), "m")
+        .with_alignment(Alignment::Strict)
+        .with_examples([("Text.", value)]);
+    let value = match futures_executor::block_on(tc.request_as::<T>(schema, TEXT).with_report()) {
+        Ok(out) => out.value,
+        Err(ExtractionError::InvalidRequest { report }) if !report.downgrades.is_empty() => {
+            return None;
+        }
+        Err(error) => panic!("{}", error.report().render()),
+    };
+    let request = &model.requests()[0];
+    let Output::Native(wire) = &request.output else { panic!() };
+    let wire: Value = serde_json::from_str(wire.schema.get()).unwrap();
+    assert_within(&wire, &subset);
+    assert!(subset.any_root || wire["properties"].is_object());
+    assert!(
+        jsonschema::is_valid(&wire, &serde_json::from_str(&request.messages[1].text()).unwrap()),
+        "{wire}"
+    );
+    Some(value)
+}
+
+proptest! {
+    #![proptest_config(config(150))]
+
+    #[test]
+    fn any_schema_lowers_into_every_subset_and_any_value_survives((json, value) in schema_and_value()) {
+        static SUBSETS: std::sync::LazyLock<Vec<SchemaSubset>> = std::sync::LazyLock::new(subsets);
+        let schema = Schema::from_json(&json.to_string()).unwrap();
+        // A chat template's tokens are altered in a prompt, on purpose.
+        prop_assume!(!value.to_string().contains("</think>"));
+        for subset in SUBSETS.iter() {
+            match there_and_back(&schema, value.clone(), *subset) {
+                Some(back) => prop_assert_eq!(&back, &value, "{} under {:?}", json, subset),
+                // Only a union of lookalikes or a limit on size sends a schema to a weaker mode.
+                None => prop_assert!(json.to_string().contains("anyOf") || subset.size != typecast::providers::SizeLimits::NONE),
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Extractable)]
+struct Awkward {
+    by_floor: BTreeMap<u8, (String, f64)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+    extra: Value,
+    #[extract(pattern = r"^\d{3}$", length(max = 3000))]
+    r#type: String,
+}
+
+#[test]
+fn awkward_types_get_a_form_that_the_smallest_subset_takes() {
+    let value = Awkward {
+        by_floor: [(1, ("a".into(), 0.5))].into(),
+        notes: Vec::new(),
+        extra: serde_json::json!(["1"]),
+        r#type: "123".into(),
+    };
+    let schema = Schema::of::<Vec<Awkward>>().unwrap();
+    assert_eq!(
+        there_and_back(&schema, vec![value.clone()], SchemaSubset::MINIMAL),
+        Some(vec![value])
+    );
+    let lowering = schema.lowering(&Scripted::new([""]).with_modes([Mode::Native]), "m").unwrap();
+    assert_snapshot!(format!("{}\n\n{lowering}", lowering.definitions));
+}
+
+#[test]
+fn the_wire_schema_keeps_the_order_of_declaration_and_describes_what_it_strips() {
+    let lowering = Schema::of::<Resume>()
+        .unwrap()
+        .lowering(&*Provider::Anthropic.transport(None).unwrap(), "claude-sonnet-5-6")
+        .unwrap();
+    assert_snapshot!(format!("{lowering}\n\n{}", lowering.wire_schema.as_ref().unwrap()));
+}
+
+#[test]
+fn a_pattern_reaches_a_grammar_only_in_a_form_that_is_safe_there() {
+    let patterns = [
+        (r"^\d{3}-[A-Z\d]+$", Some("^[0-9]{3}-[A-Z0-9]+$")),
+        (r"^(?:ab|c)\.\w?$", Some("^(ab|c)[.][A-Za-z0-9_]?$")),
+        (r"^a|b$", None),
+        (r"\d+", None),
+        (r"^.*$", None),
+        (r"^[^,]+$", None),
+        (r"^[ -~]+$", None),
+        (r"^a\s$", None),
+        (r"^a{5000}$", None),
+        (r"^a+?$", None),
+        (r"^(?i)a$", None),
+        (r"^a\$", None),
+    ];
+    let ollama = Provider::Ollama.transport(None).unwrap();
+    for (pattern, sent) in patterns {
+        let schema =
+            Schema::build(|_| Type::string().with(Constraint::Pattern(Pattern::new(pattern))))
+                .unwrap();
+        let wire: Value =
+            serde_json::from_str(&schema.lowering(&*ollama, "m").unwrap().wire_schema.unwrap())
+                .unwrap();
+        assert_eq!(wire["pattern"].as_str(), sent, "{pattern}");
+    }
+}
+
+fn matrix() -> String {
+    let list = || Type::list(Type::string());
+    let constraints = [
+        ("Integer range", Type::integer().with(Constraint::Maximum(9.into()))),
+        ("Number range", Type::number().with(Constraint::Maximum(9.into()))),
+        ("Exclusive bound", Type::integer().with(Constraint::ExclusiveMaximum(9.into()))),
+        ("`multiple_of`", Type::integer().with(Constraint::MultipleOf(3.into()))),
+        ("String length", Type::string().with(Constraint::MaxLength(9, Unit::Characters))),
+        ("List length", list().with(Constraint::MaxLength(9, Unit::Items))),
+        ("`unique`", list().with(Constraint::Unique { key: None, ignore_case: false })),
+        ("Plain `pattern`", Type::string().with(Constraint::Pattern(Pattern::new(r"^\d+$")))),
+        ("Other `pattern`", Type::string().with(Constraint::Pattern(Pattern::new("a")))),
+        ("Format `date`", Type::string().with(Constraint::Format(Format::Date))),
+        ("Format `email`", Type::string().with(Constraint::Format(Format::Email))),
+    ];
+    let field = |field: Field| Schema::build(|_| Type::object([field])).unwrap();
+    let shapes = [
+        ("Root list", Schema::of::<Vec<u8>>().unwrap()),
+        ("Optional field", field(Field::new("a", Type::string()).optional())),
+        ("Map", field(Field::new("a", Type::map(Type::string(), Type::string())))),
+        ("Tuple", field(Field::new("a", Type::tuple([Type::string()])))),
+        ("Any value", field(Field::new("a", Type::any()))),
+        ("Recursion", Schema::of::<crate::types::Folder>().unwrap()),
+    ];
+    let providers = providers();
+    let row = |label: &str, cell: &dyn Fn(&dyn Transport, &str) -> String| {
+        let cells: Vec<_> =
+            providers.iter().map(|(transport, model)| cell(&**transport, model)).collect();
+        format!("| {label} | {} |\n", cells.join(" | "))
+    };
+    let mut table = row("", &|transport, _| transport.name().into())
+        + &"|---".repeat(providers.len() + 1)
+        + "|\n";
+    for (label, ty) in constraints {
+        let schema = field(Field::new("a", ty));
+        table += &row(label, &|transport, model| {
+            let by = schema.lowering(transport, model).unwrap().constraints[0].by;
+            if by == Enforcer::Provider { "provider" } else { "typecast" }.into()
+        });
+    }
+    for (label, schema) in shapes {
+        table +=
+            &row(label, &|transport, model| match schema.lowering(transport, model).unwrap() {
+                lowering if !lowering.skipped.is_empty() => format!("{} mode", lowering.mode),
+                lowering => if lowering.steps.is_empty() { "as it is" } else { "reshaped" }.into(),
+            });
+    }
+    table
+}
+
+#[test]
+fn the_matrix_in_the_docs_is_current() {
+    let matrix = matrix();
+    assert!(
+        include_str!("../../docs/lowering.md").contains(&matrix),
+        "put this in docs/lowering.md:\n{matrix}"
+    );
+}

@@ -1,0 +1,186 @@
+//! What a report holds, and what stays out of logs.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use insta::assert_snapshot;
+use serde::Deserialize;
+use typecast::providers::{
+    Answer, Price, Recorder, Replay, Reply, Scripted, TransportErrorKind, Usage,
+};
+use typecast::report::Summary;
+use typecast::{
+    Event, Extractable, ExtractionError, ExtractionReport, PricingTable, TransportError, TypeCast,
+};
+
+use crate::fixtures::{RESUME, Resume, client, extract, resume, spoiled};
+
+fn eventful_script() -> [Answer; 3] {
+    let first =
+        format!("```json\n{}\n```", spoiled(&[(":8", r#":"8""#), ("sara@example.org", "sara")]));
+    let busy = TransportError::new(TransportErrorKind::RateLimit, "too many requests");
+    [
+        Reply::complete(first).with_usage(Usage::new(1100, 104)).into(),
+        busy.with_retry_after(std::time::Duration::from_millis(1)).into(),
+        Reply::complete(r#"{"email":"sara@example.org"}"#).with_usage(Usage::new(1117, 14)).into(),
+    ]
+}
+
+fn eventful_client() -> TypeCast {
+    client(eventful_script())
+        .0
+        .with_pricing(PricingTable::default().with_price("small", Price::new(0.125, 0.5)))
+}
+
+#[test]
+fn the_transcript_and_the_json() {
+    let report = extract::<Resume>(&eventful_client()).unwrap().report;
+    let json = serde_json::to_string(&report).unwrap();
+    assert_eq!(serde_json::from_str::<ExtractionReport>(&json).unwrap(), report);
+    assert!(report.totals.seconds.is_some() && report.waits[0].seconds >= Some(0.001));
+    let report = report.without_timings();
+    assert_snapshot!("transcript", format!("{}\n\n{report}", report.render()));
+    assert_snapshot!("report_json", serde_json::to_string_pretty(&report).unwrap());
+}
+
+#[test]
+fn the_observer_sees_each_step_as_it_happens() {
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&seen);
+    let tc = eventful_client().with_observer(move |event| {
+        log.lock().unwrap().push(match event {
+            Event::Sending { attempt, .. } => format!("sending {attempt}"),
+            Event::Waiting(wait) => format!("waiting before {}", wait.attempt),
+            Event::Judged(attempt) => format!("{} errors", attempt.errors.len()),
+            Event::Finished(report) => report.outcome.to_string(),
+            other => format!("{other:?}"),
+        });
+    });
+    extract::<Resume>(&tc).unwrap();
+    assert_snapshot!(seen.lock().unwrap().join(", "), @"sending 1, 1 errors, sending 2, waiting before 2, sending 2, 0 errors, ok");
+}
+
+#[derive(Clone, Default)]
+struct Log(Arc<Mutex<Vec<u8>>>);
+
+impl std::io::Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn nobodys_text_reaches_display_debug_or_a_span() {
+    #[derive(Debug, Deserialize, Extractable)]
+    #[serde(deny_unknown_fields)]
+    #[expect(dead_code)]
+    struct Record {
+        counts: BTreeMap<String, u8>,
+        by_day: BTreeMap<chrono::NaiveDate, u8>,
+        #[extract(check = quotes_it)]
+        note: String,
+        link: url::Url,
+        #[extract(unique(ignore_case))]
+        tags: Vec<String>,
+    }
+    fn quotes_it(note: &str) -> Vec<typecast::Finding> {
+        vec![typecast::Finding::retry(note), typecast::Finding::warn(note)]
+    }
+    let invalid = r#"{"counts":{"SECRET a":"1","SECRET":"SECRET"},"by_day":{"SECRET":1},"note":"SECRET","link":"SECRET","tags":["SECRET","secret"],"SECRET":1}"#;
+    let failure = |kind| TransportError::new(kind, "it failed").with_provider_message("SECRET");
+    let busy =
+        failure(TransportErrorKind::Server).with_retry_after(std::time::Duration::from_millis(1));
+    let (tc, _) = client([
+        Answer::from("SECRET {\"note\": SECRET()}"),
+        invalid.into(),
+        busy.into(),
+        failure(TransportErrorKind::Quota).into(),
+    ]);
+
+    let log = Log::default();
+    let writer = log.clone();
+    let spans =
+        tracing_subscriber::fmt().with_span_events(tracing_subscriber::fmt::format::FmtSpan::CLOSE);
+    // A global subscriber, because tracing caches for all threads whether a span is wanted.
+    spans.with_writer(move || writer.clone()).init();
+    let events = log.clone();
+    let tc = tc
+        .with_observer(move |event| events.0.lock().unwrap().extend(format!("{event:?}").bytes()));
+    let error = futures_executor::block_on(tc.extract::<Record>("SECRET")).unwrap_err();
+    let parsed = typecast::parse::<Record>(invalid).unwrap_err();
+
+    let (report, log) = (error.report(), String::from_utf8(log.0.lock().unwrap().clone()).unwrap());
+    let reopened: ExtractionReport =
+        serde_json::from_str(&serde_json::to_string(report).unwrap()).unwrap();
+    let redacted = serde_json::to_string(&report.redacted()).unwrap();
+    let shown = format!(
+        "{error} {error:?} {parsed} {parsed:?} {report} {report:#?} {reopened} {redacted} {log}"
+    );
+    assert!(!shown.to_uppercase().contains("SECRET"), "{shown}");
+    assert!(report.render().matches("SECRET").count() > 8);
+    assert!(
+        log.contains(r#"gen_ai.request.model="small""#)
+            && log.contains("typecast.outcome=transport_failed")
+    );
+}
+
+#[test]
+fn the_transcript_cannot_move_the_cursor_or_forge_a_line() {
+    let error =
+        typecast::parse::<BTreeMap<String, u8>>("{\"a\u{9b}\": \"\u{1b}[2J\n  ok\u{202e}\"}")
+            .unwrap_err();
+    let transcript = error.report().render();
+    assert!(
+        transcript.chars().all(|c| c == '\n' || !c.is_control() && c != '\u{202e}'),
+        "{transcript:?}"
+    );
+    assert!(!transcript.lines().any(|line| line == "  ok"));
+}
+
+/// The CI job of `docs/ci.md`: it needs no key, and fails when attempts, repairs or cost regress.
+#[test]
+fn a_recording_lets_ci_gate_on_attempts_repairs_and_cost() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("resumes.json");
+    extract::<Resume>(&TypeCast::new(
+        Recorder::new(Scripted::new(eventful_script()), &path),
+        "small",
+    ))
+    .unwrap();
+
+    let pricing = PricingTable::default().with_price("small", Price::new(0.125, 0.5));
+    let tc = TypeCast::new(Replay::open(&path).unwrap(), "small").with_pricing(pricing);
+    let out = extract::<Resume>(&tc).unwrap();
+    assert_eq!(out.value, resume());
+    let mut summary = Summary::default();
+    summary.add(&out.report);
+    assert!(
+        summary.attempts <= 2
+            && summary.repairs <= 1
+            && summary.cost.is_some_and(|cost| cost < 0.001),
+        "{summary}"
+    );
+
+    summary.add(
+        extract::<Resume>(&client([spoiled(&[("\"Go\"", "\"The Go language\"")])]).0)
+            .unwrap_err()
+            .report(),
+    );
+    assert_snapshot!(summary, @r"
+    2 extractions: 1 ok, 1 transport_failed
+    3 attempts, 1 repair, 1 alignment, tokens unknown, cost unknown
+         1  $.email: wrong format
+         1  $.skills[*].name: wrong length
+    ");
+
+    let Err(ExtractionError::TransportFailed { error, .. }) =
+        extract::<Resume>(&tc.with_instructions(RESUME))
+    else {
+        panic!()
+    };
+    assert_eq!(error.kind(), TransportErrorKind::NotRecorded);
+}
