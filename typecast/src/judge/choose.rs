@@ -1,29 +1,29 @@
 //! Picks the answer among the candidates that repair found, unless there are two.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
+use super::wanted::Wanted;
 use super::{Judge, Reading, unreadable};
-use crate::align::is_schema_echo;
-use crate::repair::{Candidate, Found, Standing, Wreck};
+use crate::repair::{Found, Standing};
 use crate::report::{Issue, IssueKind, Repair, RepairKind};
-use crate::scan::position;
-use crate::schema::{Model, Object, Shape};
+use crate::scan::{Flaw, position, scan};
 use crate::tree::{Kind, Value, clip};
 
-struct Contender {
+pub(super) struct Contender {
     span: Range<usize>,
-    standing: Standing,
+    pub(super) standing: Standing,
     /// As it was written.
-    has_keys: bool,
-    reading: Reading,
+    pub(super) has_keys: bool,
+    pub(super) reading: Reading,
 }
 
 impl Contender {
-    fn root(&self) -> Value<'_> {
+    pub(super) fn root(&self) -> Value<'_> {
         self.reading.tree.root()
     }
 
-    fn is_valid(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         self.reading.verdict.is_valid()
     }
 }
@@ -84,6 +84,13 @@ impl Judge<'_> {
                 return Err(two_answers(reply, &answer, rival));
             }
         }
+        let next = repairs.iter().filter(|r| r.kind == RepairKind::OtherJson).map(|r| r.at);
+        let next = next
+            .chain(contenders.iter().filter(|other| other.has_keys).map(|other| other.span.start))
+            .filter(|at| *at >= answer.span.end);
+        if let Some(issue) = afterthought(&reply[..next.min().unwrap_or(reply.len())], &answer) {
+            return Err(issue);
+        }
         let others = contenders
             .iter()
             .map(|other| other.span.start)
@@ -96,6 +103,31 @@ impl Judge<'_> {
     }
 }
 
+/// What follows the answer and takes it back: a comma after what was read as a list of one, or
+/// `age: 42` after an answer with another age.
+fn afterthought(reply: &str, answer: &Contender) -> Option<Issue> {
+    let (end, root) = (answer.span.end, answer.root());
+    let rest = &reply[end..];
+    if root.kind() == Kind::List
+        && reply[answer.span.start..].starts_with('{')
+        && rest.trim_start().starts_with(',')
+    {
+        return Some(unreadable(reply, Flaw::Unfinished.into(), end));
+    }
+    let values: HashMap<_, _> = root.members().map(|(key, value)| (key.text(), value)).collect();
+    let restated = rest.split(['\n', ',']).find(|part| {
+        let Some((key, value)) = part.rsplit_once(':') else { return false };
+        let key = key.trim_end_matches(['"', ' ']).rsplit([' ', '"']).next().unwrap_or_default();
+        values.get(key).is_some_and(|ours| {
+            scan(value, 0).is_ok_and(|theirs| {
+                theirs.root().kind() == ours.kind() && !theirs.root().equals(*ours)
+            })
+        })
+    });
+    let message = "the text after the JSON gives another value for one of its keys; give one";
+    Some(Issue::at_root(IssueKind::Ambiguous, message).got(clip(restated?.trim())))
+}
+
 fn two_answers(reply: &str, one: &Contender, other: &Contender) -> Issue {
     let (first, second) =
         if one.span.start < other.span.start { (one, other) } else { (other, one) };
@@ -104,109 +136,4 @@ fn two_answers(reply: &str, one: &Contender, other: &Contender) -> Issue {
         format!("the reply holds two different answers, at {here} and at {there}; give one");
     let got = format!("{} and {}", first.root().excerpt(), second.root().excerpt());
     Issue::at_root(IssueKind::Ambiguous, message).got(got)
-}
-
-/// What an attempt at the answer looks like, right or wrong.
-struct Wanted<'s> {
-    /// The structs that the root, or an item of it, can be.
-    objects: Vec<&'s Object>,
-    takes_list: bool,
-    takes_map: bool,
-    takes_text: bool,
-}
-
-impl<'s> Wanted<'s> {
-    fn of(model: &'s Model) -> Self {
-        let mut wanted =
-            Self { objects: Vec::new(), takes_list: false, takes_map: false, takes_text: false };
-        let mut items = Vec::new();
-        model.any_arm(&model.root, &mut |shape| {
-            wanted.takes_list |= shape.takes(Kind::List);
-            wanted.takes_text |= matches!(shape, Shape::String | Shape::Any);
-            wanted.takes_map |= matches!(shape, Shape::Any);
-            match shape {
-                Shape::Object(object) if object.fields.is_empty() => wanted.takes_map = true,
-                Shape::Object(object) => wanted.objects.push(object),
-                Shape::List(item) => items.push(item),
-                _ => {}
-            }
-            false
-        });
-        for item in items {
-            model.any_arm(item, &mut |shape| {
-                wanted.objects.extend(if let Shape::Object(object) = shape {
-                    Some(object)
-                } else {
-                    None
-                });
-                false
-            });
-        }
-        wanted
-    }
-
-    fn is_scalar(&self) -> bool {
-        self.objects.is_empty() && !self.takes_list && !self.takes_map
-    }
-
-    fn declares(&self, key: &str) -> bool {
-        self.objects.iter().any(|object| object.similar(key).is_some())
-    }
-
-    fn admits(&self, candidate: &Candidate, has_prose: bool) -> bool {
-        let root = candidate.tree.root();
-        match candidate.standing {
-            // Any refusal would pass for a string, or for a list of one.
-            Standing::Bare => root.kind() == Kind::Null || !(self.takes_text || self.takes_list),
-            // The scalar itself may be in the prose.
-            Standing::Inline => !(self.is_scalar() && has_prose),
-            Standing::Alone | Standing::Doubtful => true,
-        }
-    }
-
-    fn is_echoed_by(&self, value: Value<'_>) -> bool {
-        is_schema_echo(value, self.objects.first().copied())
-    }
-
-    fn is_mentioned_in(&self, value: Value<'_>) -> bool {
-        match value.kind() {
-            Kind::List if self.takes_list && self.objects.is_empty() => true,
-            Kind::Object if self.takes_map => true,
-            Kind::List | Kind::Object => value
-                .descendants()
-                .flat_map(Value::members)
-                .any(|(key, _)| self.declares(&key.text())),
-            _ => self.is_scalar(),
-        }
-    }
-
-    fn is_attempted_by(&self, wreck: &Wreck, reply: &str) -> bool {
-        let is_list = reply[wreck.span.start..].starts_with(['[', '［']);
-        (if is_list { self.takes_list } else { self.takes_map })
-            || wreck.keys(reply).any(|key| self.declares(key.trim()))
-    }
-
-    /// Whether `other`, which differs from `answer`, may be what the model meant.
-    fn competes(&self, other: &Contender, answer: &Contender) -> bool {
-        let agrees = || {
-            let mut stated =
-                other.root().members().filter(|(key, _)| self.declares(&key.text())).peekable();
-            stated.peek().is_some()
-                && stated.all(|(key, value)| {
-                    answer.root().get(&key.text()).is_some_and(|ours| ours.equals(value))
-                })
-        };
-        match other.standing {
-            // A citation mark, unless the answer is written just like one.
-            Standing::Doubtful if !other.has_keys => {
-                other.is_valid()
-                    && other.reading.changes.is_empty()
-                    && answer.standing == Standing::Inline
-                    && other.root().items().next().is_some()
-            }
-            _ if other.root().kind() == Kind::Null => true,
-            Standing::Bare => other.is_valid(),
-            _ => other.is_valid() || self.is_mentioned_in(other.root()) && !agrees(),
-        }
-    }
 }

@@ -3,6 +3,7 @@
 mod choose;
 mod reading;
 mod tidy;
+mod wanted;
 
 pub(crate) use reading::Reading;
 

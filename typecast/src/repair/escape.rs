@@ -56,6 +56,8 @@ enum Escape {
     Deliberate(usize),
     /// `\n` and its kin, which may be the start of a word.
     Control,
+    /// `\xa0`, `\U0001F332` or `\u{1F332}`, with its length.
+    Foreign(char, usize),
     /// A quote that needs no escape in JSON.
     Needless,
     Stray,
@@ -75,7 +77,7 @@ fn escapes(body: &str) -> impl Iterator<Item = (usize, Read<Escape>)> {
             {
                 Err(Flaw::LoneSurrogate.into())
             }
-            Err(_) if is_foreign_escape(&body[at + 1..]) => Err(Trouble::Backslashes),
+            Err(_) if let Some(escape) = foreign_escape(&body[at + 1..]) => escape,
             Err(_) if body[at + 1..].starts_with(is_quote) => Ok(Escape::Needless),
             Err(_) => Ok(Escape::Stray),
         };
@@ -84,13 +86,22 @@ fn escapes(body: &str) -> impl Iterator<Item = (usize, Read<Escape>)> {
     })
 }
 
-/// `\xe9`, `\U0001F332`, a short `\u00e` and a line continuation mean something in other languages.
-fn is_foreign_escape(after: &str) -> bool {
-    match after.as_bytes() {
-        [b'x', a, b, ..] => a.is_ascii_hexdigit() && b.is_ascii_hexdigit(),
-        [b'u' | b'U', b'0'..=b'9' | b'{', ..] | [b'\n' | b'\r', ..] => true,
-        _ => false,
-    }
+/// An escape of Python or JavaScript, or something that is too like one to be kept as text.
+fn foreign_escape(after: &str) -> Option<Read<Escape>> {
+    let (digits, length) = match after.as_bytes() {
+        [b'x', a, b, ..] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit() => (after.get(1..3), 4),
+        [b'U', b'0'..=b'9', ..] => (after.get(1..9), 10),
+        [b'u', b'{', rest @ ..] => {
+            let count = rest.iter().take(7).position(|byte| *byte == b'}');
+            (count.and_then(|count| after.get(2..2 + count)), 4 + count.unwrap_or(0))
+        }
+        [b'u', b'0'..=b'9', ..] | [b'\n' | b'\r', ..] => (None, 0),
+        _ => return None,
+    };
+    let c = digits.and_then(|digits| char::from_u32(u32::from_str_radix(digits, 16).ok()?));
+    // `\xc3\xa9` may be two characters, or the bytes of one.
+    let c = c.filter(|c| c.is_ascii() || length != 4 || !after[3..].starts_with("\\x"));
+    Some(c.map(|c| Escape::Foreign(c, length)).ok_or(Trouble::Backslashes))
 }
 
 pub(super) fn has_stray_backslash(body: &str) -> bool {
@@ -134,6 +145,12 @@ impl Reader<'_> {
                     at
                 }
                 Escape::Deliberate(_) if is_share && at == 0 => at,
+                Escape::Foreign(..) if is_unescaped || is_path => return Err(Trouble::Backslashes),
+                Escape::Foreign(c, length) => {
+                    self.note_at(RepairKind::ForeignEscape, span.start + at);
+                    text.push(c);
+                    at + length
+                }
                 Escape::Stray => {
                     self.note_at(RepairKind::Backslash, span.start + at);
                     at

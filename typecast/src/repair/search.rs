@@ -6,7 +6,7 @@ use super::bare::literal;
 use super::key::starts_member;
 use super::packaging::{Marker, end_of_reasoning, end_of_unopened_reasoning, marker};
 use super::reader::{Reader, first_mark, narrow, tail};
-use super::space::{after_space, is_space, starts_comment};
+use super::space::{after_space, is_elision, is_space, starts_comment};
 use super::string::is_quote;
 use super::{CUT, Candidate, Found, Standing, Trouble, Wreck};
 use crate::number::Exact;
@@ -99,6 +99,10 @@ impl Search<'_> {
             }
             Marker::EndOfReasoning => self.forget_drafts(),
             Marker::Fence => {
+                let is_opening = self.reply[start..self.at].ends_with(char::is_alphabetic);
+                if is_opening && self.reply[self.at..].trim_start().is_empty() {
+                    return Err(Wreck { span: start..self.at, trouble: CUT, at: self.at });
+                }
                 self.close_all(start);
                 self.is_fenced = !self.is_fenced;
                 if self.is_fenced {
@@ -223,7 +227,8 @@ impl Search<'_> {
             Some(item) => {
                 is_bare || !is_alone && item.json().bytes().all(|byte| byte.is_ascii_digit())
             }
-            None => !is_alone && (is_bare || root.json() == "[ ]"),
+            None if root.items().next().is_none() => !is_alone && !matches!(after.trim(), "" | "."),
+            None => !is_alone && is_bare,
         };
         let is_subscript =
             before.ends_with(|c: char| c.is_ascii_alphanumeric()) && !before.ends_with("json");
@@ -308,7 +313,9 @@ fn looks_like_json(text: &str) -> bool {
 }
 
 fn may_go_on(after: &str) -> bool {
-    first_mark(after_space(after)).is_some_and(|c| matches!(c, ',' | '}' | ']') || is_quote(c))
+    is_elision(after_space(after))
+        || first_mark(after_space(after))
+            .is_some_and(|c| matches!(c, ',' | '}' | ']') || is_quote(c))
 }
 
 fn scalar(reply: &str, span: Range<usize>) -> Option<Candidate> {

@@ -22,6 +22,13 @@ pub(super) fn has_ellipsis(text: &str) -> bool {
     text.contains("...") || text.contains('…')
 }
 
+/// Whether `text` starts with an ellipsis, by itself or in a comment.
+pub(super) fn is_elision(text: &str) -> bool {
+    let text =
+        if starts_comment(text) { text.trim_start_matches(['/', '*', '#', ' ']) } else { text };
+    text.starts_with("...") || text.starts_with('…')
+}
+
 impl Reader<'_> {
     #[inline]
     pub(super) fn skip_space(&mut self) -> Read {
@@ -80,8 +87,7 @@ fn stands_for_values(comment: &str, after: &str) -> bool {
     let text = comment.trim_matches(['/', '*', '#', ' ']);
     let is_last = matches!(first_mark(after_space(after)), Some('}' | ']'));
     let has_sign = || words(text).iter().any(|word| SIGNS.contains(&word.as_str()));
-    text.starts_with("..")
-        || text.starts_with('…')
+    is_elision(comment)
         || text.contains("omitted")
         || is_last && (has_ellipsis(text) || text.contains("so on") || has_sign())
 }

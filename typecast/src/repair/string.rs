@@ -112,7 +112,7 @@ impl Reader<'_> {
         self.at = start;
         let mut is_in_phrase = false;
         loop {
-            let is_first = self.at == start;
+            let (stretch, is_first) = (self.at, self.at == start);
             let quote = quotes.find_any(self.reply, self.at).ok_or(CUT)?;
             let (text, after) = (&self.reply[start..quote], tail(&self.reply[quote..]));
             self.at = self.reply.len() - after.len();
@@ -130,7 +130,6 @@ impl Reader<'_> {
             }
             let before = text.chars().next_back();
             let is_mark = before.is_some_and(|before| quotes.is_mark_after(before));
-            let is_before_text = !after.starts_with(is_space) && !after.is_empty();
             if is_in_phrase {
                 if self.may_end_with_phrase(after) {
                     return Err(Trouble::Quotes);
@@ -139,8 +138,10 @@ impl Reader<'_> {
                     is_mark && after.starts_with(char::is_alphabetic) && quotes == Quotes::Single;
             } else if self.can_end(before, after) {
                 return Ok(start..quote);
-            } else if is_mark && !runs_into_value(after) {
-            } else if is_before_text && !runs_into_value(after) {
+            } else if runs_into_value(after) {
+                return Err(Trouble::Quotes);
+            } else if is_mark || ends_curly_phrase(&self.reply[stretch..quote]) {
+            } else if opens_phrase(before, after) {
                 is_in_phrase = true;
             } else {
                 return Err(Trouble::Quotes);
@@ -220,6 +221,25 @@ impl Reader<'_> {
                 }
             }
     }
+}
+
+/// A quote that touches the word before it may instead end one value, as in `"a"/"b"`.
+fn opens_phrase(before: Option<char>, after: &str) -> bool {
+    const CONJUNCTIONS: [&str; 10] = ["or", "and", "to", "或", "和", "与", "及", "と", "か", "や"];
+    let is_conjunction =
+        |word: &&str| after.strip_prefix(*word).is_some_and(|rest| rest.starts_with(is_quote));
+    match before {
+        Some(c) if !is_space(c) && !"([{=:,（：，".contains(c) => {
+            after.starts_with(|c: char| c.is_alphanumeric() || c == '\\') && !CONJUNCTIONS.iter().any(is_conjunction)
+        }
+        _ => !after.starts_with(is_space),
+    }
+}
+
+/// In `„Der Steg" by` a straight quote closes what a curly one opened.
+fn ends_curly_phrase(before: &str) -> bool {
+    let mut curly = before.chars().filter(|c| matches!(c, '„' | '“' | '”'));
+    curly.clone().count() % 2 == 1 && curly.next_back() != Some('”')
 }
 
 /// A colon and a value follow, so the quote closed a key that the string has run into.

@@ -3,7 +3,7 @@
 use super::key::starts_member;
 use super::packaging::shows_the_end;
 use super::reader::{Bracket, Last, Nesting, Read, Reader, first_mark, tail};
-use super::space::after_space;
+use super::space::{after_space, is_elision};
 use super::string::is_quote;
 use super::{CUT, Trouble};
 use crate::report::RepairKind;
@@ -78,6 +78,7 @@ impl Reader<'_> {
     /// Reads up to the closer, and returns how many items or members there are.
     fn entries(&mut self, bracket: Bracket, mut count: usize) -> Read<usize> {
         self.open.push(bracket);
+        let (mut has_quoted_item, mut is_bare) = (false, false);
         loop {
             let (start, noted) = (self.at, self.repairs.len());
             let commas = self.commas()?;
@@ -98,8 +99,16 @@ impl Reader<'_> {
             if bracket == Bracket::Object {
                 self.key()?;
             }
+            let (first, noted) = (self.peek(), self.repairs.len());
             self.value()?;
+            is_bare = first != Some('{')
+                && self.repairs[noted..].iter().any(|r| r.kind == RepairKind::BareText);
+            has_quoted_item |= first.is_some_and(is_quote);
             count += 1;
+        }
+        // In `["a", "b", 12 more]` the words without quotes are about the list, in any language.
+        if bracket != Bracket::Object && has_quoted_item && is_bare {
+            return Err(Trouble::Elided);
         }
         self.open.pop();
         self.out.push(if bracket == Bracket::Object { '}' } else { ']' });
@@ -113,6 +122,10 @@ impl Reader<'_> {
             self.skip_space()?;
             match self.peek() {
                 Some(',') => {}
+                // `[12,50; 8,99]` has two numbers.
+                Some(';') if self.last == Last::Unbounded && !self.is_in(Bracket::Object) => {
+                    return Err(Trouble::DigitGroups);
+                }
                 Some(';') => self.note(RepairKind::Punctuation),
                 _ => return Ok(commas),
             }
@@ -228,7 +241,11 @@ impl Reader<'_> {
                 self.out.pop();
                 (self.must_close, self.nesting) = (true, Nesting::Mended);
                 self.entries(bracket, usize::from(self.out.len() > 1))?;
-            } else if has_comma && self.nesting != Nesting::AsWritten {
+            } else if is_elision(next) {
+                return Err(Trouble::Elided);
+            } else if has_comma
+                && (self.nesting != Nesting::AsWritten || next.starts_with(is_quote))
+            {
                 return Err(Trouble::Brackets);
             } else {
                 return Ok(());

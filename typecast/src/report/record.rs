@@ -59,6 +59,7 @@ kinds! {
         ControlCharacter = "escaped a raw line break or tab",
         Backslash = "kept a stray backslash as text",
         NeedlessEscape = "removed a needless escape",
+        ForeignEscape = "decoded another language's escape",
         Concatenation = "joined two strings",
         Literal = "read another language's true, false or null",
         Numeral = "read a number that JSON does not allow",

@@ -39,7 +39,8 @@ impl Names {
 pub(crate) fn fold(name: &str) -> String {
     let mut folded = String::with_capacity(name.len());
     let mut separators = String::new();
-    for c in name.trim().chars() {
+    // Some models escape underscores, as in Markdown.
+    for c in name.trim().replace("\\_", "_").chars() {
         if matches!(c, '_' | '-') || c.is_whitespace() {
             separators.push(c);
             continue;
