@@ -65,6 +65,8 @@ impl Transport for SharedFirstReply {
 struct Tally {
     failed: usize,
     fixed: usize,
+    errors: usize,
+    errors_fixed: usize,
     output_tokens: u64,
     seconds: f64,
 }
@@ -81,15 +83,15 @@ fn main() {
                 tc.request::<Profile>(document).with_retry(policy.clone()).with_report(),
             );
             let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
-            let [_, retries @ ..] = &report.attempts[..] else { panic!("{report}") };
-            if retries.is_empty() {
-                continue;
-            }
+            let [first, retries @ ..] = &report.attempts[..] else { panic!("{report}") };
+            let Some(last) = retries.last() else { continue };
             let replies: Vec<_> =
                 retries.iter().filter_map(|attempt| attempt.reply.as_deref()).collect();
             eprintln!("{name}: {}\n{}\n", replies.join("\n"), report.render());
             tally.failed += 1;
             tally.fixed += usize::from(result.is_ok());
+            tally.errors += first.errors.len();
+            tally.errors_fixed += first.errors.len().saturating_sub(last.errors.len());
             tally.output_tokens += retries
                 .iter()
                 .filter_map(|attempt| attempt.usage)
@@ -99,9 +101,12 @@ fn main() {
         }
     }
     println!(
-        "| Policy | Failed first replies | Fixed | Output tokens of the retries | Their seconds |\n|---|---|---|---|---|"
+        "| Policy | Failed first replies | Fixed | Errors fixed | Output tokens of the retries | Their seconds |\n|---|---|---|---|---|---|"
     );
-    for (name, _, Tally { failed, fixed, output_tokens, seconds }) in policies {
-        println!("| `{name}` | {failed} | {fixed} | {output_tokens} | {seconds:.0} |");
+    for (name, _, Tally { failed, fixed, errors, errors_fixed, output_tokens, seconds }) in policies
+    {
+        println!(
+            "| `{name}` | {failed} | {fixed} | {errors_fixed} of {errors} | {output_tokens} | {seconds:.0} |"
+        );
     }
 }

@@ -18,7 +18,7 @@ pub(crate) fn run() {
         let clean = reply(bytes);
         let broken = format!(
             "```json\n{}\n```",
-            clean.replace("false}", "False,}").replace("\"title\"", "title")
+            clean.replace("\"title\"", "title").replace("\"mid\"", "'mid'")
         );
         let serde = |json: &str| serde_json::from_str::<Vec<Posting>>(json).expect("valid");
         let base = time(|| serde(&clean));

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use typecast::{Extractable, Finding, field};
 
+use crate::location::Location;
+use crate::skills::{Skill, use_usual_names};
+
 #[derive(Debug, Serialize, Deserialize, Extractable)]
 #[serde(deny_unknown_fields)]
 #[extract(check = interns_need_no_experience)]
@@ -22,7 +25,7 @@ pub(crate) struct JobPosting {
     /// Named languages, tools, frameworks, platforms and technical methods. No soft skills,
     /// degrees or industries.
     #[extract(length(min = 1, max = 30), unique(by = name, ignore_case))]
-    #[extract(hint = "Drop optional skills first.")]
+    #[extract(hint = "Drop optional skills first.", tidy = use_usual_names)]
     skills: Vec<Skill>,
     location: Location,
     /// True only if an amount or range of pay is given.
@@ -37,38 +40,6 @@ enum Seniority {
     Mid,
     Senior,
     Lead,
-}
-
-#[derive(Debug, Serialize, Deserialize, Extractable)]
-#[serde(deny_unknown_fields)]
-struct Skill {
-    /// One skill, by its short name.
-    #[extract(trim, length(min = 1, max = 40))]
-    name: String,
-    /// False if optional, preferred or only an example.
-    required: bool,
-}
-
-#[derive(Debug, Serialize, Deserialize, Extractable)]
-#[serde(deny_unknown_fields)]
-struct Location {
-    /// The plain city name; null if there is none, or several.
-    #[extract(trim)]
-    city: Option<String>,
-    /// Null if unstated.
-    #[extract(trim)]
-    country: Option<String>,
-    /// Only as stated; otherwise unspecified.
-    mode: Mode,
-}
-
-#[derive(Debug, Serialize, Deserialize, Extractable)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    Remote,
-    Hybrid,
-    Onsite,
-    Unspecified,
 }
 
 fn interns_need_no_experience(posting: &JobPosting) -> Option<Finding> {

@@ -1,8 +1,10 @@
 //! typecast's behaviour, through its public API. One binary, so that it links once.
 
 mod attributes;
+mod batches;
 mod budgets;
 mod compile;
+mod eval;
 mod fixtures;
 mod generate;
 mod json_schema;

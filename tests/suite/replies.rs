@@ -1,8 +1,8 @@
 //! Replies with their schemas and model-labelled outcomes.
 
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use typecast::{Alignment, ExtractionError, Json, Parser, Schema};
 
 #[derive(Deserialize)]
@@ -55,6 +55,24 @@ fn every_labelled_reply_has_its_outcome() {
     }
     assert_eq!(all.len(), 174);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Harder shapes, and faults in combination. A few of them are rejected though they have a reading.
+#[test]
+fn no_further_reply_gets_a_wrong_value() {
+    let mut missed = Vec::new();
+    for (case, schema) in cases(include_str!("../cases/more-replies.jsonl")) {
+        let expect = case.expect.unwrap();
+        match (Parser::new().parse_as::<Value>(&schema, &case.reply), expect.reject) {
+            // `const` compares numbers by value.
+            (Ok(out), None)
+                if jsonschema::is_valid(&json!({"const": expect.value}), &out.value) => {}
+            (Ok(out), _) => panic!("{} gave {}", case.id, out.value),
+            (Err(error), None) => missed.push(format!("{}: {error}", case.id)),
+            (Err(_), Some(_)) => {}
+        }
+    }
+    insta::assert_snapshot!(missed.join("\n"));
 }
 
 #[test]

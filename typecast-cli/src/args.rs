@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use typecast::{Alignment, Schema};
 
-use crate::commands::{extract, parse, report, schema};
+use crate::commands::{batch, eval, extract, mcp, parse, report, schema};
 use crate::exit::{Outcome, Stop};
 use crate::input;
 
@@ -31,6 +31,12 @@ pub(crate) enum Command {
     Parse(parse::Args),
     /// Show the schema, or what a provider is sent for it
     Schema(schema::Args),
+    /// Extract from many documents, and resume after any stop
+    Batch(batch::Args),
+    /// Measure validity and accuracy against labelled documents
+    Eval(Box<eval::Args>),
+    /// Serve the schema and its validation to an agent, over MCP on standard input and output
+    Mcp(mcp::Args),
     /// Show one saved report, or sum up several
     Report(report::Args),
     /// Write completions for a shell

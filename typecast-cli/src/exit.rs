@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use typecast::{ExtractionError, TransportError};
+
 use crate::output::tell;
 
 pub(crate) type Outcome<T = ()> = Result<T, Stop>;
@@ -19,6 +21,36 @@ pub(crate) enum Stop {
 impl Stop {
     pub(crate) fn error(message: impl Display) -> Self {
         Self::Error(message.to_string())
+    }
+}
+
+impl Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Error(message) => f.write_str(message),
+            Self::Failed | Self::PipeClosed => Ok(()),
+        }
+    }
+}
+
+impl From<TransportError> for Stop {
+    fn from(error: TransportError) -> Self {
+        match error.provider_message() {
+            Some(message) => Self::error(format_args!(
+                "{error} ({})",
+                &message[..message.floor_char_boundary(500)]
+            )),
+            None => Self::error(error),
+        }
+    }
+}
+
+impl From<ExtractionError> for Stop {
+    fn from(error: ExtractionError) -> Self {
+        match error {
+            ExtractionError::TransportFailed { error, .. } => error.into(),
+            error => Self::error(error),
+        }
     }
 }
 

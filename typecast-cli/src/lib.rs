@@ -1,6 +1,7 @@
 //! The `typecast` command line, which a program can also offer for a type of its own.
 
 mod args;
+mod batch;
 mod commands;
 mod exit;
 mod input;

@@ -1,11 +1,12 @@
 //! The flags that choose and set up a model.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use typecast::providers::Provider;
-use typecast::{Mode, Params, RetryPolicy, Transport, TypeCast};
+use typecast::providers::{Price, Provider, Recorder, Replay};
+use typecast::{Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
 
 use crate::args::Strictness;
 use crate::exit::{Outcome, Stop};
@@ -25,7 +26,7 @@ pub(crate) struct ModelArgs {
     mode: Option<Mode>,
     /// The most replies for one document
     #[arg(long, value_name = "N", default_value = "3")]
-    max_attempts: NonZero<usize>,
+    pub(crate) max_attempts: NonZero<usize>,
     /// The most tokens in one reply
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<NonZero<u64>>,
@@ -35,6 +36,15 @@ pub(crate) struct ModelArgs {
     /// Further instructions for the model
     #[arg(long, value_name = "TEXT")]
     instructions: Option<String>,
+    /// The model's price, in US dollars for a million input and output tokens
+    #[arg(long, value_name = "IN,OUT", value_parser = price)]
+    price: Option<Price>,
+    /// Write every request and reply to this file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Answer from a file that --record wrote, and call no model
+    #[arg(long, value_name = "FILE", conflicts_with = "record")]
+    replay: Option<PathBuf>,
     #[command(flatten)]
     strictness: Strictness,
 }
@@ -44,18 +54,61 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
         .try_map(|name| serde_json::from_value(name.into()))
 }
 
+fn price(flag: &str) -> Result<Price, &'static str> {
+    let dollars = |text: &str| text.trim().parse().ok().filter(|dollars: &f64| *dollars >= 0.0);
+    let price = flag
+        .split_once(',')
+        .and_then(|(input, output)| Some(Price::new(dollars(input)?, dollars(output)?)));
+    price.ok_or("write two prices, such as 0.10,0.50")
+}
+
+pub(crate) struct Model {
+    pub(crate) client: TypeCast,
+    /// As `provider/model`.
+    pub(crate) name: String,
+    /// It shares one machine's cores, so requests at once gain nothing.
+    pub(crate) is_local: bool,
+}
+
 impl ModelArgs {
-    pub(crate) fn client(&self) -> Outcome<TypeCast> {
-        let (transport, model) = connect(&name(self.model.as_deref())?, self.base_url.as_deref())?;
+    pub(crate) fn connect(&self) -> Outcome<Model> {
+        let name = name(self.model.as_deref())?;
+        let (provider, model) = Provider::split(&name)?;
+        let transport: Arc<dyn Transport> = match (&self.replay, &self.record) {
+            (Some(path), _) => Arc::new(Replay::open(path)?),
+            (_, Some(path)) => Arc::new(Recorder::new(self.transport(provider)?, path)),
+            _ => self.transport(provider)?,
+        };
+        let pricing = self
+            .price
+            .iter()
+            .fold(PricingTable::default(), |table, price| table.with_price(model, *price));
         let mut params = Params::default();
         (params.max_output_tokens, params.temperature) =
             (self.max_output_tokens.map(NonZero::get), self.temperature);
         let client = TypeCast::new(transport, model)
             .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
             .with_alignment(self.strictness.alignment())
+            .with_pricing(pricing)
             .with_params(params);
         let client = self.instructions.iter().fold(client, TypeCast::with_instructions);
-        Ok(self.mode.into_iter().fold(client, TypeCast::with_mode))
+        let is_local =
+            matches!(provider, Provider::Embedded | Provider::Ollama | Provider::LlamaCpp);
+        Ok(Model {
+            client: self.mode.into_iter().fold(client, TypeCast::with_mode),
+            name,
+            is_local,
+        })
+    }
+
+    fn transport(&self, provider: Provider) -> Outcome<Arc<dyn Transport>> {
+        Ok(match (provider, self.base_url.as_deref()) {
+            #[cfg(feature = "embedded")]
+            (Provider::Embedded, None) => {
+                Arc::new(typecast::providers::Embedded::new().with_stderr_progress())
+            }
+            (_, base_url) => provider.transport(base_url)?,
+        })
     }
 }
 
@@ -73,18 +126,6 @@ pub(crate) fn name(flag: Option<&str>) -> Outcome<String> {
             "this build has no embedded model; name one with --model PROVIDER/NAME",
         )),
     }
-}
-
-pub(crate) fn connect(name: &str, base_url: Option<&str>) -> Outcome<(Arc<dyn Transport>, String)> {
-    let (provider, model) = Provider::split(name)?;
-    let transport: Arc<dyn Transport> = match (provider, base_url) {
-        #[cfg(feature = "embedded")]
-        (Provider::Embedded, None) => {
-            Arc::new(typecast::providers::Embedded::new().with_stderr_progress())
-        }
-        _ => provider.transport(base_url)?,
-    };
-    Ok((transport, model.to_owned()))
 }
 
 pub(crate) fn block_on<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use typecast::{Extraction, ExtractionError, ExtractionReport, Json, TransportError};
+use typecast::{Extraction, ExtractionError, ExtractionReport, Json};
 
 use crate::exit::{Outcome, Stop};
 
@@ -84,21 +84,11 @@ pub(crate) fn conclude(
     let shown = match result {
         Ok(out) if std::io::stdout().is_terminal() => print(format_args!("{:#}", out.value)),
         Ok(out) => print(out.value),
-        Err(ExtractionError::TransportFailed { error, .. }) => Err(error.into()),
-        Err(error @ ExtractionError::InvalidRequest { .. }) => Err(Stop::error(error)),
+        Err(
+            error @ (ExtractionError::TransportFailed { .. }
+            | ExtractionError::InvalidRequest { .. }),
+        ) => Err(error.into()),
         Err(_) => Err(Stop::Failed),
     };
     saved.and(shown)
-}
-
-impl From<TransportError> for Stop {
-    fn from(error: TransportError) -> Self {
-        match error.provider_message() {
-            Some(message) => Self::error(format_args!(
-                "{error} ({})",
-                &message[..message.floor_char_boundary(500)]
-            )),
-            None => Self::error(error),
-        }
-    }
 }

@@ -31,6 +31,7 @@
 //! | `http` (default) | The HTTP providers, which need a tokio runtime |
 //! | `embedded` | A model that runs in this process |
 //! | `blocking` | A client for code that is not async |
+//! | `eval` | Accuracy against labelled documents |
 //! | `jsonschema` | The keywords of a runtime schema that [`Schema`] does not model |
 //! | `chrono`, `indexmap`, `jiff`, `rust_decimal`, `url`, `uuid` | Those crates' types |
 //! | `schemars` | Types that derive `JsonSchema` |
@@ -67,6 +68,8 @@ mod patch;
 // What runs the stages.
 mod client;
 mod conversation;
+#[cfg(feature = "eval")]
+pub mod eval;
 mod json;
 mod judge;
 mod outcome;
@@ -81,7 +84,7 @@ pub use typecast_providers::{Mode, Params, PricingTable, Transport, TransportErr
 pub use self::align::Alignment;
 #[cfg(feature = "blocking")]
 pub use self::client::blocking;
-pub use self::client::{AsyncCheck, Call, TypeCast};
+pub use self::client::{AsyncCheck, Batch, Call, TypeCast};
 pub use self::conversation::{Budget, Event, Input, RetryPolicy};
 #[cfg(feature = "schemars")]
 pub use self::extractable::Schemars;

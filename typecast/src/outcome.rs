@@ -70,10 +70,31 @@ pub(crate) enum Failure {
     Invalid(Vec<Issue>),
     Truncated,
     Refused,
-    Budget(&'static str),
+    Budget(Allowance),
+    EmptyInput,
     Transport(TransportError),
     Request(String),
     Check(Box<dyn Error + Send + Sync>),
+}
+
+/// What a budget limits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Allowance {
+    Tokens,
+    Dollars,
+    Time,
+    Batch,
+}
+
+impl Allowance {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tokens => "budget of tokens",
+            Self::Dollars => "budget of dollars",
+            Self::Time => "budget of time",
+            Self::Batch => "batch's cost cap",
+        }
+    }
 }
 
 impl From<crate::SchemaError> for Failure {
@@ -98,13 +119,18 @@ impl Failure {
             ),
             Self::Refused => (Outcome::Refused, "the model declined to answer".into()),
             Self::Budget(what) => {
-                (Outcome::BudgetExhausted, format!("the budget of {what} is used up"))
+                (Outcome::BudgetExhausted, format!("the {} is used up", what.name()))
             }
             Self::Transport(error) => (Outcome::TransportFailed, error.to_string()),
+            Self::EmptyInput => (
+                Outcome::InvalidRequest,
+                "the input is empty; give the text to extract from".into(),
+            ),
             Self::Request(reason) => (Outcome::InvalidRequest, reason.clone()),
             Self::Check(_) => (Outcome::CheckFailed, "a check could not run".into()),
         };
         (report.outcome, report.failure) = (outcome, Some(reason));
+        report.is_about_batch = matches!(self, Self::Request(_) | Self::Budget(Allowance::Batch));
         let mut report = Box::new(report);
         match self {
             Self::Unreadable => ExtractionError::ParseFailed { report },
@@ -116,7 +142,7 @@ impl Failure {
                 report.transport_error = Some(error.clone());
                 ExtractionError::TransportFailed { error, report }
             }
-            Self::Request(_) => ExtractionError::InvalidRequest { report },
+            Self::EmptyInput | Self::Request(_) => ExtractionError::InvalidRequest { report },
             Self::Check(error) => ExtractionError::CheckFailed { error, report },
         }
     }

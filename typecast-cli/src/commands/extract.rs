@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
-use typecast::providers::Attachment;
 use typecast::stream::Update;
-use typecast::{Input, Json, Schema};
+use typecast::{Json, Schema};
 
 use crate::args::SchemaFile;
-use crate::exit::{Outcome, Stop};
+use crate::exit::Outcome;
 use crate::input;
 use crate::model::{ModelArgs, block_on};
 use crate::output::{ReportFile, conclude, tell};
@@ -28,8 +27,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
-    let (schema, client) = (args.schema.load(built_in)?, args.model.client()?);
-    let call = client.request_as::<Json>(&schema, document(&args.inputs)?);
+    let (schema, client) = (args.schema.load(built_in)?, args.model.connect()?.client);
+    let call = client.request_as::<Json>(&schema, input::document(&args.inputs)?);
     let file = ReportFile::create(args.report.as_deref())?;
     block_on(async {
         if !args.stream {
@@ -47,24 +46,4 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
         }
         conclude(stream.finish().await, file)
     })
-}
-
-fn document(paths: &[PathBuf]) -> Outcome<Input> {
-    let (mut texts, mut attachments) = (Vec::new(), Vec::new());
-    for path in paths {
-        let bytes = input::bytes(path)?;
-        match Attachment::new(&bytes) {
-            Some(attachment) => attachments.push(attachment),
-            None => match input::decode(&bytes, path)? {
-                text if text.trim().is_empty() => {
-                    return Err(Stop::error(format_args!(
-                        "{} is empty; give the text to extract from",
-                        input::name(path)
-                    )));
-                }
-                text => texts.push(text),
-            },
-        }
-    }
-    Ok(attachments.into_iter().fold(texts.join("\n\n").into(), Input::with_attachment))
 }

@@ -1,6 +1,10 @@
 //! One module a command.
 
+pub(crate) mod batch;
+pub(crate) mod eval;
 pub(crate) mod extract;
+mod gates;
+pub(crate) mod mcp;
 pub(crate) mod parse;
 pub(crate) mod report;
 pub(crate) mod schema;
@@ -22,6 +26,9 @@ pub(crate) fn run(cli: Cli, built_in: Option<Schema>) -> Outcome {
         Command::Extract(args) => extract::run(&args, built_in),
         Command::Parse(args) => parse::run(&args, built_in),
         Command::Schema(args) => schema::run(&args, built_in),
+        Command::Batch(args) => batch::run(&args, built_in),
+        Command::Eval(args) => eval::run(&args, built_in),
+        Command::Mcp(args) => mcp::run(&args, built_in),
         Command::Report(args) => report::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

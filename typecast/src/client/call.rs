@@ -9,7 +9,8 @@ use futures_util::TryFutureExt;
 use serde::de::DeserializeOwned;
 use typecast_providers::BoxFuture;
 
-use super::drive::{Check, Done, Tap, drive};
+use super::drive::{Check, Done, Line, Tap, drive};
+use super::pace::Pace;
 use crate::conversation::{Conversation, Settings};
 use crate::outcome::Failure;
 use crate::schema::Findings;
@@ -105,8 +106,15 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     ///
     /// If no valid value was reached.
     pub async fn with_report(self) -> Result<Extraction<T>, ExtractionError> {
+        self.paced(None).await
+    }
+
+    pub(super) async fn paced(
+        self,
+        pace: Option<Arc<Pace>>,
+    ) -> Result<Extraction<T>, ExtractionError> {
         let (conversation, checks) = self.begin()?;
-        drive(conversation, checks, None).await.map(|(out, _)| out)
+        drive(conversation, checks, Line { tap: None, pace }).await.map(|(out, _)| out)
     }
 
     /// Runs the extraction as a stream, to watch the value as it is written.
@@ -119,7 +127,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
                 let task = Arc::clone(&conversation.task);
                 let source = task.checkable_source().cloned();
                 let run = |tap: Tap| -> BoxFuture<'a, Done<T>> {
-                    Box::pin(drive(conversation, checks, Some(tap)))
+                    Box::pin(drive(conversation, checks, Line { tap: Some(tap), pace: None }))
                 };
                 ExtractionStream::new(task.schema.clone(), source, task.settings.limits, run)
             }

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
@@ -12,10 +13,11 @@ use serde::de::DeserializeOwned;
 use tracing::Instrument;
 use typecast_providers::{BoxFuture, Chunk, Mode, Reply, TransportError, TransportErrorKind};
 
+use super::pace::Pace;
 use super::spans;
 use crate::conversation::{Conversation, Next, Outgoing};
 use crate::decode::decode;
-use crate::outcome::Failure;
+use crate::outcome::{Allowance, Failure};
 use crate::schema::Finding;
 use crate::stream::Signal;
 use crate::tree::Tree;
@@ -28,19 +30,25 @@ type Checked = Result<Vec<Finding>, Box<dyn Error + Send + Sync>>;
 /// Where a streamed reply's text goes as it arrives.
 pub(crate) type Tap = Sender<Signal>;
 
+/// What an extraction's requests pass through.
+pub(super) struct Line {
+    pub(super) tap: Option<Tap>,
+    pub(super) pace: Option<Arc<Pace>>,
+}
+
 /// The value with its JSON, or why there is none.
 pub(crate) type Done<T> = Result<(Extraction<T>, Tree), ExtractionError>;
 
 pub(super) async fn drive<T: DeserializeOwned>(
     mut conversation: Conversation,
     checks: Vec<Check<'_, T>>,
-    tap: Option<Tap>,
+    line: Line,
 ) -> Done<T> {
     let started = Instant::now();
     let deadline =
         conversation.task.settings.budget.deadline.and_then(|limit| started.checked_add(limit));
     let span = spans::extraction(&conversation.task);
-    let work = converse(&mut conversation, &checks, tap.as_ref(), deadline);
+    let work = converse(&mut conversation, &checks, &line, deadline);
     let result = until(deadline, work.instrument(span.clone())).await;
     let done = match result {
         Ok(value) => {
@@ -63,19 +71,19 @@ async fn until<T>(
     let Some(deadline) = deadline else { return work.await };
     match select(pin!(work), Delay::new(deadline.saturating_duration_since(Instant::now()))).await {
         Either::Left((result, _)) => result,
-        Either::Right(_) => Err(Failure::Budget("time")),
+        Either::Right(_) => Err(Failure::Budget(Allowance::Time)),
     }
 }
 
 async fn converse<T: DeserializeOwned>(
     conversation: &mut Conversation,
     checks: &[Check<'_, T>],
-    tap: Option<&Tap>,
+    line: &Line,
     deadline: Option<Instant>,
 ) -> Result<T, Failure> {
     let mut next = Next::Send(Duration::ZERO);
     loop {
-        reach_valid_answer(conversation, next, tap, deadline).await?;
+        reach_valid_answer(conversation, next, line, deadline).await?;
         let tree = conversation.value().ok_or(Failure::Unreadable)?;
         let mut value = match decode(&conversation.task.schema.0, tree.root()) {
             Ok(value) => value,
@@ -100,7 +108,7 @@ async fn converse<T: DeserializeOwned>(
 async fn reach_valid_answer(
     conversation: &mut Conversation,
     mut next: Next,
-    tap: Option<&Tap>,
+    line: &Line,
     deadline: Option<Instant>,
 ) -> Result<(), Failure> {
     loop {
@@ -110,16 +118,28 @@ async fn reach_valid_answer(
             Next::Send(pause) => pause,
         };
         if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
-            return Err(Failure::Budget("time"));
+            return Err(Failure::Budget(Allowance::Time));
         }
         if !pause.is_zero() {
             Delay::new(pause).await;
         }
-        let outgoing = conversation.request()?;
+        let mut outgoing = conversation.request()?;
+        let ticket = match &line.pace {
+            Some(pace) => Some(pace.admit(&mut outgoing).await?),
+            None => None,
+        };
         let (sent, span) = (Instant::now(), spans::request(&outgoing));
-        let reply = send(&outgoing, tap).instrument(span.clone()).await;
+        let reply = send(&outgoing, line.tap.as_ref()).instrument(span.clone()).await;
         spans::record_reply(&span, &reply);
+        if let Some(mut ticket) = ticket {
+            ticket.cost = reply.as_ref().map_or(0.0, |reply| outgoing.charge(reply).dollars);
+        }
+        let is_limited =
+            reply.as_ref().is_err_and(|error| error.kind() == TransportErrorKind::RateLimit);
         next = conversation.hear(&outgoing, reply, sent.elapsed());
+        if let (Next::Send(pause), Some(pace), true) = (&next, &line.pace, is_limited) {
+            pace.pause(*pause);
+        }
     }
 }
 

@@ -5,6 +5,8 @@ pub mod blocking;
 mod builders;
 mod call;
 mod drive;
+mod many;
+mod pace;
 mod spans;
 
 use std::fmt;
@@ -12,12 +14,13 @@ use std::sync::Arc;
 
 pub use call::{AsyncCheck, Call};
 pub(crate) use drive::{Done, Tap};
+pub use many::Batch;
 use serde::de::DeserializeOwned;
 use typecast_providers::{Provider, Transport, TransportError};
 
 use crate::conversation::Settings;
 use crate::stream::ExtractionStream;
-use crate::{Extractable, Extraction, ExtractionError, Input, Schema};
+use crate::{Extractable, Extraction, ExtractionError, Input, Lowering, Schema, SchemaError};
 
 /// Extracts values from text with one model. It is immutable, and cheap to clone.
 ///
@@ -94,6 +97,15 @@ impl TypeCast {
         input: impl Into<Input>,
     ) -> ExtractionStream<'static, T> {
         self.request(input).stream()
+    }
+
+    /// What this client's model is sent for `schema`.
+    ///
+    /// # Errors
+    ///
+    /// If none of the transport's modes can carry the schema.
+    pub fn lowering(&self, schema: &Schema) -> Result<Lowering, SchemaError> {
+        schema.lowering(&*self.settings.transport, &self.settings.model)
     }
 
     /// One extraction, to be given its own settings and async checks, and then awaited.

@@ -8,19 +8,16 @@ use typecast_providers::{
     TransportErrorKind, Usage,
 };
 
-use super::budget::estimate;
+use super::budget::{FIRST_OUTPUT_LIMIT, estimate};
 use super::{Ask, Conversation, Event};
 use crate::Alignment;
 use crate::judge::Judge;
 use crate::lower::{Lowered, Reshaping, Tools, lower, lower_value, tools};
-use crate::outcome::Failure;
+use crate::outcome::{Allowance, Failure};
 use crate::patch::{Patch, hints};
 use crate::prompt::{self, Document, defused};
 use crate::report::Downgrade;
 use crate::validate::Stage;
-
-/// The first limit that a budget sets. A higher one is over some models' own maximum.
-const FIRST_OUTPUT_LIMIT: u64 = 8192;
 
 /// A request, with what is needed to read its reply.
 pub(crate) struct Outgoing {
@@ -32,7 +29,7 @@ pub(crate) struct Outgoing {
     is_patch: bool,
     pub(super) price: Option<Price>,
     /// The budget that set the output limit, if one did.
-    pub(super) capped_by: Option<&'static str>,
+    pub(super) capped_by: Option<Allowance>,
 }
 
 /// How the whole answer is asked for.
@@ -230,7 +227,7 @@ impl Conversation {
         &self,
         request: &mut Request,
         price: Option<Price>,
-    ) -> Result<Option<&'static str>, Failure> {
+    ) -> Result<Option<Allowance>, Failure> {
         let wanted = request.params.max_output_tokens.or(self.turn.output_limit);
         let Some((room, what)) = self.task.settings.budget.room(self.spent, request, price)? else {
             request.params.max_output_tokens = wanted;

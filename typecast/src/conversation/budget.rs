@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use typecast_providers::{Output, Part, Price, Request, Usage};
+use typecast_providers::{Output, Part, Price, Reply, Request, Usage};
 
-use crate::outcome::Failure;
+use super::Outgoing;
+use crate::outcome::{Allowance, Failure};
 
 /// Providers refuse a lower limit, and no answer fits in one.
 const FEWEST_OUTPUT_TOKENS: u64 = 16;
+
+/// The first limit that a budget sets. A higher one is over some models' own maximum.
+pub(super) const FIRST_OUTPUT_LIMIT: u64 = 8192;
 
 /// Limits on one extraction, over all its attempts. The default has none.
 ///
@@ -72,18 +76,17 @@ impl Budget {
         spent: Spent,
         request: &Request,
         price: Option<Price>,
-    ) -> Result<Option<(u64, &'static str)>, Failure> {
+    ) -> Result<Option<(u64, Allowance)>, Failure> {
         if !self.is_metered() {
             return Ok(None);
         }
         let input = estimate_input(request);
-        let tokens = self
-            .tokens
-            .map(|most| (most.saturating_sub(spent.tokens).saturating_sub(input), "tokens"));
-        let dollars = self
-            .dollars
-            .zip(price)
-            .map(|(most, price)| (price.max_output_tokens(most - spent.dollars, input), "dollars"));
+        let tokens = self.tokens.map(|most| {
+            (most.saturating_sub(spent.tokens).saturating_sub(input), Allowance::Tokens)
+        });
+        let dollars = self.dollars.zip(price).map(|(most, price)| {
+            (price.max_output_tokens(most - spent.dollars, input), Allowance::Dollars)
+        });
         match tokens.into_iter().chain(dollars).min() {
             Some((..FEWEST_OUTPUT_TOKENS, what)) => Err(Failure::Budget(what)),
             room => Ok(room),
@@ -92,14 +95,57 @@ impl Budget {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spent {
+pub(crate) struct Spent {
     pub(super) tokens: u64,
-    pub(super) dollars: f64,
+    pub(crate) dollars: f64,
+}
+
+pub(super) fn unpriced(model: &str) -> Failure {
+    Failure::Request(format!(
+        "a limit in dollars needs a price for {model}; give one with `with_pricing`"
+    ))
+}
+
+impl Outgoing {
+    /// Limits the output so that the request costs `dollars` at most, and says what it can cost.
+    /// `None` if it would have to be shortened, and `may_shorten` is false.
+    pub(crate) fn fit_into(
+        &mut self,
+        dollars: f64,
+        may_shorten: bool,
+    ) -> Result<Option<f64>, Failure> {
+        let price = self.price.ok_or_else(|| unpriced(&self.request.model))?;
+        let input = estimate_input(&self.request);
+        let wanted = self.request.params.max_output_tokens.unwrap_or(FIRST_OUTPUT_LIMIT);
+        match price.max_output_tokens(dollars, input) {
+            room if room >= wanted => self.request.params.max_output_tokens = Some(wanted),
+            _ if !may_shorten => return Ok(None),
+            ..FEWEST_OUTPUT_TOKENS => return Err(Failure::Budget(Allowance::Batch)),
+            room => {
+                (self.request.params.max_output_tokens, self.capped_by) =
+                    (Some(room), Some(Allowance::Batch))
+            }
+        }
+        let dearest = Usage {
+            cache_write_tokens: input,
+            ..Usage::new(input, self.request.params.max_output_tokens.unwrap_or(wanted))
+        };
+        Ok(Some(price.cost(&dearest)))
+    }
+
+    /// What `reply` is charged, by its usage or else by the estimate.
+    pub(crate) fn charge(&self, reply: &Reply) -> Spent {
+        let usage = reply.usage.unwrap_or_else(|| estimate_usage(&self.request, reply));
+        let dollars = reply.cost.or(self.price.map(|price| price.cost(&usage)));
+        Spent { tokens: usage.total(), dollars: dollars.unwrap_or_default() }
+    }
 }
 
 /// What is charged for a reply whose provider gave no counts.
-pub(super) fn estimate_usage(request: &Request, reply: &str) -> Usage {
-    let output = estimate(reply).min(request.params.max_output_tokens.unwrap_or(u64::MAX));
+fn estimate_usage(request: &Request, reply: &Reply) -> Usage {
+    let arguments = reply.tool_calls.iter().map(|call| estimate(&call.arguments));
+    let output = estimate(&reply.text) + arguments.sum::<u64>();
+    let output = output.min(request.params.max_output_tokens.unwrap_or(u64::MAX));
     Usage::new(estimate_input(request), output)
 }
 

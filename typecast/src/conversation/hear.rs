@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use typecast_providers::{Finish, Reply, TransportError, TransportErrorKind};
 
-use super::budget::estimate_usage;
 use super::{Ask, Conversation, Event, Next, Outgoing, backoff};
 use crate::judge::Reading;
 use crate::outcome::Failure;
@@ -22,8 +21,8 @@ impl Conversation {
             Ok(reply) => reply,
             Err(error) => return self.hear_error(sent, error),
         };
+        let mut attempt = self.charge(sent, &reply, took);
         let text = answer_text(sent, &mut reply);
-        let mut attempt = self.charge(sent, &reply, &text, took);
         (self.turn.attempts, self.turn.resent) = (self.turn.attempts + 1, 0);
 
         let judge = self.task.judge(sent.form.lowered.reshaping);
@@ -92,12 +91,11 @@ impl Conversation {
     }
 
     /// Charges the reply to the budget, and starts its record.
-    fn charge(&mut self, sent: &Outgoing, reply: &Reply, text: &str, took: Duration) -> Attempt {
-        let cost_of = |usage| reply.cost.or_else(|| Some(sent.price?.cost(&usage?)));
+    fn charge(&mut self, sent: &Outgoing, reply: &Reply, took: Duration) -> Attempt {
         if self.task.settings.budget.is_metered() {
-            let usage = reply.usage.unwrap_or_else(|| estimate_usage(&sent.request, text));
-            self.spent.tokens = self.spent.tokens.saturating_add(usage.total());
-            self.spent.dollars += cost_of(Some(usage)).unwrap_or_default();
+            let charge = sent.charge(reply);
+            self.spent.tokens = self.spent.tokens.saturating_add(charge.tokens);
+            self.spent.dollars += charge.dollars;
         }
         Attempt {
             model: Some(sent.request.model.clone()),
@@ -112,7 +110,7 @@ impl Conversation {
             },
             finish: reply.finish,
             usage: reply.usage,
-            cost: cost_of(reply.usage),
+            cost: reply.cost.or_else(|| Some(sent.price?.cost(&reply.usage?))),
             seconds: Some(took.as_secs_f64()),
             ..Attempt::default()
         }

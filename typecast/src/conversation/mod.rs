@@ -126,19 +126,14 @@ impl Conversation {
         input: Input,
     ) -> Result<Self, Failure> {
         if input.text.trim().is_empty() && input.attachments.is_empty() {
-            return Err(Failure::Request(
-                "the input is empty; give the text to extract from".into(),
-            ));
+            return Err(Failure::EmptyInput);
         }
         let is_unpriced =
             |rung: &Rung<'_>| settings.pricing.price(rung.transport.name(), rung.model).is_none();
         if let Some(rung) =
             settings.rungs().find(|rung| settings.budget.needs_price() && is_unpriced(rung))
         {
-            let model = rung.model;
-            return Err(Failure::Request(format!(
-                "a budget in dollars needs a price for {model}; give one with `with_pricing`"
-            )));
+            return Err(budget::unpriced(rung.model));
         }
         let (document, source) = (Document::new(&input.text), Source::new(input.text).into());
         let task = Arc::new(Task {

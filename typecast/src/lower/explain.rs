@@ -105,11 +105,7 @@ fn enforcements(model: &Model, subset: &SchemaSubset) -> Vec<Enforcement> {
                     is_positional || subset.admit(layer, restriction).is_some(),
                 );
             }
-            layer
-                .rules
-                .iter()
-                .filter_map(|rule| rule.name)
-                .for_each(|name| add(format!("pass `{name}`"), false));
+            layer.check_names().for_each(|name| add(format!("pass `{name}`"), false));
             layer.unmodelled.iter().for_each(|keywords| add(format!("satisfy {keywords}"), false));
         }
     }

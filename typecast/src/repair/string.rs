@@ -230,7 +230,8 @@ fn opens_phrase(before: Option<char>, after: &str) -> bool {
         |word: &&str| after.strip_prefix(*word).is_some_and(|rest| rest.starts_with(is_quote));
     match before {
         Some(c) if !is_space(c) && !"([{=:,（：，".contains(c) => {
-            after.starts_with(|c: char| c.is_alphanumeric() || c == '\\') && !CONJUNCTIONS.iter().any(is_conjunction)
+            after.starts_with(|c: char| c.is_alphanumeric() || c == '\\')
+                && !CONJUNCTIONS.iter().any(is_conjunction)
         }
         _ => !after.starts_with(is_space),
     }

@@ -59,6 +59,9 @@ pub struct ExtractionReport {
     /// The error that ended the extraction, if the transport failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub transport_error: Option<TransportError>,
+    /// The failure is of a setting or of a shared limit, and not of this document.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_about_batch: bool,
 }
 
 /// How an extraction ended: well, or as one of the variants of
@@ -201,6 +204,7 @@ impl ExtractionReport {
             draft: None,
             failure: None,
             transport_error: None,
+            is_about_batch: false,
         }
     }
 

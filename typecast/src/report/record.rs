@@ -245,6 +245,21 @@ impl Issue {
         Self { path, message, kind: self.kind, got: None, redacted_path: None }
     }
 
+    /// The redacted path, with `*` for each index.
+    pub(crate) fn general_path(&self) -> String {
+        let steps = self.redacted_path.as_ref().unwrap_or(&self.path).split_inclusive('[');
+        let generalise = |step: &str| match step.split_once(']') {
+            Some((index, rest)) if index.parse::<usize>().is_ok() => format!("*]{rest}"),
+            _ => step.to_owned(),
+        };
+        steps.map(generalise).collect()
+    }
+
+    /// What issues are counted by.
+    pub(crate) fn category(&self) -> String {
+        format!("{}: {}", self.general_path(), self.kind)
+    }
+
     /// The issue on one line, with its value: `path: problem (got: value)`.
     pub fn render(&self) -> String {
         let got = self.got.as_ref().map(|got| format!(" (got: {got})")).unwrap_or_default();

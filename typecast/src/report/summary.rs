@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::transcript::{counted, dollars, tokens};
-use super::{ExtractionReport, Outcome, one_line};
+use super::{Attempt, ExtractionReport, Outcome, one_line};
 
 /// The sums of many reports, for a CI job to gate on. It holds none of the user's text.
 ///
@@ -31,6 +31,8 @@ pub struct Summary {
     pub tokens: Option<u64>,
     /// The cost in US dollars; `None` if any is unknown.
     pub cost: Option<f64>,
+    /// The sum of the costs that are known.
+    pub known_cost: f64,
     /// How often each error came, by its path with `[*]` for indices and its kind.
     pub errors: BTreeMap<String, usize>,
 }
@@ -45,6 +47,7 @@ impl Default for Summary {
             alignments: 0,
             tokens: Some(0),
             cost: Some(0.0),
+            known_cost: 0.0,
             errors,
         }
     }
@@ -57,21 +60,14 @@ impl Summary {
         self.attempts += report.attempt_count();
         self.repairs += report.repair_count();
         self.alignments += report.alignment_count();
-        self.tokens = self
-            .tokens
-            .zip(report.totals.usage)
-            .map(|(sum, usage)| sum.saturating_add(usage.total()));
-        self.cost = self.cost.zip(report.totals.cost).map(|(sum, cost)| sum + cost);
+        for Attempt { usage, cost, .. } in &report.attempts {
+            self.tokens =
+                self.tokens.zip(*usage).map(|(sum, usage)| sum.saturating_add(usage.total()));
+            self.cost = self.cost.zip(*cost).map(|(sum, cost)| sum + cost);
+            self.known_cost += cost.unwrap_or(0.0);
+        }
         for error in report.attempts.iter().flat_map(|attempt| &attempt.errors) {
-            let path = error.redacted().path;
-            let steps = path.split_inclusive('[').map(|step| match step.split_once(']') {
-                Some((index, rest)) if index.parse::<usize>().is_ok() => format!("*]{rest}"),
-                _ => step.to_owned(),
-            });
-            *self
-                .errors
-                .entry(format!("{}: {}", steps.collect::<String>(), error.kind))
-                .or_default() += 1;
+            *self.errors.entry(error.category()).or_default() += 1;
         }
     }
 

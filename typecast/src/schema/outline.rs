@@ -26,8 +26,8 @@ pub struct Entry {
     pub constraints: Vec<Constraint>,
     /// The constraints that the model is never told.
     pub asserts: Vec<Constraint>,
-    /// The names of the `check` and `tidy` functions.
-    pub rules: Vec<&'static str>,
+    /// The names of the `check` functions.
+    pub checks: Vec<&'static str>,
     /// The JSON Schema keywords that the jsonschema crate checks, as a JSON object.
     pub other_keywords: Option<String>,
 }
@@ -56,7 +56,7 @@ pub(super) fn entries(model: &Model) -> Vec<Entry> {
             description: (!descriptions.is_empty()).then(|| descriptions.join("\n")),
             constraints: constraints(false),
             asserts: constraints(true),
-            rules: layers.clone().flat_map(|l| &l.rules).filter_map(|rule| rule.name).collect(),
+            checks: layers.clone().flat_map(Type::check_names).collect(),
             other_keywords: layers.clone().find_map(|layer| layer.unmodelled.clone()),
         }
     };

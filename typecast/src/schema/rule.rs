@@ -127,6 +127,15 @@ impl Rule {
     }
 }
 
+impl super::Type {
+    pub(crate) fn check_names(&self) -> impl Iterator<Item = &'static str> {
+        self.rules
+            .iter()
+            .filter(|rule| matches!(rule.effect, Effect::Check(_)))
+            .filter_map(|rule| rule.name)
+    }
+}
+
 impl fmt::Debug for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Rule").field(&self.name).finish()

@@ -136,7 +136,7 @@ pub(crate) fn repeats(list: Value<'_>, key: Option<&str>, ignore_case: bool) -> 
     groups.into_values().collect()
 }
 
-fn caseless<'t>(text: &str) -> Cow<'t, str> {
+pub(crate) fn caseless<'t>(text: &str) -> Cow<'t, str> {
     match text.trim() {
         text if text.is_ascii() => text.to_ascii_lowercase().into(),
         text => text.to_uppercase().to_lowercase().into(),

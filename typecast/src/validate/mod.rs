@@ -8,6 +8,8 @@ mod union;
 
 use std::collections::{HashMap, HashSet};
 
+#[cfg(feature = "eval")]
+pub(crate) use constraint::caseless;
 pub(crate) use constraint::repeats;
 pub(crate) use fault::{Fault, Surplus, Verdict};
 pub(crate) use rules::fault_of;

@@ -1,0 +1,28 @@
+//! Compiles and runs the Rust in the README and the manual.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    batches: "../docs/batches.md",
+    ci: "../docs/ci.md",
+    command_line: "../docs/command-line.md",
+    eval: "../docs/eval.md",
+    lowering: "../docs/lowering.md",
+    providers: "../docs/providers.md",
+    recovery: "../docs/recovery.md",
+    retries: "../docs/retries.md",
+    streaming: "../docs/streaming.md",
+    types: "../docs/types.md",
+}
+
+#[cfg(feature = "embedded")]
+pages! {
+    embedded: "../docs/embedded.md",
+}

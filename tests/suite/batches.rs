@@ -1,0 +1,64 @@
+//! Many documents at once.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_executor::block_on;
+use futures_util::{StreamExt, stream};
+use typecast::providers::{BoxFuture, Price, Reply, Request, Scripted, Usage};
+use typecast::{Batch, PricingTable, Transport, TransportError, TypeCast};
+
+/// Takes a moment over each reply, which costs a dollar, and counts those in flight.
+#[derive(Default)]
+struct Slow {
+    in_flight: AtomicUsize,
+    most: AtomicUsize,
+}
+
+impl Transport for Slow {
+    fn send<'a>(&'a self, _: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
+        Box::pin(async {
+            self.most
+                .fetch_max(self.in_flight.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+            tokio::time::sleep(Duration::from_millis(2)).await;
+            self.in_flight.fetch_sub(1, Ordering::SeqCst);
+            Ok(Reply::complete("7").with_usage(Usage::new(0, 10)))
+        })
+    }
+}
+
+#[tokio::test]
+async fn documents_are_read_only_as_there_is_room() {
+    let (model, read) = (Arc::new(Slow::default()), Cell::new(0));
+    let endless = stream::iter(0..).inspect(|_| read.set(read.get() + 1)).map(|id| (id, "Seven."));
+    let tc = TypeCast::new(Arc::clone(&model), "m");
+    let results: Vec<_> = tc.extract_many::<u8, _>(endless, Batch::new(4)).take(20).collect().await;
+    assert!(results.iter().all(|(_, result)| result.is_ok()));
+    assert!(read.get() <= 24 && model.most.load(Ordering::SeqCst) == 4);
+}
+
+#[tokio::test]
+async fn the_cost_cap_is_shared_and_never_passed() {
+    let pricing = PricingTable::default().with_price("m", Price::new(0.0, 100_000.0));
+    let tc = TypeCast::new(Slow::default(), "m").with_pricing(pricing);
+    let endless = stream::iter(0..).map(|id| (id, "Seven."));
+    let results: Vec<_> =
+        tc.extract_many::<u8, _>(endless, Batch::new(8).with_max_cost(10.0)).collect().await;
+    let (values, errors): (Vec<_>, Vec<_>) =
+        results.into_iter().map(|(_, result)| result).partition(Result::is_ok);
+    assert!((8..=10).contains(&values.len()), "{}", values.len());
+    assert!(errors.into_iter().all(|error| error.unwrap_err().ends_batch()));
+}
+
+#[test]
+fn the_rate_is_shared_and_counts_retries() {
+    let tc = TypeCast::new(Scripted::new(["no", "no", "1", "2", "3"]), "m");
+    let (documents, started) = (stream::iter([(1, "a"), (2, "b"), (3, "c")]), Instant::now());
+    let batch = Batch::new(3).with_requests_per_minute(6000);
+    assert!(block_on(
+        tc.extract_many::<u8, _>(documents, batch).all(async |(_, result)| result.is_ok())
+    ));
+    assert!(started.elapsed() >= Duration::from_millis(40));
+}

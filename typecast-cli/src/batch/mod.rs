@@ -1,0 +1,101 @@
+//! Runs many documents into a JSON Lines file, and picks up where an earlier run stopped.
+
+mod documents;
+mod journal;
+mod table;
+
+use std::cell::Cell;
+use std::num::NonZero;
+use std::pin::pin;
+
+pub(crate) use documents::{Columns, Document, Documents};
+use futures_util::{StreamExt, stream};
+use indicatif::{ProgressBar, ProgressStyle};
+pub(crate) use journal::{Journal, Line, Purpose};
+use typecast::report::{Outcome as Ending, Summary};
+use typecast::{Batch, ExtractionError, Json, Schema, TypeCast};
+
+use crate::exit::{Outcome, Stop};
+
+/// So many transport failures in a row are the server's, and no document's.
+const LONGEST_OUTAGE: usize = 50;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct LimitArgs {
+    /// How many documents are in flight at once [default: 8, or 1 for a local model]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<NonZero<usize>>,
+    /// The most requests a minute, retries included
+    #[arg(long, value_name = "N")]
+    requests_per_minute: Option<NonZero<u32>>,
+    /// Stop before this run costs more than this many US dollars
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
+}
+
+impl LimitArgs {
+    /// `spent` is what earlier batches of this command have cost.
+    pub(crate) fn batch(&self, is_local: bool, spent: f64) -> Batch {
+        let batch = Batch::new(self.concurrency.map_or(if is_local { 1 } else { 8 }, NonZero::get));
+        let batch = self
+            .requests_per_minute
+            .map_or(batch, |requests| batch.with_requests_per_minute(requests.get()));
+        self.max_cost.map_or(batch, |dollars| batch.with_max_cost(dollars - spent))
+    }
+}
+
+/// Extracts the documents that `journal` lacks. `summary` counts them even if the run stops.
+pub(crate) async fn run(
+    client: &TypeCast,
+    schema: &Schema,
+    batch: Batch,
+    documents: Documents,
+    journal: &mut Journal,
+    summary: &mut Summary,
+) -> Outcome {
+    let done = journal.take_done();
+    let progress = documents
+        .count
+        .map_or_else(ProgressBar::hidden, |count| progress_bar(count.saturating_sub(done.len())));
+    // Reading may block on a pipe, which must not hold up the replies.
+    let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
+    std::thread::spawn(move || {
+        let mut wanted = documents.filter(
+            |document| !matches!(document, Ok(document) if done.contains(&document.id.to_string())),
+        );
+        wanted.try_for_each(|document| sender.blocking_send(document).ok())
+    });
+    let (stop, outage) = (Cell::new(None), Cell::new(0));
+    let inputs = stream::poll_fn(|context| receiver.poll_recv(context)).scan((), |(), document| {
+        let document = document.map_err(|unreadable| stop.set(Some(unreadable))).ok();
+        std::future::ready(document.filter(|_| outage.get() < LONGEST_OUTAGE))
+    });
+    let inputs = inputs.map(|Document { id, input }| match input {
+        Ok(input) => ((id, None), input),
+        Err(why) => ((id, Some(why)), "".into()),
+    });
+
+    let mut results = pin!(client.extract_many_as::<Json, _>(schema, inputs, batch));
+    while let Some(((id, unreadable), result)) = results.next().await {
+        let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
+        summary.add(report);
+        outage.set(if report.outcome == Ending::TransportFailed { outage.get() + 1 } else { 0 });
+        match result {
+            Err(error) if error.ends_batch() => stop.set(Some(error.into())),
+            Err(error) if outage.get() >= LONGEST_OUTAGE => stop.set(Some(error.into())),
+            result => journal.append(Line::new(id, result, unreadable))?,
+        }
+        let cost = summary.cost.map(|dollars| format!(", ${dollars:.4}")).unwrap_or_default();
+        progress.set_message(format!("{} failed{cost}", summary.failures()));
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    stop.take().map_or(Ok(()), Err::<(), Stop>)
+}
+
+fn progress_bar(count: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {msg}, {eta} left");
+    ProgressBar::new(count as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

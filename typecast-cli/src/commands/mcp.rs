@@ -1,0 +1,134 @@
+//! A Model Context Protocol server, with which an agent checks its own JSON.
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value, json};
+use typecast::schema::{Constraint, Entry};
+use typecast::{Alignment, Limits, Parser, Schema};
+
+use crate::args::SchemaFile;
+use crate::exit::{Outcome, Stop};
+use crate::model::block_on;
+
+const MOST_BYTES: usize = 1 << 20;
+const MOST_ERRORS: usize = 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    schema: SchemaFile,
+}
+
+pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
+    let server = Server(args.schema.load(built_in)?);
+    block_on(async {
+        let running = server.serve(rmcp::transport::stdio()).await;
+        let running = running
+            .map_err(|error| Stop::error(format_args!("no MCP client connected: {error}")))?;
+        running.waiting().await.map(drop).map_err(Stop::error)
+    })
+}
+
+struct Server(Schema);
+
+impl Server {
+    fn get_schema(&self) -> Value {
+        let schema: Value = serde_json::from_str(&self.0.to_json()).unwrap_or_default();
+        json!({"schema": schema, "other_rules": self.0.entries().iter().flat_map(other_rules).collect::<Vec<_>>()})
+    }
+
+    fn validate(&self, json: &str) -> Value {
+        let limits = Limits::default().with_reply_bytes(MOST_BYTES).with_errors(MOST_ERRORS);
+        let error = match Parser::new()
+            .with_alignment(Alignment::Strict)
+            .with_limits(limits)
+            .parse_as::<Value>(&self.0, json)
+        {
+            Ok(out) => return json!({"valid": true, "errors": [], "value": out.value}),
+            Err(error) => error,
+        };
+        let errors = error.report().attempts.iter().flat_map(|attempt| {
+            let more = (attempt.unlisted_errors > 0)
+                .then(|| format!("$: and {} more errors", attempt.unlisted_errors));
+            attempt.errors.iter().map(|issue| issue.render()).chain(more)
+        });
+        json!({"valid": false, "errors": errors.collect::<Vec<_>>(), "value": null})
+    }
+}
+
+/// What `validate` checks and JSON Schema cannot say. An `assert` is never told to a model.
+fn other_rules(entry: &Entry) -> impl Iterator<Item = String> {
+    let has_no_keyword = |constraint: &&Constraint| matches!(constraint, Constraint::Unique { key, ignore_case } if key.is_some() || *ignore_case);
+    let constraints = entry.constraints.iter().filter(has_no_keyword).map(Constraint::to_string);
+    let rules = entry.checks.iter().map(|name| format!("pass the check `{name}`"));
+    constraints.chain(rules).map(|rule| format!("{} must {rule}", entry.path))
+}
+
+fn object(properties: Value) -> JsonObject {
+    let required: Vec<_> =
+        properties.as_object().into_iter().flat_map(|properties| properties.keys()).collect();
+    rmcp::model::object(json!({"type": "object", "required": required, "properties": properties}))
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("typecast", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let lines = json!({"type": "array", "items": {"type": "string"}});
+        let tools = [
+            (
+                "get_schema",
+                "Gives the JSON Schema that a value must fit, and the further rules that `validate` checks.",
+                json!({}),
+                json!({"schema": {}, "other_rules": lines}),
+            ),
+            (
+                "validate",
+                "Judges JSON strictly against the schema. Each error starts with the path to correct.",
+                json!({"json": {"type": "string", "description": "The value, as JSON text."}}),
+                json!({"valid": {"type": "boolean"}, "errors": lines, "value": {}}),
+            ),
+        ];
+        let tools = tools.map(|(name, description, input, output)| {
+            let annotations = ToolAnnotations::new().read_only(true).open_world(false);
+            Tool::new(name, description, object(input))
+                .with_raw_output_schema(object(output).into())
+                .with_annotations(annotations)
+        });
+        Ok(ListToolsResult::with_all_items(tools.into()))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let json = call.arguments.as_ref().and_then(|arguments| arguments.get("json")?.as_str());
+        let result = match (&*call.name, json) {
+            ("get_schema", _) => CallToolResult::structured(self.get_schema()),
+            ("validate", Some(json)) => CallToolResult::structured(self.validate(json)),
+            ("validate", None) => CallToolResult::error(vec![ContentBlock::text(
+                "`json` must be one string that holds the JSON",
+            )]),
+            _ => {
+                return Err(ErrorData::invalid_params(
+                    "the tools are get_schema and validate",
+                    None,
+                ));
+            }
+        };
+        Ok(CallToolResponse::Complete(result))
+    }
+}

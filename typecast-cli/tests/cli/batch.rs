@@ -1,0 +1,151 @@
+use std::collections::BTreeMap;
+use std::sync::mpsc;
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::fixtures::{Folder, Server, person};
+
+const BATCH: &str = "batch --schema person.json in --out out.jsonl";
+
+fn people(count: usize) -> String {
+    (0..count).map(|n| format!("{}\n", json!({"id": n, "text": format!("Ada {n}")}))).collect()
+}
+
+/// Each line by its id, which must stand once.
+fn lines(output: &str) -> BTreeMap<String, Value> {
+    let lines = output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let by_id: BTreeMap<_, _> = lines.map(|line| (line["id"].to_string(), line)).collect();
+    assert_eq!(by_id.len(), output.lines().count(), "{output}");
+    by_id
+}
+
+#[test]
+fn it_filters_json_lines_and_outlives_a_bad_document() {
+    let input = "{\"id\":1,\"text\":\"Ada 36\"}\n{\"id\":\"b\",\"text\":\"Ben 360\"}\n{\"id\":3,\"text\":null}\n";
+    let command = format!(
+        "batch --schema person.json - --out - --max-attempts 1 --concurrency 1 {}",
+        Server::of_people().flags
+    );
+    let (code, out, told) = Folder::new().run(&command, input);
+    assert_eq!(code, 1);
+    assert_snapshot!(out + &told);
+}
+
+#[test]
+fn files_as_people_save_them_give_one_result() {
+    let utf_16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [Vec<u8>; 6] = [
+        "id,text\na,\"Åsa, 1\"\nb,Ben 2\n".into(),
+        "\u{feff}ID;Text\r\na;Åsa, 1\r\n;\r\n\r\nb;Ben 2".into(),
+        "People of 2026\n\ntext\tid\tnote\nÅsa, 1\ta\t\nBen 2\tb\tx\n".into(),
+        utf_16("\u{feff}id\ttext\r\na\tÅsa, 1\r\nb\tBen 2\r\n"),
+        "\u{feff}\r\n{\"Id\":\"a\",\"TEXT\":\"Åsa, 1\"}\r\n\r\n{\"id\":\"b\",\"text\":\"Ben 2\"}"
+            .into(),
+        utf_16("\u{feff}{\"id\":\"a\",\"text\":\"Åsa, 1\"}\n{\"id\":\"b\",\"text\":\"Ben 2\"}\n"),
+    ];
+    let command = format!(
+        "batch --schema person.json in --out - --concurrency 1 {}",
+        Server::of_people().flags
+    );
+    let expected = "{\"id\":\"a\",\"value\":{\"name\":\"Åsa,\",\"age\":1}}\n{\"id\":\"b\",\"value\":{\"name\":\"Ben\",\"age\":2}}\n";
+    for (number, file) in files.iter().enumerate() {
+        let folder = Folder::new();
+        folder.write("in", file);
+        assert_eq!(folder.run(&command, "").1, expected, "file {number}");
+    }
+    let folder = Folder::new();
+    folder.write("in/a.txt", "Åsa, 1");
+    folder.write("in/b.md", "Ben 2");
+    assert_eq!(folder.run(&command, "").1, expected);
+}
+
+#[test]
+fn a_fault_of_the_input_is_named_before_any_call() {
+    let (folder, server) = (Folder::new(), Server::of_people());
+    let files: [&[u8]; 7] = [
+        b"id,text\na,Ada 1\na,Ben 2\n",
+        b"id,text\na,Ada, 1\n",
+        b"id,text\n,Ada 1\n",
+        b"id,text\na,\xc5sa 1\n",
+        b"key,body\na,Ada 1\n",
+        b"[{\"id\":1,\"text\":\"Ada 1\"}]",
+        b"",
+    ];
+    let messages = files.map(|file| {
+        folder.write("in", file);
+        let (code, _, told) = folder.run(&format!("{BATCH} {}", server.flags), "");
+        assert_eq!((code, server.requests()), (2, 0), "{told}");
+        told
+    });
+    assert_snapshot!(messages.concat());
+}
+
+#[test]
+fn a_killed_run_resumes_and_pays_only_for_what_was_in_flight() {
+    let (folder, (reached, has_reached), (go_on, may_go_on)) =
+        (Folder::new(), mpsc::channel(), mpsc::channel());
+    let server = Server::new(move |number, document| {
+        if number == 20 {
+            reached.send(()).unwrap();
+            may_go_on.recv().unwrap()
+        }
+        Ok(person(document))
+    });
+    folder.write("in", people(50));
+    let command = format!("{BATCH} --concurrency 4 {}", server.flags);
+    let mut first = folder.start(&command);
+    has_reached.recv().unwrap();
+    assert!(folder.run(&command, "").2.contains("another run is writing out.jsonl"));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    go_on.send(()).unwrap();
+    folder.write("out.jsonl", folder.read("out.jsonl") + r#"{"id":49,"value":{"na"#);
+
+    assert_eq!(folder.run(&command, "").0, 0);
+    let lines = lines(&folder.read("out.jsonl"));
+    assert!((0..50).all(|n| lines[&n.to_string()]["value"]["age"] == n));
+    assert!(server.requests() <= 54, "{}", server.requests());
+
+    assert!(
+        folder
+            .run(&command.replace("/m ", "/other "), "")
+            .2
+            .contains("with the model compatible/m")
+    );
+    folder.write("person.json", r#"{"type":"string"}"#);
+    assert!(folder.run(&command, "").2.contains("under another schema"));
+    assert!(
+        folder.run(&command.replace("out.jsonl", "in"), "").2.contains("not the output of a batch")
+    );
+}
+
+#[test]
+fn only_documents_that_got_no_reply_are_tried_again() {
+    let folder = Folder::new();
+    folder.write("in", "id,text\na,Ada 1\nb,Ben 2\nc,Cy 300\n");
+    let failing = Server::new(
+        |_, document| if document == "Ben 2" { Err(503) } else { Ok(person(document)) },
+    );
+    let (code, _, told) = folder.run(&format!("{BATCH} {}", failing.flags), "");
+    assert!(code == 2 && told.contains("run the same command again"), "{told}");
+
+    let server = Server::of_people();
+    assert_eq!((folder.run(&format!("{BATCH} {}", server.flags), "").0, server.requests()), (1, 1));
+    assert_eq!(lines(&folder.read("out.jsonl"))["\"b\""]["value"]["age"], 2);
+}
+
+#[test]
+fn bad_credentials_and_the_cost_cap_stop_it() {
+    let (folder, refusing) = (Folder::new(), Server::new(|_, _| Err(401)));
+    folder.write("in", people(100));
+    assert_eq!(folder.run(&format!("{BATCH} --concurrency 2 {}", refusing.flags), "").0, 2);
+    assert!(refusing.requests() <= 2 && folder.read("out.jsonl").is_empty());
+
+    // A reply costs 0.11 dollars.
+    let server = Server::of_people();
+    let (code, _, told) =
+        folder.run(&format!("{BATCH} --price 1000,1000 --max-cost 2 {}", server.flags), "");
+    assert!(code != 0 && (10..=18).contains(&server.requests()), "{}: {told}", server.requests());
+    assert_eq!(lines(&folder.read("out.jsonl")).len(), server.requests());
+}

@@ -1,0 +1,7 @@
+//! The `typecast` command, run as a user runs it.
+
+mod batch;
+mod eval;
+mod fixtures;
+mod mcp;
+mod one_document;

@@ -1,0 +1,49 @@
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::{Value, json};
+
+use crate::fixtures::Folder;
+
+#[test]
+fn an_agent_gets_the_schema_and_checks_its_json() {
+    let folder = Folder::new();
+    let mut server = folder.start("mcp --schema person.json");
+    let (mut input, mut output) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = |method: &str, params: Value| {
+        writeln!(
+            input,
+            "{}",
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        )
+        .unwrap();
+        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
+    };
+    let client = json!({"name": "test", "version": "1"});
+    ask(
+        "initialize",
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+    );
+    assert_eq!(ask("tools/list", json!({}))["tools"].as_array().unwrap().len(), 2);
+
+    let mut call = |name: &str, json: &str| {
+        ask("tools/call", json!({"name": name, "arguments": {"json": json}}))["structuredContent"]
+            .take()
+    };
+    assert_eq!(call("get_schema", "")["schema"]["properties"]["age"]["maximum"], 130);
+    let value = json!({"name": "Ada", "age": 36});
+    assert_eq!(
+        call("validate", &value.to_string()),
+        json!({"valid": true, "errors": [], "value": value})
+    );
+    let wrong =
+        [r#"{"name": 1, "age": "36"}"#, r#"{"age": 360}"#, "{name: 'Ada'}", &" ".repeat(2 << 20)];
+    insta::assert_snapshot!(wrong.map(|json| call("validate", json).to_string()).join("\n"), @r#"
+    {"valid":false,"errors":["$.name: must be a string (got: 1)","$.age: must be an integer (got: \"36\")"],"value":null}
+    {"valid":false,"errors":["$.age: must be at most 130 (got: 360)","$.name: is missing"],"value":null}
+    {"valid":false,"errors":["$: expected a key in double quotes, at line 1, column 2 (got: {name: 'Ada'})"],"value":null}
+    {"valid":false,"errors":["$: the reply is larger than the limit of 1048576 bytes"],"value":null}
+    "#);
+    drop(input);
+    assert!(server.wait().unwrap().success());
+}

@@ -1,0 +1,115 @@
+//! Many documents at once.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::{Stream, StreamExt};
+use serde::de::DeserializeOwned;
+use typecast_providers::TransportErrorKind::{Credentials, Quota, UnknownModel};
+
+use super::pace::Pace;
+use super::{Call, TypeCast};
+use crate::{Extractable, Extraction, ExtractionError, Input, Schema, SchemaError};
+
+/// The limits that the extractions of one [`extract_many`](TypeCast::extract_many) share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Batch {
+    concurrency: usize,
+    pub(super) requests_per_minute: Option<u32>,
+    pub(super) dollars: Option<f64>,
+}
+
+impl Batch {
+    /// Up to this many documents in flight.
+    pub fn new(concurrency: usize) -> Self {
+        Self { concurrency: concurrency.max(1), requests_per_minute: None, dollars: None }
+    }
+
+    /// Spaces requests evenly, retries included.
+    pub fn with_requests_per_minute(self, requests: u32) -> Self {
+        Self { requests_per_minute: Some(requests.max(1)), ..self }
+    }
+
+    /// Stops before the total passes this many US dollars. The models must have prices.
+    pub fn with_max_cost(self, dollars: f64) -> Self {
+        Self { dollars: Some(dollars), ..self }
+    }
+}
+
+/// One document's id, and its result.
+type Keyed<K, T> = (K, Result<Extraction<T>, ExtractionError>);
+
+impl TypeCast {
+    /// Extracts from each `(id, input)`, and yields each result with its id as it is ready.
+    ///
+    /// Documents are read only as there is room for them. A rate limit pauses all requests. After
+    /// an error that [ends a batch](ExtractionError::ends_batch), no further document is started.
+    ///
+    /// ```
+    /// use futures_util::{StreamExt, stream};
+    /// use typecast::{Batch, TypeCast, providers::Scripted};
+    ///
+    /// # futures_executor::block_on(async {
+    /// let tc = TypeCast::new(Scripted::new(["2", "3"]), "test");
+    /// let documents = stream::iter([("a", "Two cats."), ("b", "Three dogs.")]);
+    /// let results: Vec<_> = tc.extract_many::<u8, _>(documents, Batch::new(8)).collect().await;
+    /// assert!(results.iter().all(|(_, result)| result.is_ok()));
+    /// # });
+    /// ```
+    pub fn extract_many<T: Extractable, K>(
+        &self,
+        documents: impl Stream<Item = (K, impl Into<Input>)>,
+        batch: Batch,
+    ) -> impl Stream<Item = Keyed<K, T>> {
+        self.many(Schema::of::<T>(), documents, batch)
+    }
+
+    /// As [`extract_many`](Self::extract_many), under a runtime schema.
+    pub fn extract_many_as<T: DeserializeOwned + 'static, K>(
+        &self,
+        schema: &Schema,
+        documents: impl Stream<Item = (K, impl Into<Input>)>,
+        batch: Batch,
+    ) -> impl Stream<Item = Keyed<K, T>> {
+        self.many(Ok(schema.clone()), documents, batch)
+    }
+
+    fn many<T: DeserializeOwned + 'static, K>(
+        &self,
+        schema: Result<Schema, SchemaError>,
+        documents: impl Stream<Item = (K, impl Into<Input>)>,
+        batch: Batch,
+    ) -> impl Stream<Item = Keyed<K, T>> {
+        let (pace, has_ended) = (Arc::new(Pace::new(batch)), Arc::new(AtomicBool::new(false)));
+        let (settings, ended) = (Arc::clone(&self.settings), Arc::clone(&has_ended));
+        let extract = move |(id, input): (K, _)| {
+            let call = Call::new(Arc::clone(&settings), schema.clone(), Into::<Input>::into(input));
+            let (pace, has_ended) = (Arc::clone(&pace), Arc::clone(&has_ended));
+            async move {
+                let result = call.paced(Some(pace)).await;
+                has_ended.fetch_or(
+                    result.as_ref().is_err_and(ExtractionError::ends_batch),
+                    Ordering::Relaxed,
+                );
+                (id, result)
+            }
+        };
+        let documents =
+            documents.take_while(move |_| std::future::ready(!ended.load(Ordering::Relaxed)));
+        documents.map(extract).buffer_unordered(batch.concurrency)
+    }
+}
+
+impl ExtractionError {
+    /// Whether every other document would fail in the same way: for the credentials, the quota,
+    /// the model's name, a setting, or the cost cap of a [`Batch`].
+    pub fn ends_batch(&self) -> bool {
+        match self {
+            Self::TransportFailed { error, .. } => {
+                matches!(error.kind(), Credentials | Quota | UnknownModel)
+            }
+            _ => self.report().is_about_batch,
+        }
+    }
+}

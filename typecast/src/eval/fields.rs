@@ -1,0 +1,203 @@
+//! Which fields are scored, and how each is compared with its label.
+
+use std::collections::BTreeSet;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use crate::number::Exact;
+use crate::path::{Path, Step};
+use crate::schema::{Constraint, Model, Shape, Type};
+use crate::tree::{Kind, Value};
+
+/// How a field is compared with its label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Match {
+    /// As JSON values. Null equals only null, and absence.
+    Exact,
+    /// Strings without letter case and outer white space.
+    IgnoreCase,
+    /// Numbers, to within this distance.
+    Within(f64),
+    /// The field is not scored.
+    Skip,
+}
+
+pub(super) struct Field {
+    pub(super) path: Path,
+    how: Match,
+    pub(super) is_list: bool,
+    /// The key that tells a list's items apart.
+    key: Option<String>,
+}
+
+/// True positives, false positives and false negatives. A wrong scalar is one of each of the
+/// last two, which makes its F1 its accuracy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Tally(pub(super) usize, pub(super) usize, pub(super) usize);
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0, self.1 + other.1, self.2 + other.2)
+    }
+}
+
+impl Tally {
+    pub(super) fn is_perfect(self) -> bool {
+        self.1 + self.2 == 0
+    }
+
+    pub(super) fn f1(self) -> f64 {
+        if self.is_perfect() { 100.0 } else { percent(2 * self.0, 2 * self.0 + self.1 + self.2) }
+    }
+}
+
+pub(super) fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+pub(super) fn of(model: &Model) -> Vec<Field> {
+    let mut fields = Vec::new();
+    collect(model, &model.root, Path::default(), &mut Vec::new(), &mut fields);
+    fields
+}
+
+fn collect<'s>(
+    model: &'s Model,
+    ty: &'s Type,
+    path: Path,
+    open: &mut Vec<&'s Shape>,
+    fields: &mut Vec<Field>,
+) {
+    let shape = model.core(ty);
+    let is_recursive = open.iter().any(|outer| std::ptr::eq(*outer, shape));
+    match shape {
+        Shape::Object(object) if !object.fields.is_empty() && !is_recursive && open.len() < 8 => {
+            open.push(shape);
+            for field in object.asked() {
+                collect(
+                    model,
+                    &field.ty,
+                    path.join(&Path(vec![Step::Field(field.name.clone())])),
+                    open,
+                    fields,
+                );
+            }
+            open.pop();
+        }
+        _ => {
+            let unique = model.layers(ty).flat_map(|layer| &layer.restrictions).find_map(|r| {
+                match &r.constraint {
+                    Constraint::Unique { key, ignore_case } => Some((key.clone(), *ignore_case)),
+                    _ => None,
+                }
+            });
+            let (key, ignores_case) = unique.unwrap_or_default();
+            let how = if ignores_case { Match::IgnoreCase } else { Match::Exact };
+            fields.push(Field { path, how, is_list: matches!(shape, Shape::List(_)), key });
+        }
+    }
+}
+
+pub(super) fn set(
+    fields: &mut Vec<Field>,
+    model: &Model,
+    path: &str,
+    how: Match,
+) -> Result<(), String> {
+    let full = if path.starts_with('$') { path.to_owned() } else { format!("$.{path}") };
+    let (own, key) =
+        full.split_once("[*].").map_or((&*full, None), |(list, key)| (list, Some(key)));
+    let has_key = |field: &Field, key: &str| {
+        let steps = [Step::Index(0), Step::Field(key.to_owned())];
+        field
+            .path
+            .0
+            .iter()
+            .chain(&steps)
+            .try_fold(&model.root, |ty, step| model.child(ty, step))
+            .is_some()
+    };
+    let is_named =
+        |field: &Field| field.path.to_string() == own && key.is_none_or(|key| has_key(field, key));
+    let Some(position) = fields.iter().position(is_named) else {
+        let paths: Vec<_> = fields.iter().map(|field| field.path.to_string()).collect();
+        return Err(format!("{path} is not a scored field; those are {}", paths.join(", ")));
+    };
+    let field = &mut fields[position];
+    match how {
+        Match::Skip => drop(fields.remove(position)),
+        Match::Within(_) if field.is_list => {
+            return Err(format!("{path} is a list, whose items must match exactly"));
+        }
+        how => (field.how, field.key) = (how, key.map(str::to_owned).or(field.key.take())),
+    }
+    Ok(())
+}
+
+impl Field {
+    /// `prediction` is `None` if the document got no value, which misses every field.
+    pub(super) fn tally(&self, prediction: Option<Value<'_>>, label: Value<'_>) -> Tally {
+        let (got, wanted) = (prediction.and_then(|root| self.value(root)), self.value(label));
+        if !self.is_list {
+            let is_right = prediction.is_some() && self.is_same(got, wanted);
+            return if is_right { Tally(1, 0, 0) } else { Tally(0, 1, 1) };
+        }
+        let (got, wanted) = (self.items(got), self.items(wanted));
+        let shared = got.intersection(&wanted).count();
+        Tally(
+            shared,
+            got.len() - shared,
+            (wanted.len() - shared).max(usize::from(prediction.is_none())),
+        )
+    }
+
+    fn value<'t>(&self, root: Value<'t>) -> Option<Value<'t>> {
+        root.at(&self.path).filter(|value| value.kind() != Kind::Null)
+    }
+
+    /// What the prediction has and what the label has; of a list, only what the other lacks.
+    pub(super) fn difference(&self, prediction: Value<'_>, label: Value<'_>) -> [String; 2] {
+        let values = [prediction, label].map(|root| self.value(root));
+        if !self.is_list {
+            return values.map(|value| value.map_or_else(|| "null".into(), Value::compact));
+        }
+        let [got, wanted] = values.map(|list| self.items(list));
+        [(&got, &wanted), (&wanted, &got)]
+            .map(|(one, other)| one.difference(other).cloned().collect::<Vec<_>>().join(", "))
+    }
+
+    fn is_same(&self, got: Option<Value<'_>>, wanted: Option<Value<'_>>) -> bool {
+        let number = |value: Option<Value<'_>>| {
+            Exact::parse(&value?.text())?.to_string().parse::<f64>().ok()
+        };
+        match (self.how, number(got).zip(number(wanted))) {
+            (Match::Within(distance), Some((got, wanted))) => {
+                (got - wanted).abs() <= distance * (1.0 + 1e-9)
+            }
+            _ => got.map(|value| self.identity(value)) == wanted.map(|value| self.identity(value)),
+        }
+    }
+
+    fn items(&self, list: Option<Value<'_>>) -> BTreeSet<String> {
+        let items = list.into_iter().flat_map(Value::items);
+        items
+            .map(|item| {
+                self.identity(self.key.as_ref().and_then(|key| item.get(key)).unwrap_or(item))
+            })
+            .collect()
+    }
+
+    fn identity(&self, value: Value<'_>) -> String {
+        match (self.how, value.as_str()) {
+            (Match::IgnoreCase, Some(text)) => {
+                crate::tree::quote(&crate::validate::caseless(&text))
+            }
+            (Match::IgnoreCase, None) => value.identity().to_lowercase(),
+            _ => value.identity(),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! 95% intervals.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::percent;
+
+/// A percentage with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The measured value.
+    pub percent: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// The interval's upper end.
+    pub high: f64,
+}
+
+impl Estimate {
+    /// Wilson's interval for a share.
+    pub(super) fn of_share(hits: usize, count: usize) -> Option<Self> {
+        const Z: f64 = 1.959_963_984_540_054;
+        let (k, n) = (hits as f64, count as f64);
+        let spread = Z * (k * (n - k) / n + Z * Z / 4.0).sqrt();
+        let [low, high] = [-spread, spread]
+            .map(|side| (100.0 * (k + Z * Z / 2.0 + side) / (n + Z * Z)).clamp(0.0, 100.0));
+        (count > 0).then(|| Self { percent: percent(hits, count), low, high })
+    }
+
+    /// A percentile bootstrap over 1,000 samples, seeded so that the same data gives the same interval.
+    pub(super) fn of_statistic<T>(
+        items: &[T],
+        statistic: impl Fn(&mut dyn Iterator<Item = &T>) -> f64,
+    ) -> Option<Self> {
+        items.first()?;
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut sample = || {
+            statistic(
+                &mut (0..items.len()).map(|_| &items[random.u64(..items.len() as u64) as usize]),
+            )
+        };
+        let mut samples: Vec<_> = (0..1000).map(|_| sample()).collect();
+        samples.sort_by(f64::total_cmp);
+        Some(Self { percent: statistic(&mut items.iter()), low: samples[25], high: samples[974] })
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.1} [{:.1}, {:.1}]", self.percent, self.low, self.high)
+    }
+}

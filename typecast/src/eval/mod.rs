@@ -1,0 +1,194 @@
+//! Measures how often extraction is valid, and how often it is right.
+//!
+//! ```
+//! use typecast::eval::{Eval, Match};
+//! use typecast::{Batch, Schema, TypeCast, providers::Scripted};
+//!
+//! #[derive(serde::Deserialize, typecast::Extractable)]
+//! struct Person {
+//!     name: String,
+//!     age: u8,
+//! }
+//!
+//! # futures_executor::block_on(async {
+//! # let tc = TypeCast::new(Scripted::new([r#"{"name": "ADA", "age": 63}"#]), "test");
+//! let mut eval = Eval::new(&Schema::of::<Person>()?).compare("$.name", Match::IgnoreCase)?;
+//! eval.label("ada", r#"{"name": "Ada", "age": 36}"#)?;
+//! let predictions = eval.run(&tc, [("ada", "Ada is 36.")], Batch::new(4)).await;
+//! let scores = eval.score(&predictions);
+//! assert_eq!(scores.end_to_end.map(|accuracy| accuracy.percent), Some(50.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
+//! ```
+
+mod fields;
+mod html;
+mod interval;
+mod results;
+mod scores;
+
+use std::collections::BTreeMap;
+
+pub use fields::Match;
+use futures_util::{StreamExt, stream};
+pub use interval::Estimate;
+pub use results::{Results, Run};
+pub use scores::{DocumentScore, FieldScore, Miss, Scores, ValidBy};
+
+use self::fields::Field;
+use crate::judge::Judge;
+use crate::tree::Tree;
+use crate::{
+    Alignment, Batch, Extraction, ExtractionError, ExtractionReport, Json, Limits, Lowering, Mode,
+    RetryPolicy, Schema, TypeCast,
+};
+
+/// A schema, the right values of some documents, and how to compare with them.
+pub struct Eval {
+    schema: Schema,
+    fields: Vec<Field>,
+    labels: BTreeMap<String, Tree>,
+    lowering: Option<Lowering>,
+}
+
+/// A label or a comparison that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct EvalError(String);
+
+/// What became of one document.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The document.
+    pub id: String,
+    /// Its valid value, if it got one.
+    pub value: Option<Json>,
+    /// False if no reply came, so that the document says nothing about validity.
+    pub was_answered: bool,
+    /// How it went, if that is known.
+    pub report: Option<ExtractionReport>,
+}
+
+impl Prediction {
+    /// A prediction that was saved without its report.
+    pub fn new(id: impl Into<String>, value: Option<Json>) -> Self {
+        Self { id: id.into(), value, was_answered: true, report: None }
+    }
+
+    /// Adds the report.
+    #[must_use]
+    pub fn with_report(self, report: ExtractionReport) -> Self {
+        Self { was_answered: report.attempt_count() > 0, report: Some(report), ..self }
+    }
+}
+
+/// A way to extract, for comparing ways. A to D judge each reply as it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setup {
+    /// One attempt, held to the schema by the prompt alone.
+    A,
+    /// Three attempts at the whole answer, by the prompt alone.
+    B,
+    /// One attempt, under the provider's schema mode.
+    C,
+    /// Three attempts at the whole answer, under the provider's schema mode.
+    D,
+    /// The client as it is.
+    Default,
+}
+
+impl Setup {
+    /// The client, set up in this way.
+    pub fn apply(self, client: TypeCast) -> TypeCast {
+        let (attempts, mode) = match self {
+            Self::A => (1, Mode::Prompt),
+            Self::B => (3, Mode::Prompt),
+            Self::C => (1, Mode::Native),
+            Self::D => (3, Mode::Native),
+            Self::Default => return client,
+        };
+        client
+            .with_retry(RetryPolicy::whole(attempts))
+            .with_mode(mode)
+            .with_alignment(Alignment::Strict)
+    }
+}
+
+impl Eval {
+    /// Scores each field of the root and of its nested structs. A list is scored as a set, by the
+    /// key that makes its items `unique` if it has one. All else must be equal.
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            fields: fields::of(&schema.0),
+            schema: schema.clone(),
+            labels: BTreeMap::new(),
+            lowering: None,
+        }
+    }
+
+    /// Sets how the field at `path` is compared. For a list, `$.skills[*].name` also says that its
+    /// items are told apart by `name`.
+    ///
+    /// # Errors
+    ///
+    /// If the path names no scored field.
+    pub fn compare(mut self, path: &str, how: Match) -> Result<Self, EvalError> {
+        fields::set(&mut self.fields, &self.schema.0, path, how).map_err(EvalError)?;
+        Ok(self)
+    }
+
+    /// Says what the provider should enforce, so that its lapses are counted.
+    #[must_use]
+    pub fn with_lowering(self, lowering: Lowering) -> Self {
+        Self { lowering: Some(lowering), ..self }
+    }
+
+    /// Gives a document its right value. No tidy is applied to it.
+    ///
+    /// # Errors
+    ///
+    /// If the label is not valid for the schema.
+    pub fn label(&mut self, id: impl Into<String>, json: &str) -> Result<(), EvalError> {
+        let (alignment, limits, reshaping) =
+            (Alignment::Lenient, Limits::default(), Default::default());
+        let judge = Judge { model: &self.schema.0, source: None, alignment, limits, reshaping };
+        let reading = judge.read(json, false).map_err(|issue| EvalError(issue.to_string()))?;
+        if let Some(fault) = reading.verdict.faults.first() {
+            return Err(EvalError(fault.issue.to_string()));
+        }
+        self.labels.insert(id.into(), reading.tree);
+        Ok(())
+    }
+
+    /// Extracts from each `(id, text)`.
+    pub async fn run(
+        &self,
+        client: &TypeCast,
+        documents: impl IntoIterator<Item = (impl Into<String>, impl Into<crate::Input>)>,
+        batch: Batch,
+    ) -> Vec<Prediction> {
+        let predict = |(id, result): (_, Result<Extraction<Json>, ExtractionError>)| match result {
+            Ok(out) => Prediction::new(id, Some(out.value)).with_report(out.report),
+            Err(error) => Prediction::new(id, None).with_report(error.report().clone()),
+        };
+        client
+            .extract_many_as(&self.schema, stream::iter(documents), batch)
+            .map(predict)
+            .collect()
+            .await
+    }
+
+    /// Scores the predictions. Those with no label count toward validity alone.
+    pub fn score(&self, predictions: &[Prediction]) -> Scores {
+        scores::score(self, predictions)
+    }
+}
+
+impl std::fmt::Debug for Eval {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Eval")
+            .field("schema", &self.schema)
+            .field("labels", &self.labels.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,269 @@
+//! The figures of one run.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+use typecast_providers::Mode;
+
+use super::fields::{Tally, percent};
+use super::{Estimate, Eval, Prediction};
+use crate::report::{Attempt, ChangeKind, ExtractionReport, Issue, IssueKind, Summary};
+use crate::scan::scan;
+use crate::tree::Tree;
+use crate::{Enforcer, Lowering};
+
+/// The figures of one run. One that cannot be known is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Scores {
+    /// The documents of the run.
+    pub documents: usize,
+    /// Those that got at least one reply, over which validity, calls and time are taken.
+    pub answered: usize,
+    /// The labels that belong to none of the documents, and so count for nothing.
+    pub unused_labels: usize,
+    /// The share whose first reply was valid.
+    pub first_try: Option<Estimate>,
+    /// The share that got a valid value.
+    pub valid: Option<Estimate>,
+    /// What made those values valid.
+    pub valid_by: Option<ValidBy>,
+    /// Replies a document.
+    pub calls: Option<f64>,
+    /// Seconds of calls a document.
+    pub seconds: Option<f64>,
+    /// Tokens in all.
+    pub tokens: Option<u64>,
+    /// US dollars in all.
+    pub cost: Option<f64>,
+    /// The share of labelled documents that got a value.
+    pub coverage: Option<Estimate>,
+    /// The mean of the fields' scores, over labelled documents with a value.
+    pub field_accuracy: Option<Estimate>,
+    /// The same over all labelled documents: one with no value misses every field.
+    pub end_to_end: Option<Estimate>,
+    /// The end-to-end accuracy of the model's own values, before any tidy.
+    pub end_to_end_untidied: Option<f64>,
+    /// Each field, over labelled documents with a value.
+    pub fields: Vec<FieldScore>,
+    /// The errors of all replies, by path and kind.
+    pub failures: BTreeMap<String, usize>,
+    /// Those that the provider should have made impossible.
+    pub unenforced: BTreeMap<String, usize>,
+    /// Each labelled document.
+    pub labelled: Vec<DocumentScore>,
+}
+
+/// How many values were valid only thanks to each step, by the last one that they needed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ValidBy {
+    /// The first reply was valid as it stood.
+    pub model: usize,
+    /// It needed repair.
+    pub repair: usize,
+    /// It needed alignment.
+    pub alignment: usize,
+    /// It needed a retry.
+    pub retries: usize,
+}
+
+/// One field's score.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FieldScore {
+    /// The field.
+    pub path: String,
+    /// Its accuracy, or a list's F1.
+    pub percent: f64,
+    /// A list's precision and recall.
+    pub precision_and_recall: Option<(f64, f64)>,
+}
+
+/// One labelled document's score.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DocumentScore {
+    /// The document.
+    pub id: String,
+    /// Whether it got a valid value.
+    pub has_value: bool,
+    /// The fields of that value that differ from the label.
+    pub misses: Vec<Miss>,
+    tallies: Vec<Tally>,
+}
+
+/// A field that differs from its label.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Miss {
+    /// The field.
+    pub path: String,
+    /// Its value; of a list, the items that the label lacks.
+    pub got: String,
+    /// The label; of a list, the items that the value lacks.
+    pub label: String,
+}
+
+impl Scores {
+    /// How much higher the end-to-end accuracy is than that of `baseline`, in points, over the
+    /// labelled documents of both. `None` if they share no document, or score other fields.
+    pub fn gain_over(&self, baseline: &Self) -> Option<Estimate> {
+        let before: HashMap<_, _> =
+            baseline.labelled.iter().map(|document| (&document.id, document)).collect();
+        let pairs: Vec<_> =
+            self.labelled.iter().filter_map(|now| Some((now, *before.get(&now.id)?))).collect();
+        self.fields
+            .iter()
+            .map(|f| &f.path)
+            .eq(baseline.fields.iter().map(|f| &f.path))
+            .then_some(())?;
+        Estimate::of_statistic(&pairs, |sample| {
+            let (now, before): (Vec<_>, Vec<_>) = sample.copied().unzip();
+            overall(&mut now.into_iter()) - overall(&mut before.into_iter())
+        })
+    }
+}
+
+fn sums(documents: &mut dyn Iterator<Item = &DocumentScore>) -> Vec<Tally> {
+    documents.fold(Vec::new(), |mut sums, document| {
+        sums.resize(document.tallies.len(), Tally::default());
+        sums.iter_mut().zip(&document.tallies).for_each(|(sum, tally)| *sum = *sum + *tally);
+        sums
+    })
+}
+
+fn overall(documents: &mut dyn Iterator<Item = &DocumentScore>) -> f64 {
+    let sums = sums(documents);
+    sums.iter().map(|tally| tally.f1()).sum::<f64>() / sums.len().max(1) as f64
+}
+
+pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
+    let mut predictions: Vec<_> = predictions.iter().collect();
+    predictions.sort_by_key(|prediction| &prediction.id);
+    let labelled = |json: fn(&Prediction) -> Option<&str>| -> Vec<_> {
+        predictions
+            .iter()
+            .filter_map(|p| Some(document(eval, &p.id, json(p), eval.labels.get(&p.id)?)))
+            .collect()
+    };
+    let untidied = labelled(|p| {
+        let own = p.report.as_ref().and_then(|report| report.untidied.as_deref());
+        p.value.as_ref().map(|value| own.unwrap_or(value.as_str()))
+    });
+    let labelled = labelled(|p| p.value.as_ref().map(crate::Json::as_str));
+    let covered: Vec<_> = labelled.iter().filter(|document| document.has_value).cloned().collect();
+    let mut tallies = sums(&mut covered.iter());
+    tallies.resize(eval.fields.len(), Tally(0, 0, 1));
+    let fields = eval.fields.iter().zip(tallies).map(|(field, tally)| FieldScore {
+        path: field.path.to_string(),
+        percent: tally.f1(),
+        precision_and_recall: field
+            .is_list
+            .then(|| (percent(tally.0, tally.0 + tally.1), percent(tally.0, tally.0 + tally.2))),
+    });
+
+    let answered: Vec<_> =
+        predictions.iter().filter(|prediction| prediction.was_answered).collect();
+    let reports: Option<Vec<_>> =
+        answered.iter().map(|prediction| prediction.report.as_ref()).collect();
+    let of_replies = reports
+        .filter(|reports| !reports.is_empty())
+        .map(|reports| replies(&reports, eval.lowering.as_ref()));
+    Scores {
+        documents: predictions.len(),
+        answered: answered.len(),
+        unused_labels: eval.labels.len().saturating_sub(labelled.len()),
+        valid: Estimate::of_share(
+            answered.iter().filter(|p| p.value.is_some()).count(),
+            answered.len(),
+        ),
+        coverage: Estimate::of_share(covered.len(), labelled.len()),
+        field_accuracy: Estimate::of_statistic(&covered, overall),
+        end_to_end: Estimate::of_statistic(&labelled, overall),
+        end_to_end_untidied: (of_replies.is_some() && !untidied.is_empty())
+            .then(|| overall(&mut untidied.iter())),
+        fields: fields.collect(),
+        labelled,
+        ..of_replies.unwrap_or_default()
+    }
+}
+
+fn document(eval: &Eval, id: &str, json: Option<&str>, label: &Tree) -> DocumentScore {
+    let tree = json.and_then(|json| scan(json, 256).ok());
+    let (value, label) = (tree.as_ref().map(Tree::root), label.root());
+    let tallies: Vec<_> = eval.fields.iter().map(|field| field.tally(value, label)).collect();
+    let wrong = eval.fields.iter().zip(&tallies).filter(|(_, tally)| !tally.is_perfect());
+    let misses = wrong.filter_map(|(field, _)| {
+        let [got, label] = field.difference(value?, label);
+        Some(Miss { path: field.path.to_string(), got, label })
+    });
+    DocumentScore {
+        id: id.to_owned(),
+        has_value: value.is_some(),
+        misses: misses.collect(),
+        tallies,
+    }
+}
+
+/// The figures that only reports can give.
+fn replies(reports: &[&ExtractionReport], lowering: Option<&Lowering>) -> Scores {
+    let (mut summary, mut valid_by, mut unenforced) =
+        (Summary::default(), ValidBy::default(), BTreeMap::new());
+    for report in reports {
+        summary.add(report);
+        match report.attempts.as_slice() {
+            _ if report.outcome != crate::report::Outcome::Ok => {}
+            [only]
+                if only.alignments.iter().any(|change| {
+                    !matches!(change.kind, ChangeKind::Tidied | ChangeKind::Default)
+                }) =>
+            {
+                valid_by.alignment += 1
+            }
+            [only] if !only.repairs.is_empty() => valid_by.repair += 1,
+            [_] => valid_by.model += 1,
+            _ => valid_by.retries += 1,
+        }
+    }
+    let attempts = || reports.iter().flat_map(|report| &report.attempts);
+    let is_constrained =
+        |attempt: &&Attempt| attempt.mode == Some(Mode::Native) && attempt.patch.is_none();
+    for error in attempts().filter(is_constrained).flat_map(|attempt| &attempt.errors) {
+        if was_enforceable(error, lowering) {
+            *unenforced.entry(error.category()).or_default() += 1;
+        }
+    }
+    let count = reports.len() as f64;
+    Scores {
+        first_try: Estimate::of_share(
+            valid_by.model + valid_by.repair + valid_by.alignment,
+            reports.len(),
+        ),
+        valid_by: Some(valid_by),
+        calls: Some(summary.attempts as f64 / count),
+        seconds: attempts()
+            .map(|attempt| attempt.seconds)
+            .sum::<Option<f64>>()
+            .map(|sum| sum / count),
+        tokens: summary.tokens,
+        cost: summary.cost,
+        failures: summary.errors,
+        unenforced,
+        ..Scores::default()
+    }
+}
+
+fn was_enforceable(error: &Issue, lowering: Option<&Lowering>) -> bool {
+    use IssueKind::{Choice, Missing, Syntax, Type, UnknownKey};
+    let mut enforced = lowering
+        .into_iter()
+        .flat_map(|lowering| &lowering.constraints)
+        .filter(|c| c.by == Enforcer::Provider);
+    matches!(error.kind, Syntax | Type | Choice | Missing | UnknownKey)
+        || enforced.any(|c| {
+            c.path == error.general_path()
+                && error.message.starts_with(&format!("must {}", c.requirement))
+        })
+}
