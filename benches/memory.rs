@@ -14,7 +14,7 @@ fn main() {
         let reply = postings::reply(bytes);
         let before = MEMORY.current_usage();
         MEMORY.reset_peak_usage();
-        watch::watch(&reply);
+        watch::watch(&reply, true);
         (MEMORY.peak_usage() - before) as f64 / 1e6
     });
     println!(

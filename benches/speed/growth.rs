@@ -30,7 +30,32 @@ fn numbered(bytes: usize, item: impl Fn(usize) -> String) -> String {
 
 pub(crate) fn run() {
     println!("| Input | 200 KB | 2 MB | Growth |\n|---|---|---|---|");
-    row("stream of postings", reply, |reply| _ = crate::watch::watch(reply));
+    row("stream of postings", reply, |reply| _ = crate::watch::watch(reply, true));
+    let faults = [
+        ("\"", "'"),
+        ("\"", ""),
+        ("\"", "“"),
+        ("\"", "\\\""),
+        (",\"", " \""),
+        (",\"", ", /* a */ \""),
+        (",\"", ", # a\n\""),
+        ("\":", "\" = "),
+        ("\"Rust\"", "`Rust`"),
+        ("Rust", "the \"Rust\" book"),
+        ("Rust", "C:\\data"),
+        ("Rust", "Ru\" + \"st"),
+        ("null", "None"),
+        ("true", "\"yes\""),
+        ("},{\"title", "}\n{\"title"),
+    ];
+    for (from, to) in faults {
+        let name = format!("each `{}` as `{}`", from, to.replace('\n', "\\n"));
+        row(
+            &name,
+            |bytes| reply(bytes).replace(from, to),
+            |reply| _ = typecast::parse::<Vec<Posting>>(reply),
+        );
+    }
     let parse = |reply: &str| _ = typecast::parse::<Posting>(reply);
     let units = [
         "{",

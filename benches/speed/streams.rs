@@ -8,7 +8,6 @@ use crate::watch::watch;
 
 pub(crate) fn run() {
     let reply = reply(20_000);
-    let ours = time(|| watch(&reply));
     let jiter = time(|| {
         let ends = (16..reply.len()).step_by(16).chain([reply.len()]);
         let parse = |end| {
@@ -21,7 +20,12 @@ pub(crate) fn run() {
         ends.filter(|&end| parse(end).is_ok()).count()
     });
     println!(
-        "20 KB: typecast {ours:.0} µs, re-parsing with jiter {jiter:.0} µs: {:.0} times faster",
-        jiter / ours
+        "| 20 KB | Time | Times faster |\n|---|---|---|\n| Re-parsing with jiter | {jiter:.0} µs | |"
     );
+    for (name, takes_items) in
+        [("typecast", false), ("typecast, and each item validated and decoded", true)]
+    {
+        let ours = time(|| watch(&reply, takes_items));
+        println!("| {name} | {ours:.0} µs | {:.0} |", jiter / ours);
+    }
 }

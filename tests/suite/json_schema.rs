@@ -96,6 +96,13 @@ fn a_bad_schema_is_refused_in_one_line() {
 }
 
 #[test]
+fn an_item_that_is_forbidden_by_its_position_is_an_error() {
+    let schema = Schema::from_json(r#"{"prefixItems": [true, false]}"#).unwrap();
+    let is_valid = |reply| Parser::new().parse_as::<typecast::Json>(&schema, reply).is_ok();
+    assert!(is_valid("[1]") && !is_valid("[1, 2]"));
+}
+
+#[test]
 #[ignore = "needs the official JSON Schema tests, under TYPECAST_OUTSIDE"]
 fn the_official_suite_gets_no_wrong_verdict() {
     #[derive(Deserialize)]

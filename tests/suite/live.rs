@@ -18,7 +18,8 @@ const TEXT: &str = "Maria is 34 years old.";
 
 #[derive(Debug, PartialEq, Deserialize, Extractable)]
 struct Person {
-    #[extract(length(max = 20))]
+    /// The first name.
+    #[extract(pattern = "^[A-Z][a-z]{2,12}$")]
     name: String,
     #[extract(range(max = 120))]
     age: u8,

@@ -13,6 +13,16 @@ pub(crate) enum Step<Name = String> {
     Index(usize),
 }
 
+impl Step<&str> {
+    pub(crate) fn into_owned(self) -> Step {
+        match self {
+            Self::Field(name) => Step::Field(name.to_owned()),
+            Self::Key(name) => Step::Key(name.to_owned()),
+            Self::Index(index) => Step::Index(index),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Path(pub(crate) Vec<Step>);
 
@@ -87,11 +97,7 @@ impl<'a> Trail<'a> {
     pub(crate) fn to_path(self) -> Path {
         let Self::Below(parent, step) = self else { return Path::default() };
         let mut path = parent.to_path();
-        path.0.push(match step {
-            Step::Field(name) => Step::Field(name.to_owned()),
-            Step::Key(name) => Step::Key(name.to_owned()),
-            Step::Index(index) => Step::Index(index),
-        });
+        path.0.push(step.into_owned());
         path
     }
 }

@@ -92,7 +92,7 @@ impl Scanner {
     ) -> Result<Tree, ScanError> {
         let bytes = text.as_ref().as_bytes();
         let mut nodes = Vec::new();
-        if bytes.trim_ascii_start().starts_with(b"{") {
+        if matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..]) {
             nodes.reserve((bytes.len() / 8).min(1 << 16));
         }
         self.advance(text.as_ref(), &mut nodes, true)?;

@@ -10,8 +10,9 @@ pub(super) const OPENAI: SchemaSubset = SchemaSubset {
     number_bounds: true,
     exclusive_bounds: true,
     multiple_of: true,
-    min_items: u64::MAX,
-    max_items: u64::MAX,
+    // Ollama serves this API too, and longer counts crash it.
+    min_items: LLAMA_CPP.min_items,
+    max_items: LLAMA_CPP.max_items,
     patterns: Patterns::Plain,
     formats: &[
         "date",

@@ -9,7 +9,7 @@ use futures_util::TryFutureExt;
 use serde::de::DeserializeOwned;
 use typecast_providers::BoxFuture;
 
-use super::drive::{Check, Done, Line, Tap, drive};
+use super::drive::{Check, Done, Line, drive};
 use super::pace::Pace;
 use crate::conversation::{Conversation, Settings};
 use crate::outcome::Failure;
@@ -126,7 +126,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
             Ok((conversation, checks)) => {
                 let task = Arc::clone(&conversation.task);
                 let source = task.checkable_source().cloned();
-                let run = |tap: Tap| -> BoxFuture<'a, Done<T>> {
+                let run = |tap| -> BoxFuture<'a, Done<T>> {
                     Box::pin(drive(conversation, checks, Line { tap: Some(tap), pace: None }))
                 };
                 ExtractionStream::new(task.schema.clone(), source, task.settings.limits, run)

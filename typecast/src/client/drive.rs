@@ -3,7 +3,6 @@
 use std::error::Error;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use futures_timer::Delay;
@@ -19,16 +18,13 @@ use crate::conversation::{Conversation, Next, Outgoing};
 use crate::decode::decode;
 use crate::outcome::{Allowance, Failure};
 use crate::schema::Finding;
-use crate::stream::Signal;
+use crate::stream::Tap;
 use crate::tree::Tree;
 use crate::{Extraction, ExtractionError};
 
 /// Takes the value and hands it back, so that the future borrows nothing but its captures.
 pub(super) type Check<'a, T> = Box<dyn Fn(T) -> BoxFuture<'a, (T, Checked)> + Send + Sync + 'a>;
 type Checked = Result<Vec<Finding>, Box<dyn Error + Send + Sync>>;
-
-/// Where a streamed reply's text goes as it arrives.
-pub(crate) type Tap = Sender<Signal>;
 
 /// What an extraction's requests pass through.
 pub(super) struct Line {
@@ -148,15 +144,14 @@ async fn send(outgoing: &Outgoing, tap: Option<&Tap>) -> Result<Reply, Transport
     let Some((tap, reshaping)) = tap.zip(outgoing.streamed_form()) else {
         return transport.send(request).await;
     };
-    // The receiver owns this future, so it is there for as long as this runs.
-    let _ = tap.send(Signal::Start(reshaping));
+    tap.start(reshaping);
     let mut chunks = transport.stream(request);
     while let Some(chunk) = chunks.next().await {
         match (chunk?, request.output.mode()) {
             (Chunk::End(reply), _) => return Ok(reply),
             // Text beside a tool call is commentary.
             (Chunk::Text(_), Mode::Tool) => {}
-            (Chunk::Text(text) | Chunk::Arguments(text), _) => drop(tap.send(Signal::Text(text))),
+            (Chunk::Text(text) | Chunk::Arguments(text), _) => tap.write(&text),
         }
     }
     Err(TransportError::new(

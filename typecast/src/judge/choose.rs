@@ -1,6 +1,6 @@
 //! Picks the answer among the candidates that repair found, unless there are two.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::wanted::Wanted;
@@ -34,7 +34,7 @@ impl Judge<'_> {
         let has_prose = found.packaging.iter().any(|repair| repair.kind == RepairKind::Prose);
         let has_choice = found.candidates.len() > 1;
         let mut repairs = found.packaging;
-        let mut contenders = Vec::new();
+        let (mut contenders, mut judged, mut repeats) = (Vec::new(), HashSet::new(), Vec::new());
         for candidate in found.candidates {
             if wanted.admits(&candidate, has_prose)
                 && !(has_choice && wanted.is_echoed_by(candidate.tree.root()))
@@ -42,6 +42,13 @@ impl Judge<'_> {
                 let may_drop_keys = !candidate.has_inferred_keys();
                 let has_keys =
                     candidate.tree.root().descendants().flat_map(Value::members).next().is_some();
+                // A model that loops writes one thing thousands of times.
+                if has_choice
+                    && !judged.insert((&reply[candidate.span.clone()], candidate.standing))
+                {
+                    repeats.push((candidate.span.start, has_keys));
+                    continue;
+                }
                 let reading = Reading {
                     repairs: candidate.repairs,
                     ..self.assess(candidate.tree, may_drop_keys)
@@ -84,17 +91,17 @@ impl Judge<'_> {
                 return Err(two_answers(reply, &answer, rival));
             }
         }
+        let others =
+            contenders.iter().map(|other| (other.span.start, other.has_keys)).chain(repeats);
+        let others: Vec<_> = others.collect();
         let next = repairs.iter().filter(|r| r.kind == RepairKind::OtherJson).map(|r| r.at);
         let next = next
-            .chain(contenders.iter().filter(|other| other.has_keys).map(|other| other.span.start))
+            .chain(others.iter().filter_map(|&(at, has_keys)| has_keys.then_some(at)))
             .filter(|at| *at >= answer.span.end);
         if let Some(issue) = afterthought(&reply[..next.min().unwrap_or(reply.len())], &answer) {
             return Err(issue);
         }
-        let others = contenders
-            .iter()
-            .map(|other| other.span.start)
-            .chain(wrecks.map(|wreck| wreck.span.start));
+        let others = others.iter().map(|&(at, _)| at).chain(wrecks.map(|wreck| wreck.span.start));
         repairs.retain(|repair| !answer.span.contains(&repair.at));
         repairs.extend(others.map(|at| Repair { kind: RepairKind::OtherJson, at }));
         answer.reading.repairs.extend(repairs);

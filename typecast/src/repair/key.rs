@@ -5,7 +5,7 @@ use super::space::{after_space, has_ellipsis};
 use super::string::{Quotes, is_quote};
 use super::{CUT, Trouble};
 use crate::report::RepairKind;
-use crate::scan::{Flaw, plain_length};
+use crate::scan::Flaw;
 use crate::tree::push_quoted;
 
 /// How far a rule looks ahead for a key. It keeps repair linear.
@@ -61,14 +61,11 @@ impl Reader<'_> {
     }
 
     fn quoted_key(&mut self, quotes: Quotes) -> Read {
-        let rest = self.rest();
-        let body = tail(rest);
-        let length = plain_length(body.as_bytes());
-        if quotes == Quotes::Double && body[length..].starts_with("\":") {
-            self.out.push_str(&rest[..length + 2]);
-            self.at += length + 2;
+        if self.copy_plain_string(b":") {
             return Ok(());
         }
+        let rest = self.rest();
+        let body = tail(rest);
         let start = self.reply.len() - body.len();
         let name = bare_name(body);
         if !starts_member(rest)

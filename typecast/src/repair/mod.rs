@@ -49,7 +49,7 @@ pub(crate) struct Candidate {
     pub(crate) repairs: Vec<Repair>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Standing {
     /// It has its lines to itself.
     Alone,

@@ -78,13 +78,7 @@ fn is_escaped(before: &str) -> bool {
 impl Reader<'_> {
     pub(super) fn string(&mut self) -> Read {
         self.last = Last::Whole;
-        let rest = self.rest();
-        let length = plain_length(&rest.as_bytes()[1..]) + 1;
-        if rest.starts_with('"')
-            && matches!(rest.as_bytes()[length..], [b'"', b',' | b'}' | b']', ..])
-        {
-            self.out.push_str(&rest[..=length]);
-            self.at += length + 1;
+        if self.copy_plain_string(b",}]") {
             return Ok(());
         }
         let mut text = String::new();
@@ -97,6 +91,19 @@ impl Reader<'_> {
         }
         push_quoted(&mut self.out, &text);
         Ok(())
+    }
+
+    /// Takes a string that needs no repair, if one of `followers` comes right after it.
+    pub(super) fn copy_plain_string(&mut self, followers: &[u8]) -> bool {
+        let rest = self.rest();
+        let Some(body) = rest.strip_prefix('"').map(str::as_bytes) else { return false };
+        let length = plain_length(body);
+        let is_plain = matches!(&body[length..], [b'"', next, ..] if followers.contains(next));
+        if is_plain {
+            self.out.push_str(&rest[..length + 2]);
+            self.at += length + 2;
+        }
+        is_plain
     }
 
     /// Steps over one quoted string, and returns what is between its quotes.

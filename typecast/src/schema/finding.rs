@@ -3,6 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use smallvec::SmallVec;
+
 use super::Kind;
 use crate::Extractable;
 use crate::path::{Path, Step};
@@ -63,7 +65,7 @@ impl Finding {
 
     /// Names a field that a retry may change. With none, the whole checked value may.
     pub fn at<R, T>(mut self, field: FieldPath<R, T>) -> Self {
-        self.fields.push(field.path);
+        self.fields.push(Path(field.steps.into_iter().map(Step::into_owned).collect()));
         self
     }
 }
@@ -116,7 +118,7 @@ impl<F: Into<Finding>> Findings for Vec<F> {
 /// The way from a value of type `R` to its part of type `T`. Made by [`field!`](crate::field).
 #[derive(Debug)]
 pub struct FieldPath<R, T> {
-    pub(crate) path: Path,
+    pub(crate) steps: SmallVec<[Step<&'static str>; 2]>,
     /// False if a step has no place in the JSON, as in a type that serde converts from another.
     pub(crate) is_exact: bool,
     types: PhantomData<fn(R) -> T>,
@@ -125,20 +127,21 @@ pub struct FieldPath<R, T> {
 impl<R> FieldPath<R, R> {
     /// The value itself.
     pub fn root() -> Self {
-        Self { path: Path::default(), is_exact: true, types: PhantomData }
+        Self { steps: SmallVec::new(), is_exact: true, types: PhantomData }
     }
 }
 
 impl<R, T> FieldPath<R, T> {
     /// The field `rust_name`. The accessor is never called: it makes the compiler check the name.
+    #[inline]
     pub fn field<U>(self, rust_name: &str, _: fn(&T) -> &U) -> FieldPath<R, U>
     where
         T: Extractable,
     {
-        let name = rust_name.trim_start_matches("r#");
+        let name = rust_name.strip_prefix("r#").unwrap_or(rust_name);
         let is_known =
             matches!(T::KIND, Kind::Struct(fields) if fields.iter().any(|field| field.0 == name));
-        self.then(T::KIND.key(name).map(|key| Step::Field(key.to_owned())), is_known)
+        self.then(T::KIND.key(name).map(Step::Field), is_known)
     }
 
     /// The item at `index`. The accessor is never called.
@@ -146,16 +149,18 @@ impl<R, T> FieldPath<R, T> {
         self.then(Some(Step::Index(index)), true)
     }
 
-    fn then<U>(mut self, step: Option<Step>, is_known: bool) -> FieldPath<R, U> {
+    fn then<U>(mut self, step: Option<Step<&'static str>>, is_known: bool) -> FieldPath<R, U> {
         let is_exact = self.is_exact && is_known;
-        self.path.0.extend(step.filter(|_| is_exact));
-        FieldPath { path: self.path, is_exact, types: PhantomData }
+        if let Some(step) = step.filter(|_| is_exact) {
+            self.steps.push(step);
+        }
+        FieldPath { steps: self.steps, is_exact, types: PhantomData }
     }
 }
 
 impl<R, T> Clone for FieldPath<R, T> {
     fn clone(&self) -> Self {
-        Self { path: self.path.clone(), ..*self }
+        Self { steps: self.steps.clone(), ..*self }
     }
 }
 

@@ -107,9 +107,15 @@ impl Model {
     }
 
     /// The type of the value one step below a value of `ty`, unless a union is in the way.
-    pub(crate) fn child<'s>(&'s self, ty: &'s Type, step: &Step) -> Option<&'s Type> {
+    pub(crate) fn child<'s>(
+        &'s self,
+        ty: &'s Type,
+        step: &Step<impl AsRef<str>>,
+    ) -> Option<&'s Type> {
         match (self.core(ty), step) {
-            (Shape::Object(object), Step::Field(name)) => object.field(name).map(|field| &field.ty),
+            (Shape::Object(object), Step::Field(name)) => {
+                object.field(name.as_ref()).map(|field| &field.ty)
+            }
             (Shape::Object(object), Step::Key(_)) => object.entries().map(|(_, value)| value),
             (Shape::List(item), Step::Index(_)) => Some(item),
             (Shape::Tuple { items, rest }, Step::Index(index)) => items.get(*index).or(Some(rest)),

@@ -1,6 +1,7 @@
 //! Finding a field or variant by its name, however the name is cased and separated.
 
-use std::collections::HashMap;
+/// The keys are the schema's own, so no reply can make them collide.
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Names {

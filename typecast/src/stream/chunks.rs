@@ -6,8 +6,8 @@ use std::sync::Arc;
 use futures_util::{Stream, StreamExt};
 use typecast_providers::BoxFuture;
 
-use super::{ExtractionStream, Signal};
-use crate::client::{Done, Tap};
+use super::{ExtractionStream, Tap};
+use crate::client::Done;
 use crate::lower::Reshaping;
 use crate::outcome::Failure;
 use crate::report::{Attempt, Issue, IssueKind};
@@ -51,19 +51,19 @@ impl<'a> Parser<'a> {
 
 /// The whole reply, or just enough of it to be past the limit.
 async fn receive(chunks: impl Stream<Item: AsRef<[u8]>>, tap: Tap, limit: usize) -> Option<String> {
-    let _ = tap.send(Signal::Start(Reshaping::default()));
-    let (mut chunks, mut reply, mut pending) = (pin!(chunks), String::new(), Vec::new());
-    while reply.len() <= limit {
-        let Some(chunk) = chunks.next().await else { return pending.is_empty().then_some(reply) };
-        pending.extend(chunk.as_ref());
-        let whole = match std::str::from_utf8(&pending) {
-            Ok(text) => text.len(),
-            Err(error) => error.error_len().is_none().then_some(error.valid_up_to())?,
+    tap.start(Reshaping::default());
+    let (mut chunks, mut reply, mut written) = (pin!(chunks), Vec::new(), 0);
+    while written <= limit {
+        let Some(chunk) = chunks.next().await else { return String::from_utf8(reply).ok() };
+        reply.extend_from_slice(chunk.as_ref());
+        let text = match std::str::from_utf8(&reply[written..]) {
+            Ok(text) => text,
+            Err(error) if error.error_len().is_some() => return None,
+            Err(_) => reply[written..].utf8_chunks().next()?.valid(),
         };
-        let rest = pending.split_off(whole);
-        let text = String::from_utf8(std::mem::replace(&mut pending, rest)).ok()?;
-        reply += &text;
-        let _ = tap.send(Signal::Text(text));
+        tap.write(text);
+        written += text.len();
     }
-    Some(reply)
+    reply.truncate(written);
+    String::from_utf8(reply).ok()
 }

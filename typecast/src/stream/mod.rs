@@ -8,27 +8,22 @@ mod items;
 mod live;
 mod partial;
 mod preamble;
+mod tap;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
 use std::task::{Context, Poll};
 
 pub use items::Item;
 pub use partial::Partial;
+pub(crate) use tap::Tap;
 use typecast_providers::BoxFuture;
 
 use self::live::Live;
-use crate::client::{Done, Tap};
-use crate::lower::Reshaping;
+use self::tap::{Inbox, Signal};
+use crate::client::Done;
 use crate::source::Source;
 use crate::{Extraction, ExtractionError, Json, Limits, Schema};
-
-pub(crate) enum Signal {
-    /// A new reply begins, in this form.
-    Start(Reshaping),
-    Text(String),
-}
 
 /// What [`ExtractionStream::next`] has to tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +63,7 @@ pub enum Update {
 pub struct ExtractionStream<'a, T> {
     /// `None` if there is not even a schema.
     live: Option<Live>,
-    signals: Receiver<Signal>,
+    inbox: Inbox,
     state: State<'a, T>,
 }
 
@@ -89,16 +84,16 @@ impl<'a, T> ExtractionStream<'a, T> {
         limits: Limits,
         run: impl FnOnce(Tap) -> BoxFuture<'a, Done<T>>,
     ) -> Self {
-        let (tap, signals) = channel();
+        let inbox = Inbox::default();
         Self {
             live: Some(Live::new(schema, source, limits)),
-            signals,
-            state: State::Running(run(tap)),
+            state: State::Running(run(inbox.tap.clone())),
+            inbox,
         }
     }
 
     pub(crate) fn failed(error: ExtractionError) -> Self {
-        Self { live: None, signals: channel().1, state: State::Finished(Err(error)) }
+        Self { live: None, inbox: Inbox::default(), state: State::Finished(Err(error)) }
     }
 
     /// Waits for the next chunk. After the last update the partial value is the final one, and
@@ -138,10 +133,10 @@ impl<'a, T> ExtractionStream<'a, T> {
         let Some(live) = &mut self.live else { return Poll::Ready(None) };
         let mut has_polled = false;
         loop {
-            let is_revised = match (self.signals.try_recv(), &mut self.state) {
-                (Ok(Signal::Start(reshaping)), _) if !live.restart(reshaping) => continue,
-                (Ok(Signal::Start(_)), _) => true,
-                (Ok(Signal::Text(text)), _) => live.push(&text),
+            let is_revised = match (self.inbox.next(), &mut self.state) {
+                (Some(Signal::Start(reshaping)), _) if !live.restart(reshaping) => continue,
+                (Some(Signal::Start(_)), _) => true,
+                (Some(Signal::Text(text)), _) => live.push(text),
                 (_, State::Running(_)) if has_polled => return Poll::Pending,
                 (_, State::Running(work)) => {
                     has_polled = true;

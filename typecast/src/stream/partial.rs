@@ -29,11 +29,9 @@ impl<'a, T> Partial<'a, T> {
 
     /// The part that [`field!`](crate::field) names.
     pub fn at<U>(&self, field: FieldPath<T, U>) -> Partial<'a, U> {
-        let place = self
-            .place
-            .clone()
-            .filter(|_| field.is_exact)
-            .and_then(|place| place.follow(&field.path));
+        let start = self.place.filter(|_| field.is_exact);
+        let place =
+            start.and_then(|start| field.steps.iter().copied().try_fold(start, Place::step));
         Partial::of(place.filter(|place| !place.has_own_decoder()))
     }
 
@@ -56,14 +54,14 @@ impl<'a, T> Partial<'a, T> {
 impl<'a, T> Partial<'a, Option<T>> {
     /// The view of what is inside the option.
     pub fn some(&self) -> Partial<'a, T> {
-        Partial::of(self.place.clone())
+        Partial::of(self.place)
     }
 }
 
 impl<'a, T> Partial<'a, Box<T>> {
     /// The view of what is inside the box.
     pub fn unboxed(&self) -> Partial<'a, T> {
-        Partial::of(self.place.clone())
+        Partial::of(self.place)
     }
 }
 
@@ -75,7 +73,7 @@ impl<'a, L: IntoIterator> Partial<'a, L> {
 
     /// The view of one item of a list.
     pub fn item(&self, index: usize) -> Partial<'a, L::Item> {
-        Partial::of(self.place.as_ref().and_then(|place| place.step(&Step::Index(index))))
+        Partial::of(self.place.and_then(|place| place.step(Step::Index(index))))
     }
 }
 

@@ -84,6 +84,11 @@ impl<'t> Value<'t> {
         NodeId(self.index)
     }
 
+    /// The ids of this value and of all that it holds.
+    pub(crate) fn ids(self) -> std::ops::Range<NodeId> {
+        self.id()..NodeId(self.node().next)
+    }
+
     pub(crate) fn kind(self) -> Kind {
         self.node().kind
     }
@@ -151,9 +156,9 @@ impl<'t> Value<'t> {
         self.members().find(|(key, _)| key.text() == name).map(|(_, value)| value)
     }
 
-    pub(crate) fn child(self, step: &Step) -> Option<Self> {
+    pub(crate) fn child(self, step: &Step<impl AsRef<str>>) -> Option<Self> {
         match step {
-            Step::Field(name) | Step::Key(name) => self.get(name),
+            Step::Field(name) | Step::Key(name) => self.get(name.as_ref()),
             Step::Index(index) => self.items().nth(*index),
         }
     }

@@ -144,7 +144,7 @@ impl<'a> Validator<'a> {
         for (index, item) in list.items().enumerate() {
             match first.get(index).unwrap_or(rest) {
                 // The list's own length says this, once.
-                Type { shape: Shape::Never, .. } if !first.is_empty() => break,
+                Type { shape: Shape::Never, .. } if (1..=index).contains(&first.len()) => break,
                 ty => is_valid &= self.check(item, ty, at.index(index)),
             }
             if !is_valid && self.is_quiet {

@@ -1,17 +1,20 @@
 //! The reply so far, and what has been shown of it.
 
+mod lists;
 mod place;
+mod revision;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(super) use place::Place;
 
+use self::lists::Lists;
 use super::preamble::{Finding, Preamble};
-use crate::lower::Reshaping;
-use crate::path::{Path, Step};
-use crate::scan::{Flaw, Scanner, scan};
+use crate::lower::{Reshaping, VALUE};
+use crate::scan::{Flaw, Scanner};
 use crate::schema::{Model, Shape};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Tree, Value};
@@ -24,7 +27,7 @@ pub(super) struct Live {
     reply: Reply,
     /// How far `newly_closed` has come: a member, and an item of it.
     told: (usize, usize),
-    looks: Mutex<Looks>,
+    looks: Looks,
 }
 
 #[derive(Default)]
@@ -32,6 +35,7 @@ struct Reply {
     reshaping: Reshaping,
     /// Its text is the whole reply so far, and its nodes are the answer's.
     tree: Tree,
+    lists: Lists,
     preamble: Preamble,
     phase: Phase,
     /// The string that is still open, decoded, and how far into the text that has come.
@@ -51,13 +55,13 @@ enum Phase {
 /// What looking has found out, which makes the next look cost only what is new.
 #[derive(Default)]
 struct Looks {
-    children: HashMap<NodeId, Vec<NodeId>>,
-    seen: HashMap<NodeId, Seen>,
+    seen: Mutex<BTreeMap<NodeId, Seen>>,
+    /// One past the node that was last read as text. Reading it again takes no lock.
+    last_text: AtomicU32,
 }
 
 #[derive(Default)]
 struct Seen {
-    path: Path,
     /// Set once the value has been shown, with lowering undone.
     json: Option<Arc<str>>,
     is_judged: bool,
@@ -77,7 +81,7 @@ impl Live {
             limits,
             reply: Reply::default(),
             told: (0, 0),
-            looks: Mutex::default(),
+            looks: Looks::default(),
         }
     }
 
@@ -85,16 +89,20 @@ impl Live {
         &self.schema.0
     }
 
-    fn looks(&self) -> MutexGuard<'_, Looks> {
-        self.looks.lock().unwrap_or_else(PoisonError::into_inner)
+    fn seen(&self) -> MutexGuard<'_, BTreeMap<NodeId, Seen>> {
+        self.looks.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take_seen(&mut self) -> BTreeMap<NodeId, Seen> {
+        std::mem::take(&mut self.looks).seen.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Forgets the answer so far. True if any of it was shown.
     fn withdraw(&mut self) -> bool {
         self.reply.tree.nodes.clear();
-        (self.reply.phase, self.told) = (Phase::Seeking, (0, 0));
-        let looks = std::mem::take(&mut *self.looks());
-        looks.seen.values().any(|seen| seen.json.is_some() || seen.is_read_as_text)
+        (self.reply.phase, self.reply.lists, self.told) =
+            (Phase::Seeking, Lists::default(), (0, 0));
+        self.take_seen().values().any(|seen| seen.json.is_some() || seen.is_read_as_text)
     }
 
     pub(super) fn restart(&mut self, reshaping: Reshaping) -> bool {
@@ -110,7 +118,7 @@ impl Live {
         self.reply.tree.text += chunk;
         let mut is_revised = false;
         loop {
-            let (model, Reply { tree, preamble, phase, reshaping, .. }) =
+            let (model, Reply { tree, lists, preamble, phase, reshaping, .. }) =
                 (&*self.schema.0, &mut self.reply);
             let Phase::Scanning(scanner) = phase else {
                 let is_seeking = matches!(phase, Phase::Seeking);
@@ -123,7 +131,9 @@ impl Live {
                 }
                 continue;
             };
-            let end = match scanner.advance(&tree.text, &mut tree.nodes, false) {
+            let scanned = scanner.advance(&tree.text, &mut tree.nodes, false);
+            lists.catch_up(tree);
+            let end = match scanned {
                 Err(error) if error.flaw == Flaw::Unfinished => {
                     self.reply.decode_open_text(error.at);
                     return is_revised;
@@ -155,62 +165,18 @@ impl Live {
     /// Replaces the reply with the final value. True if that differs from something shown.
     pub(super) fn conclude(&mut self, value: Option<Tree>) -> bool {
         let Some(tree) = value else { return self.withdraw() };
-        let seen = std::mem::take(&mut *self.looks()).seen;
+        let seen = self.take_seen();
         let streamed = std::mem::replace(
             &mut self.reply,
             Reply { tree, phase: Phase::Final, ..Reply::default() },
         );
-        let holds = |(id, seen): (&NodeId, &Seen)| {
-            let now = || {
-                seen.path
-                    .0
-                    .iter()
-                    .try_fold(self.reply.tree.root(), |value, step| self.child(value, step))
-            };
-            let is_same = |json: &str| {
-                now().is_some_and(|now| {
-                    now.json() == json
-                        || scan(json, usize::MAX).is_ok_and(|then| then.root().equals(now))
-                })
-            };
-            let is_continued = || {
-                let (then, now) = (streamed.tree.value(*id), now().and_then(Value::as_str));
-                now.is_some_and(|now| {
-                    if then.is_open() {
-                        now.starts_with(&*streamed.text(then))
-                    } else {
-                        now == then.text()
-                    }
-                })
-            };
-            seen.json.as_deref().is_none_or(is_same) && (!seen.is_read_as_text || is_continued())
-        };
-        let is_revised = !seen.iter().all(holds);
+        self.reply.lists.catch_up(&self.reply.tree);
+        let told = revision::carry_over(&streamed, &seen, self.reply.tree.root());
+        let is_revised = told.is_none();
         self.told = (0, 0);
-        if !is_revised {
-            let shown = seen.into_values().filter(|seen| seen.is_told);
-            let kept: Vec<_> = shown
-                .filter_map(|seen| Some((self.root()?.follow(&seen.path)?.value.id(), seen)))
-                .collect();
-            self.looks().seen.extend(kept);
-        }
+        let told = told.into_iter().flatten();
+        self.seen().extend(told.map(|id| (id, Seen { is_told: true, ..Seen::default() })));
         is_revised
-    }
-
-    fn child<'t>(&'t self, value: Value<'t>, step: &Step) -> Option<Value<'t>> {
-        match step {
-            Step::Index(index) => self
-                .with_items(value, |items| items.get(*index).map(|id| self.reply.tree.value(*id))),
-            step => value.child(step),
-        }
-    }
-
-    fn with_items<R>(&self, list: Value<'_>, read: impl FnOnce(&[NodeId]) -> R) -> R {
-        let mut looks = self.looks();
-        let known = looks.children.entry(list.id()).or_default();
-        let new = known.last().map_or_else(|| list.items(), |last| list.items_after(*last));
-        known.extend(new.map(Value::id));
-        read(known)
     }
 }
 
@@ -227,6 +193,11 @@ fn opens(model: &Model, reshaping: Reshaping, c: char) -> bool {
 }
 
 impl Reply {
+    fn answer(&self) -> Option<Value<'_>> {
+        let root = (!self.tree.nodes.is_empty()).then(|| self.tree.root())?;
+        if self.reshaping.wraps_root { root.get(VALUE) } else { Some(root) }
+    }
+
     /// The scanner stops only between escapes, so each new stretch decodes by itself.
     fn decode_open_text(&mut self, until: usize) {
         let Some(node) = self

@@ -2,40 +2,41 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Live, Phase, Reply, Seen};
+use super::{Live, Phase, Seen};
 use crate::Json;
 use crate::align::{Alignment, align};
 use crate::judge::Judge;
-use crate::lower::VALUE;
 use crate::path::{Path, Step};
 use crate::schema::{Shape, Type};
 use crate::tree::{Kind, Value};
 use crate::validate::{Stage, is_valid};
 
 /// A value of the reply, with its type.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Place<'a> {
     live: &'a Live,
     pub(super) value: Value<'a>,
     ty: &'a Type,
-    path: Path,
 }
 
 impl<'a> Place<'a> {
-    pub(crate) fn follow(self, path: &Path) -> Option<Self> {
-        path.0.iter().try_fold(self, |place, step| place.step(step))
-    }
-
     /// Nothing below a union is reached, since its arm may still change.
-    pub(crate) fn step(&self, step: &Step) -> Option<Self> {
-        let ty = self.live.model().child(self.ty, step)?;
-        let value = self.live.child(self.value, step)?;
-        Some(Self { live: self.live, value, ty, path: self.path.join(&Path(vec![step.clone()])) })
+    pub(crate) fn step(self, step: Step<&str>) -> Option<Self> {
+        let ty = self.live.model().child(self.ty, &step)?;
+        let value = match step {
+            Step::Index(index) => {
+                let id = *self.live.reply.lists.items(self.value).get(index)?;
+                self.live.reply.tree.value(id)
+            }
+            step => self.value.child(&step)?,
+        };
+        Some(Self { value, ty, ..self })
     }
 
     pub(crate) fn item_count(&self) -> usize {
-        self.live.with_items(self.value, <[_]>::len)
+        self.live.reply.lists.items(self.value).len()
     }
 
     /// Whether a function of the user's, and not the field's own type, decodes the value.
@@ -44,8 +45,7 @@ impl<'a> Place<'a> {
     }
 
     fn note<R>(&self, change: impl FnOnce(&mut Seen) -> R) -> R {
-        let new = || Seen { path: self.path.clone(), ..Seen::default() };
-        change(self.live.looks().seen.entry(self.value.id()).or_insert_with(new))
+        change(self.live.seen().entry(self.value.id()).or_default())
     }
 
     /// The value, if it is closed and valid as it was written.
@@ -85,7 +85,11 @@ impl<'a> Place<'a> {
         let is_text = self.value.kind() == Kind::String
             && matches!(self.live.model().core(self.ty), Shape::String);
         is_text.then(|| {
-            self.note(|seen| seen.is_read_as_text = true);
+            let (last_text, this) = (&self.live.looks.last_text, self.value.id().0 + 1);
+            if last_text.load(Relaxed) != this {
+                self.note(|seen| seen.is_read_as_text = true);
+                last_text.store(this, Relaxed);
+            }
             self.live.reply.text(self.value)
         })
     }
@@ -93,11 +97,7 @@ impl<'a> Place<'a> {
 
 impl Live {
     pub(crate) fn root(&self) -> Option<Place<'_>> {
-        let Reply { tree, reshaping, .. } = &self.reply;
-        let root = (!tree.nodes.is_empty()).then(|| tree.root())?;
-        let value =
-            if reshaping.wraps_root { self.child(root, &Step::Field(VALUE.into()))? } else { root };
-        Some(Place { live: self, value, ty: &self.model().root, path: Path::default() })
+        Some(Place { live: self, value: self.reply.answer()?, ty: &self.model().root })
     }
 
     pub(crate) fn newly_closed(&mut self) -> Vec<(String, Json)> {
@@ -106,29 +106,32 @@ impl Live {
         let is_struct = matches!(self.model().core(root.ty), Shape::Object(object) if !object.fields.is_empty());
         let parts: Vec<_> = if is_struct {
             let keys = root.value.members().skip(member).map(|(key, _)| key.text());
-            keys.map(|key| root.step(&Step::Field(key.into()))).collect()
+            keys.map(|key| {
+                Some((root.step(Step::Field(&key))?, Path(vec![Step::Field(key.into())])))
+            })
+            .collect()
         } else {
-            [Some(root)].into_iter().skip(member).collect()
+            [Some((root, Path::default()))].into_iter().skip(member).collect()
         };
         for part in parts {
-            let mut tell = |place: Place<'_>| {
+            let mut tell = |place: Place<'_>, path: String| {
                 let json = place
                     .json()
                     .filter(|_| !place.note(|seen| std::mem::replace(&mut seen.is_told, true)));
                 let json = json.and_then(|json| serde_json::from_str(&json).ok());
-                closed.extend(json.map(|json| (place.path.to_string(), json)));
+                closed.extend(json.map(|json| (path, json)));
             };
-            if let Some(part) = part {
+            if let Some((part, path)) = part {
                 while let Some(next) =
-                    part.step(&Step::Index(item)).filter(|next| !next.value.is_open())
+                    part.step(Step::Index(item)).filter(|next| !next.value.is_open())
                 {
-                    tell(next);
+                    tell(next, format!("{path}[{item}]"));
                     item += 1;
                 }
                 if part.value.is_open() {
                     break;
                 } else if item == 0 {
-                    tell(part);
+                    tell(part, path.to_string());
                 }
             }
             (member, item) = (member + 1, 0);
