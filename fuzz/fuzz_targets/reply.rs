@@ -49,7 +49,10 @@ fn recovers_only_valid_values<T: Extractable>(parser: Parser<'_>, reply: &str) {
     let schema = Schema::of::<T>().unwrap();
     if let Ok(out) = parser.parse_as::<Json>(&schema, reply) {
         let strict = parser.with_alignment(Alignment::Strict);
-        assert!(out.value.as_str().contains("\"span\"") || strict.parse_as::<Json>(&schema, out.value.as_str()).is_ok());
+        assert!(
+            out.value.as_str().contains("\"span\"")
+                || strict.parse_as::<Json>(&schema, out.value.as_str()).is_ok()
+        );
     }
 }
 
@@ -60,10 +63,13 @@ libfuzzer_sys::fuzz_target!(|reply: &str| {
     recovers_only_valid_values::<Vec<Choice>>(parser, reply);
 
     if let Ok(ours) = parser.with_alignment(Alignment::Strict).parse::<Value>(reply) {
-        assert!(serde_json::from_str::<Value>(reply).map_or(reply.len() > 255, |theirs| theirs == ours));
+        assert!(
+            serde_json::from_str::<Value>(reply).map_or(reply.len() > 255, |theirs| theirs == ours)
+        );
     }
 
-    let mut stream = parser.stream::<Record>(futures_util::stream::iter(reply.as_bytes().chunks(3)));
+    let mut stream =
+        parser.stream::<Record>(futures_util::stream::iter(reply.as_bytes().chunks(3)));
     while block_on(stream.next()).is_some() {
         stream.partial().at(field!(Record.name)).unfinished_text();
         stream.newly_closed();

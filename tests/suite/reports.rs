@@ -184,3 +184,24 @@ fn a_recording_lets_ci_gate_on_attempts_repairs_and_cost() {
     };
     assert_eq!(error.kind(), TransportErrorKind::NotRecorded);
 }
+
+#[test]
+fn the_transcript_in_the_readme_is_current() {
+    #[derive(Deserialize, Extractable)]
+    #[expect(dead_code)]
+    struct Resume {
+        name: String,
+        #[extract(range(max = 60))]
+        years: u8,
+        skills: Vec<String>,
+    }
+    let first = r#"{"name": "Ada Voss", "years": "80", "skills": ["Rust", "Go",]}"#;
+    let replies = [(first, Usage::new(160, 24)), (r#"{"years":8}"#, Usage::new(190, 5))];
+    let model = Scripted::new(replies.map(|(text, usage)| Reply::complete(text).with_usage(usage)));
+    let out = extract::<Resume>(&TypeCast::new(model, "gpt-6-luna")).unwrap();
+    let transcript = out.report.without_timings().render();
+    assert!(
+        include_str!("../../README.md").contains(&transcript),
+        "put this in README.md:\n{transcript}"
+    );
+}

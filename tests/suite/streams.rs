@@ -212,7 +212,7 @@ proptest! {
             (shown, text) = (now, new_text.into_owned());
         }
         let outcome = |result: Result<typecast::Extraction<Resume>, typecast::ExtractionError>| {
-            result.map(|out| (out.value, out.report)).map_err(|error| error.report().clone())
+            result.map(|out| (out.value, out.report)).map_err(|error| Box::new(error.report().clone()))
         };
         let whole = outcome(Parser::new().parse_with_report(&reply));
         prop_assert_eq!(shown.pop().unwrap(), whole.as_ref().ok().map(|(value, _)| json!(value)));

@@ -125,7 +125,7 @@ fn json_lines(
     let lines = (1_u64..)
         .zip(text.lines())
         .filter(|(_, line)| !matches!(line, Ok(line) if line.trim().is_empty()));
-    lines.map(move |(number, line)| {
+    lines.enumerate().map(move |(position, (number, line))| {
         let wrong =
             |why: &dyn fmt::Display| Stop::error(format_args!("{name}, line {number}: {why}"));
         let line = line.map_err(|error| wrong(&format_args!("{error}; save the file as UTF-8")))?;
@@ -144,13 +144,13 @@ fn json_lines(
         })?;
         let input = match take(&columns.text_field) {
             Some(Value::String(text)) => Ok(text.into()),
-            Some(_) => Err(format!("{:?} is not a string", columns.text_field)),
-            None => {
+            None if position == 0 => {
                 return Err(wrong(&format_args!(
                     "no key {:?}; name the key with --text-field",
                     columns.text_field
                 )));
             }
+            _ => Err(format!("no string under {:?}", columns.text_field)),
         };
         Ok(Document { id, input })
     })

@@ -22,7 +22,7 @@ fn lines(output: &str) -> BTreeMap<String, Value> {
 
 #[test]
 fn it_filters_json_lines_and_outlives_a_bad_document() {
-    let input = "{\"id\":1,\"text\":\"Ada 36\"}\n{\"id\":\"b\",\"text\":\"Ben 360\"}\n{\"id\":3,\"text\":null}\n";
+    let input = "{\"id\":1,\"text\":\"Ada 36\"}\n{\"id\":\"b\",\"text\":\"Ben 360\"}\n{\"id\":3}\n";
     let command = format!(
         "batch --schema person.json - --out - --max-attempts 1 --concurrency 1 {}",
         Server::of_people().flags

@@ -14,8 +14,8 @@ const HEAD: &str = r#"<!doctype html>
 body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .25rem .6rem; border-bottom: 1px solid #8884 }
-td { overflow-wrap: anywhere; unicode-bidi: isolate }
-td:first-child { min-width: 7rem }
+td { unicode-bidi: isolate }
+td:nth-child(n + 3) { overflow-wrap: anywhere }
 svg { display: block; width: 100%; min-width: 16rem; height: 1.4em; overflow: visible }
 .axis { stroke: #8886 } .interval { stroke: #3b82c4; stroke-width: 4 } circle { fill: currentColor }
 </style>
