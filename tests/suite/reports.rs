@@ -106,7 +106,7 @@ fn nobodys_text_reaches_display_debug_or_a_span() {
     let spans =
         tracing_subscriber::fmt().with_span_events(tracing_subscriber::fmt::format::FmtSpan::CLOSE);
     // A global subscriber, because tracing caches for all threads whether a span is wanted.
-    spans.with_writer(move || writer.clone()).init();
+    spans.with_ansi(false).with_writer(move || writer.clone()).init();
     let events = log.clone();
     let tc = tc
         .with_observer(move |event| events.0.lock().unwrap().extend(format!("{event:?}").bytes()));

@@ -51,7 +51,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
     outcome?;
     match summary.outcomes.get(&Ending::TransportFailed) {
         Some(count) => Err(Stop::error(format_args!(
-            "{count} documents got no reply; run the same command again to retry them"
+            "{count} of the documents got no reply; run the same command again to retry"
         ))),
         None if summary.failures() + earlier_failures > 0 => Err(Stop::Failed),
         None => Ok(()),

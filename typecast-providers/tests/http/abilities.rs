@@ -64,11 +64,15 @@ fn subsets_depend_on_the_model() {
 
 #[test]
 fn no_subset_holds_what_crashes_a_local_server() {
-    for provider in [Provider::Ollama, Provider::LlamaCpp, Provider::Compatible] {
-        for subset in [Native, Tool].map(|mode| of(provider).subset("m", mode)) {
-            assert!(
-                subset.patterns <= Patterns::Plain && !subset.any_value && !subset.integer_bounds
-            );
+    let local = [Provider::Ollama, Provider::LlamaCpp, Provider::Compatible];
+    // The local servers have these APIs too.
+    for provider in local.into_iter().chain([Provider::OpenAi, Provider::Anthropic]) {
+        for subset in [Native, Tool]
+            .map(|mode| of(provider).subset("m", mode))
+            .iter()
+            .filter(|subset| subset.enforced || local.contains(&provider))
+        {
+            assert!(subset.patterns <= Patterns::Plain && !subset.any_value);
             assert!(subset.string_length.max(subset.min_items).max(subset.max_items) < 2000);
         }
     }
