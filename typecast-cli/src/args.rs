@@ -94,3 +94,11 @@ impl Strictness {
         if self.strict { Alignment::Strict } else { Alignment::Lenient }
     }
 }
+
+pub(crate) fn amount(flag: &str) -> Result<f64, &'static str> {
+    flag.trim()
+        .parse()
+        .ok()
+        .filter(|amount| (0.0..f64::INFINITY).contains(amount))
+        .ok_or("give a number from 0 up")
+}

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use typecast::providers::{Price, Provider, Recorder, Replay};
 use typecast::{Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
 
-use crate::args::Strictness;
+use crate::args::{Strictness, amount};
 use crate::exit::{Outcome, Stop};
 
 #[derive(clap::Args)]
@@ -55,11 +55,8 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 }
 
 fn price(flag: &str) -> Result<Price, &'static str> {
-    let dollars = |text: &str| text.trim().parse().ok().filter(|dollars: &f64| *dollars >= 0.0);
-    let price = flag
-        .split_once(',')
-        .and_then(|(input, output)| Some(Price::new(dollars(input)?, dollars(output)?)));
-    price.ok_or("write two prices, such as 0.10,0.50")
+    let (input, output) = flag.split_once(',').ok_or("write two prices, such as 0.10,0.50")?;
+    Ok(Price::new(amount(input)?, amount(output)?))
 }
 
 pub(crate) struct Model {
@@ -99,6 +96,22 @@ impl ModelArgs {
             name,
             is_local,
         })
+    }
+
+    /// All that changes the answers, besides the model itself.
+    pub(crate) fn settings(&self) -> String {
+        let Self { mode, max_attempts, max_output_tokens, temperature, instructions, .. } = self;
+        format!(
+            "{:?}",
+            (
+                mode,
+                max_attempts,
+                max_output_tokens,
+                temperature,
+                instructions,
+                self.strictness.alignment()
+            )
+        )
     }
 
     fn transport(&self, provider: Provider) -> Outcome<Arc<dyn Transport>> {

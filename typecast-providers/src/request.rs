@@ -83,7 +83,7 @@ pub enum Part {
 }
 
 /// An image or a PDF that the model reads.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Attachment {
     media_type: &'static str,
     bytes: Arc<[u8]>,

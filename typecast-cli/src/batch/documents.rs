@@ -103,10 +103,10 @@ fn read(path: &Path, columns: &Columns) -> Outcome<Reading> {
         && text.read_until(b'\n', &mut first).map_err(|error| input::unreadable(path, error))? > 0
     {
     }
-    let is_json = matches!(first.trim_ascii_start().first(), Some(b'{' | b'[') | None);
+    let is_json = matches!(first.trim_ascii(), [] | [b'['] | [b'{', ..] | [b'[', b'{', ..]);
     let text = std::io::Cursor::new(first).chain(text);
     Ok(if is_json {
-        Box::new(json_lines(text, name, columns.clone()))
+        Box::new(json_lines(text, name, columns.clone(), path.is_file()))
     } else {
         Box::new(table::rows(text, name, columns)?)
     })
@@ -121,6 +121,7 @@ fn json_lines(
     text: impl BufRead,
     name: String,
     columns: Columns,
+    is_file: bool,
 ) -> impl Iterator<Item = Outcome<Document>> {
     let lines = (1_u64..)
         .zip(text.lines())
@@ -144,7 +145,8 @@ fn json_lines(
         })?;
         let input = match take(&columns.text_field) {
             Some(Value::String(text)) => Ok(text.into()),
-            None if position == 0 => {
+            // A pipe may be any slice of the data, and Spark leaves null texts out.
+            None if position == 0 && is_file => {
                 return Err(wrong(&format_args!(
                     "no key {:?}; name the key with --text-field",
                     columns.text_field

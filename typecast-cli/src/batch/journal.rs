@@ -22,13 +22,13 @@ pub(crate) struct Line {
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub(crate) value: Option<Json>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    error: Option<Failure>,
+    pub(crate) error: Option<Failure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) report: Option<ExtractionReport>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Failure {
+pub(crate) struct Failure {
     kind: Ending,
     message: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -105,6 +105,8 @@ pub(crate) struct Purpose {
     version: u32,
     model: String,
     schema: serde_json::Value,
+    /// Of an eval's documents and settings.
+    digest: Option<u64>,
 }
 
 impl Purpose {
@@ -113,7 +115,12 @@ impl Purpose {
             version: 1,
             model,
             schema: serde_json::from_str(&schema.to_json()).unwrap_or_default(),
+            digest: None,
         }
+    }
+
+    pub(crate) fn with_digest(self, digest: u64) -> Self {
+        Self { digest: Some(digest), ..self }
     }
 }
 
@@ -214,6 +221,9 @@ fn claim(path: &Path, purpose: &Purpose, has_lines: bool) -> Outcome<File> {
         Ok(earlier) if earlier == *purpose => Ok(file),
         Ok(earlier) if earlier.model != purpose.model => {
             refuse(&format!("was written with the model {}", earlier.model))
+        }
+        Ok(earlier) if earlier.schema == purpose.schema => {
+            refuse("was written for other documents or settings")
         }
         _ => refuse("was written under another schema"),
     }

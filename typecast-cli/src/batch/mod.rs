@@ -12,12 +12,12 @@ pub(crate) use documents::{Columns, Document, Documents};
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 pub(crate) use journal::{Journal, Line, Purpose};
-use typecast::report::{Outcome as Ending, Summary};
+use typecast::report::Summary;
 use typecast::{Batch, ExtractionError, Json, Schema, TypeCast};
 
 use crate::exit::{Outcome, Stop};
 
-/// So many transport failures in a row are the server's, and no document's.
+/// So many transient failures in a row are the server's, and no document's.
 const LONGEST_OUTAGE: usize = 50;
 
 #[derive(clap::Args)]
@@ -30,18 +30,24 @@ pub(crate) struct LimitArgs {
     #[arg(long, value_name = "N")]
     requests_per_minute: Option<NonZero<u32>>,
     /// Stop before this run costs more than this many US dollars
-    #[arg(long, value_name = "USD")]
+    #[arg(long, value_name = "USD", value_parser = crate::args::amount)]
     max_cost: Option<f64>,
 }
 
 impl LimitArgs {
-    /// `spent` is what earlier batches of this command have cost.
-    pub(crate) fn batch(&self, is_local: bool, spent: f64) -> Batch {
+    /// `spent` is what earlier batches of this command have cost, if that is known.
+    pub(crate) fn batch(&self, is_local: bool, spent: Option<f64>) -> Outcome<Batch> {
         let batch = Batch::new(self.concurrency.map_or(if is_local { 1 } else { 8 }, NonZero::get));
         let batch = self
             .requests_per_minute
             .map_or(batch, |requests| batch.with_requests_per_minute(requests.get()));
-        self.max_cost.map_or(batch, |dollars| batch.with_max_cost(dollars - spent))
+        match (self.max_cost, spent) {
+            (None, _) => Ok(batch),
+            (Some(dollars), Some(spent)) => Ok(batch.with_max_cost(dollars - spent)),
+            (Some(_), None) => Err(Stop::error(
+                "the server does not report its usage, so --max-cost cannot cover a further run",
+            )),
+        }
     }
 }
 
@@ -80,7 +86,8 @@ pub(crate) async fn run(
     while let Some(((id, unreadable), result)) = results.next().await {
         let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
         summary.add(report);
-        outage.set(if report.outcome == Ending::TransportFailed { outage.get() + 1 } else { 0 });
+        let is_outage = matches!(&result, Err(ExtractionError::TransportFailed { error, .. }) if error.is_transient());
+        outage.set(if is_outage { outage.get() + 1 } else { 0 });
         match result {
             Err(error) if error.ends_batch() => stop.set(Some(error.into())),
             Err(error) if outage.get() >= LONGEST_OUTAGE => stop.set(Some(error.into())),

@@ -10,6 +10,9 @@ use crate::exit::{Outcome, Stop};
 /// How many lines of title may stand above the header.
 const LONGEST_TITLE: usize = 20;
 
+/// A last row of our own. The CSV reader lets an open quote run to the end, and then swallows it.
+const END: &str = "\0\0";
+
 /// The header is the first line that names both columns, and it shows the separator too.
 pub(super) fn rows<R: BufRead>(
     mut text: R,
@@ -34,9 +37,10 @@ pub(super) fn rows<R: BufRead>(
         Stop::error(format_args!("{name} has no header with the columns {id_field:?} and {text_field:?}; name them with --id-field and --text-field"))
     })?;
 
+    let text = text.chain(Cursor::new(format!("\n{END}")));
     let mut records = reader(separator, Cursor::new(header).chain(text)).into_records();
     let width = records.next().and_then(Result::ok).map_or(0, |header| header.len());
-    let is_blank = |cell: &str| cell.trim().is_empty();
+    let is_blank = |cell: &str| cell.trim().is_empty() || cell == END;
     let rows = records.filter(move |row| !matches!(row, Ok(row) if row.iter().all(is_blank)));
     Ok(rows.map(move |row| {
         let wrong = |position: Option<&csv::Position>, why: &str| {
@@ -48,6 +52,9 @@ pub(super) fn rows<R: BufRead>(
         let row = row.map_err(|error| {
             wrong(error.position(), "this is not UTF-8 text; save the file as UTF-8")
         })?;
+        if row.iter().any(|cell| cell.ends_with(END)) {
+            return Err(wrong(row.position(), "a double quote is never closed"));
+        }
         if !row.iter().skip(width).all(is_blank) {
             return Err(wrong(
                 row.position(),

@@ -32,12 +32,22 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
     let (schema, model) = (args.schema.load(built_in)?, args.model.connect()?);
+    let place = |path| std::path::absolute(path).ok();
+    if args.input.is_dir()
+        && place(&args.out)
+            .zip(place(&args.input))
+            .is_some_and(|(out, input)| out.starts_with(input))
+    {
+        return Err(Stop::error(
+            "the output would be read as a document; put it outside the input folder",
+        ));
+    }
     let documents = Documents::open(&args.input, &args.columns, None)?;
     if documents.count == Some(0) {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
     }
     let mut journal = Journal::open(&args.out, &Purpose::new(model.name, &schema), args.reports)?;
-    let (mut summary, limits) = (Summary::default(), args.limits.batch(model.is_local, 0.0));
+    let (mut summary, limits) = (Summary::default(), args.limits.batch(model.is_local, Some(0.0))?);
     let outcome =
         block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
 

@@ -17,6 +17,7 @@ use crate::model::block_on;
 
 const MOST_BYTES: usize = 1 << 20;
 const MOST_ERRORS: usize = 20;
+const LONGEST_ERROR: usize = 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -55,10 +56,22 @@ impl Server {
         let errors = error.report().attempts.iter().flat_map(|attempt| {
             let more = (attempt.unlisted_errors > 0)
                 .then(|| format!("$: and {} more errors", attempt.unlisted_errors));
-            attempt.errors.iter().map(|issue| issue.render()).chain(more)
+            attempt.errors.iter().map(|issue| shortened(issue.render())).chain(more)
         });
         json!({"valid": false, "errors": errors.collect::<Vec<_>>(), "value": null})
     }
+}
+
+/// A path holds the agent's own keys, which may be of any length.
+fn shortened(mut error: String) -> String {
+    if error.len() > LONGEST_ERROR {
+        let half = LONGEST_ERROR / 2;
+        error.replace_range(
+            error.floor_char_boundary(half)..error.ceil_char_boundary(error.len() - half),
+            "…",
+        );
+    }
+    error
 }
 
 /// What `validate` checks and JSON Schema cannot say. An `assert` is never told to a model.

@@ -3,7 +3,6 @@
 pub(crate) mod batch;
 pub(crate) mod eval;
 pub(crate) mod extract;
-mod gates;
 pub(crate) mod mcp;
 pub(crate) mod parse;
 pub(crate) mod report;

@@ -38,7 +38,7 @@ fn files_as_people_save_them_give_one_result() {
     let files: [Vec<u8>; 6] = [
         "id,text\na,\"Åsa, 1\"\nb,Ben 2\n".into(),
         "\u{feff}ID;Text\r\na;Åsa, 1\r\n;\r\n\r\nb;Ben 2".into(),
-        "People of 2026\n\ntext\tid\tnote\nÅsa, 1\ta\t\nBen 2\tb\tx\n".into(),
+        "[People of 2026]\n\ntext\tid\tnote\nÅsa, 1\ta\t\nBen 2\tb\tx\n".into(),
         utf_16("\u{feff}id\ttext\r\na\tÅsa, 1\r\nb\tBen 2\r\n"),
         "\u{feff}\r\n{\"Id\":\"a\",\"TEXT\":\"Åsa, 1\"}\r\n\r\n{\"id\":\"b\",\"text\":\"Ben 2\"}"
             .into(),
@@ -63,7 +63,8 @@ fn files_as_people_save_them_give_one_result() {
 #[test]
 fn a_fault_of_the_input_is_named_before_any_call() {
     let (folder, server) = (Folder::new(), Server::of_people());
-    let files: [&[u8]; 7] = [
+    let files: [&[u8]; 8] = [
+        b"id,text\na,\"Ada 1\nb,Ben 2\n",
         b"id,text\na,Ada 1\na,Ben 2\n",
         b"id,text\na,Ada, 1\n",
         b"id,text\n,Ada 1\n",
@@ -148,4 +149,17 @@ fn bad_credentials_and_the_cost_cap_stop_it() {
         folder.run(&format!("{BATCH} --price 1000,1000 --max-cost 2 {}", server.flags), "");
     assert!(code != 0 && (10..=18).contains(&server.requests()), "{}: {told}", server.requests());
     assert_eq!(lines(&folder.read("out.jsonl")).len(), server.requests());
+}
+
+#[test]
+fn documents_that_the_server_rejects_are_no_outage() {
+    let (folder, server) = (
+        Folder::new(),
+        Server::new(
+            |_, document| if document == "Ada 69" { Ok(person(document)) } else { Err(400) },
+        ),
+    );
+    folder.write("in", people(70));
+    folder.run(&format!("{BATCH} {}", server.flags), "");
+    assert_eq!(lines(&folder.read("out.jsonl"))["69"]["value"]["age"], 69);
 }

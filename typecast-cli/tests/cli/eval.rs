@@ -69,3 +69,40 @@ fn saved_values_are_scored_and_their_text_stays_text() {
         "eval --schema person.json --labels labels --predictions labels --min-accuracy 100";
     assert_eq!(folder.run(agreement, "").0, 0);
 }
+
+#[test]
+fn no_gate_passes_on_stale_or_partial_results() {
+    let (folder, server) = (folder(), Server::of_people());
+    let run = |flags: &str| folder.run(&format!("{EVAL} --yes {flags} {}", server.flags), "");
+    assert_eq!(run("--min-accuracy 100").0, 0);
+    assert!(run("--baseline eval/results.json").2.contains("replace their baseline"));
+    assert!(run("--instructions Other").2.contains("other documents or settings"));
+    folder.write("documents/0.txt", "Ben 0");
+    assert!(run("--min-accuracy 100").2.contains("other documents or settings"));
+
+    let mostly_down =
+        Server::new(
+            |_, document| if document == "Ada 1" { Ok(person(document)) } else { Err(400) },
+        );
+    assert_eq!(
+        folder
+            .run(&format!("{EVAL} --yes --out down --min-validity 99 {}", mostly_down.flags), "")
+            .0,
+        1
+    );
+
+    let score = |lines: &str, flags: &str| {
+        folder.write("saved.jsonl", lines);
+        folder
+            .run(
+                &format!(
+                    "eval --schema person.json --predictions saved.jsonl --min-validity 100{flags}"
+                ),
+                "",
+            )
+            .0
+    };
+    let line = format!("{{\"id\":1,\"value\":{}}}\n", person("Ada 1"));
+    assert_eq!([score(&line, ""), score(&line, " --labels labels")], [0, 1]);
+    assert_eq!([score("{\"id\":1,\"value\":{}}\n", ""), score(&line.repeat(2), "")], [1, 2]);
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
 
 use futures_util::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
@@ -95,9 +96,11 @@ impl TypeCast {
                 (id, result)
             }
         };
-        let documents =
-            documents.take_while(move |_| std::future::ready(!ended.load(Ordering::Relaxed)));
-        documents.map(extract).buffer_unordered(batch.concurrency)
+        // It needs no waker: an extraction sets the flag and yields, so the stream is polled again.
+        let end = std::future::poll_fn(move |_| {
+            if ended.load(Ordering::Relaxed) { Poll::Ready(()) } else { Poll::Pending }
+        });
+        documents.take_until(end).map(extract).buffer_unordered(batch.concurrency)
     }
 }
 

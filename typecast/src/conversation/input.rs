@@ -13,7 +13,7 @@ use typecast_providers::Attachment;
 /// let scan = Attachment::new(b"%PDF-1.7 ...").expect("a PDF");
 /// let input = Input::from("The signed copy:").with_attachment(scan);
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Input {
     pub(super) text: String,

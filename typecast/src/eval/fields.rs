@@ -50,6 +50,13 @@ impl Tally {
         self.1 + self.2 == 0
     }
 
+    pub(super) fn precision_and_recall(self) -> (f64, f64) {
+        let share = |misses: usize| {
+            if self.is_perfect() { 100.0 } else { percent(self.0, self.0 + misses) }
+        };
+        (share(self.1), share(self.2))
+    }
+
     pub(super) fn f1(self) -> f64 {
         if self.is_perfect() { 100.0 } else { percent(2 * self.0, 2 * self.0 + self.1 + self.2) }
     }

@@ -63,7 +63,7 @@ pub struct Prediction {
     pub id: String,
     /// Its valid value, if it got one.
     pub value: Option<Json>,
-    /// False if no reply came, so that the document says nothing about validity.
+    /// False if a reply that was asked for never came, so that the document says nothing about validity.
     pub was_answered: bool,
     /// How it went, if that is known.
     pub report: Option<ExtractionReport>,
@@ -78,7 +78,12 @@ impl Prediction {
     /// Adds the report.
     #[must_use]
     pub fn with_report(self, report: ExtractionReport) -> Self {
-        Self { was_answered: report.attempt_count() > 0, report: Some(report), ..self }
+        Self {
+            was_answered: report.attempt_count() > 0
+                && report.outcome != crate::report::Outcome::TransportFailed,
+            report: Some(report),
+            ..self
+        }
     }
 }
 
@@ -149,6 +154,19 @@ impl Eval {
     ///
     /// If the label is not valid for the schema.
     pub fn label(&mut self, id: impl Into<String>, json: &str) -> Result<(), EvalError> {
+        self.labels.insert(id.into(), self.read(json)?);
+        Ok(())
+    }
+
+    /// A value from elsewhere, which is read as a label is. If it is invalid, the document has none.
+    pub fn prediction(&self, id: impl Into<String>, json: &str) -> Prediction {
+        Prediction::new(
+            id,
+            self.read(json).ok().and_then(|tree| serde_json::from_str(&tree.text).ok()),
+        )
+    }
+
+    fn read(&self, json: &str) -> Result<Tree, EvalError> {
         let (alignment, limits, reshaping) =
             (Alignment::Lenient, Limits::default(), Default::default());
         let judge = Judge { model: &self.schema.0, source: None, alignment, limits, reshaping };
@@ -156,8 +174,7 @@ impl Eval {
         if let Some(fault) = reading.verdict.faults.first() {
             return Err(EvalError(fault.issue.to_string()));
         }
-        self.labels.insert(id.into(), reading.tree);
-        Ok(())
+        Ok(reading.tree)
     }
 
     /// Extracts from each `(id, text)`.

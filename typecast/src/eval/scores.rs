@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 use typecast_providers::Mode;
 
-use super::fields::{Tally, percent};
+use super::fields::Tally;
 use super::{Estimate, Eval, Prediction};
 use crate::report::{Attempt, ChangeKind, ExtractionReport, Issue, IssueKind, Summary};
 use crate::scan::scan;
@@ -19,7 +19,7 @@ use crate::{Enforcer, Lowering};
 pub struct Scores {
     /// The documents of the run.
     pub documents: usize,
-    /// Those that got at least one reply, over which validity, calls and time are taken.
+    /// Those that got their replies, over which validity, calls and time are taken.
     pub answered: usize,
     /// The labels that belong to none of the documents, and so count for nothing.
     pub unused_labels: usize,
@@ -159,9 +159,7 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
     let fields = eval.fields.iter().zip(tallies).map(|(field, tally)| FieldScore {
         path: field.path.to_string(),
         percent: tally.f1(),
-        precision_and_recall: field
-            .is_list
-            .then(|| (percent(tally.0, tally.0 + tally.1), percent(tally.0, tally.0 + tally.2))),
+        precision_and_recall: field.is_list.then(|| tally.precision_and_recall()),
     });
 
     let answered: Vec<_> =

@@ -1,6 +1,6 @@
 //! What makes an eval fail a CI job.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use typecast::eval::{Estimate, Results, Run};
 
@@ -23,9 +23,17 @@ pub(crate) struct GateArgs {
 }
 
 impl GateArgs {
-    /// It is read before the run, whose results may replace the same file.
-    pub(super) fn baseline(&self) -> Outcome<Option<Results>> {
+    /// `output` is where this eval's own results will go.
+    pub(super) fn baseline(&self, output: &Path) -> Outcome<Option<Results>> {
         let read = |path: &PathBuf| {
+            if path
+                .canonicalize()
+                .is_ok_and(|path| output.canonicalize().is_ok_and(|own| own == path))
+            {
+                return Err(Stop::error(
+                    "the results would replace their baseline; name another --out",
+                ));
+            }
             serde_json::from_str(&input::text(path)?).map_err(|error| {
                 Stop::error(format_args!(
                     "{} is not an eval's results.json: {error}",
@@ -36,10 +44,23 @@ impl GateArgs {
         self.baseline.as_ref().map(read).transpose()
     }
 
-    pub(super) fn check(&self, results: &Results, baseline: Option<&Results>) -> Outcome {
+    fn is_set(&self) -> bool {
+        self.min_validity.or(self.min_accuracy).is_some() || self.baseline.is_some()
+    }
+
+    /// `left_out` counts the labels that are invalid or lack their saved prediction.
+    pub(super) fn check(
+        &self,
+        results: &Results,
+        baseline: Option<&Results>,
+        left_out: usize,
+    ) -> Outcome {
         let mut failures: Vec<_> =
             results.runs.iter().flat_map(|run| self.failures(run, baseline)).collect();
         failures.extend(results.runs.is_empty().then(|| "there are no documents".into()));
+        failures.extend((self.is_set() && left_out > 0).then(|| {
+            format!("{left_out} of the labels could not be used, and a gate needs them all")
+        }));
         failures.iter().for_each(|failure| tell(format_args!("failed: {failure}")));
         if failures.is_empty() { Ok(()) } else { Err(Stop::Failed) }
     }
@@ -65,8 +86,9 @@ impl GateArgs {
             tell(format_args!("{name}: {gain} points against the baseline"));
             (gain.high < 0.0).then(|| "the end-to-end accuracy is below the baseline's".into())
         });
+        let unanswered = scores.documents - scores.answered;
         let failures = [
-            (scores.answered == 0).then(|| "no document got a reply".into()),
+            (scores.answered == 0 || unanswered > 0).then(|| format!("{unanswered} of {} documents got no reply; the log says why, and the same command retries them", scores.documents)),
             below("validity", scores.valid, self.min_validity),
             below("the end-to-end accuracy", scores.end_to_end, self.min_accuracy),
             regression,
