@@ -1,17 +1,20 @@
 //! The most memory that a stream holds: `cargo bench --bench memory`. It is a program of its own,
 //! since counting allocations would slow the timed ones.
 
-#[path = "speed/postings.rs"]
-mod postings;
+#[path = "speed/samples/mod.rs"]
+#[expect(dead_code, unused_imports, reason = "only the postings are streamed")]
+mod samples;
 #[path = "speed/watch.rs"]
 mod watch;
+
+use samples::{Posting, Sample};
 
 #[global_allocator]
 static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 fn main() {
     let [small, large] = [200_000, 2_000_000].map(|bytes| {
-        let reply = postings::reply(bytes);
+        let reply = Posting::reply(bytes);
         let before = MEMORY.current_usage();
         MEMORY.reset_peak_usage();
         watch::watch(&reply, true);

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use typecast::{Extractable, Parser};
 
 use crate::clock::time;
-use crate::postings::{Posting, reply};
+use crate::samples::{Posting, Sample};
+use crate::table;
 
 #[derive(Deserialize, Extractable)]
 #[serde(untagged)]
@@ -20,8 +21,7 @@ enum Nested {
 struct Names(#[extract(unique(ignore_case), inner(verbatim))] Vec<String>);
 
 fn row(name: &str, input: impl Fn(usize) -> String, work: impl Fn(&str)) {
-    let [small, large] = [200_000, 2_000_000].map(input).map(|input| time(|| work(&input)));
-    println!("| {name} | {:.2} ms | {:.2} ms | {:.1}× |", small / 1e3, large / 1e3, large / small);
+    table::growth(name, [200_000, 2_000_000].map(input).map(|input| time(|| work(&input))));
 }
 
 fn numbered(bytes: usize, item: impl Fn(usize) -> String) -> String {
@@ -29,8 +29,8 @@ fn numbered(bytes: usize, item: impl Fn(usize) -> String) -> String {
 }
 
 pub(crate) fn run() {
-    println!("| Input | 200 KB | 2 MB | Growth |\n|---|---|---|---|");
-    row("stream of postings", reply, |reply| _ = crate::watch::watch(reply, true));
+    table::head(&["Input", "200 KB", "2 MB", "Growth"]);
+    row("stream of postings", Posting::reply, |reply| _ = crate::watch::watch(reply, true));
     let faults = [
         ("\"", "'"),
         ("\"", ""),
@@ -52,7 +52,7 @@ pub(crate) fn run() {
         let name = format!("each `{}` as `{}`", from, to.replace('\n', "\\n"));
         row(
             &name,
-            |bytes| reply(bytes).replace(from, to),
+            |bytes| Posting::reply(bytes).replace(from, to),
             |reply| _ = typecast::parse::<Vec<Posting>>(reply),
         );
     }

@@ -3,11 +3,12 @@
 use jiter::{JsonValue, PartialMode};
 
 use crate::clock::time;
-use crate::postings::reply;
+use crate::samples::{Posting, Sample};
+use crate::table;
 use crate::watch::watch;
 
 pub(crate) fn run() {
-    let reply = reply(20_000);
+    let reply = Posting::reply(20_000);
     let jiter = time(|| {
         let ends = (16..reply.len()).step_by(16).chain([reply.len()]);
         let parse = |end| {
@@ -19,13 +20,12 @@ pub(crate) fn run() {
         };
         ends.filter(|&end| parse(end).is_ok()).count()
     });
-    println!(
-        "| 20 KB | Time | Times faster |\n|---|---|---|\n| Re-parsing with jiter | {jiter:.0} µs | |"
-    );
+    table::head(&["A stream of 20 KB", "Time", "Times faster"]);
+    table::row(["Re-parsing with jiter".into(), table::duration(jiter), String::new()]);
     for (name, takes_items) in
         [("typecast", false), ("typecast, and each item validated and decoded", true)]
     {
         let ours = time(|| watch(&reply, takes_items));
-        println!("| {name} | {ours:.0} µs | {:.0} |", jiter / ours);
+        table::row([name.into(), table::duration(ours), format!("{:.0}", jiter / ours)]);
     }
 }

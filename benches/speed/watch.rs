@@ -1,7 +1,7 @@
 use futures_util::stream;
 use typecast::{Parser, field};
 
-use crate::postings::Posting;
+use crate::samples::Posting;
 
 /// Reads the newest posting's title after each chunk. With `takes_items`, it also validates and
 /// decodes each posting as it closes.

@@ -110,9 +110,7 @@ fn a_folder_is_converted_again_when_it_changes() {
 #[test]
 #[ignore = "needs the GGUF file that `TYPECAST_MODEL_SIZE=135m tests/local-model start` makes"]
 fn a_gguf_file_from_llama_cpp_is_tokenised_like_the_original() {
-    let path =
-        dirs::cache_dir().unwrap().join("typecast-local-model/models/smollm2-135m-q8_0.gguf");
-    let (transport, gguf) = (Embedded::new(), path.to_str().unwrap());
+    let (transport, gguf) = (Embedded::new(), &std::env::var("TYPECAST_TEST_GGUF").unwrap());
     assert_knows_paris(&transport, gguf);
     for text in ["Zürich", "{\"total\": 12345.67,  \"at\":   2024}", "a  1\n\n2 ²³ <|im_end|>"] {
         let count = |model| reply(&transport, &chat(model, text)).usage.unwrap().input_tokens;
