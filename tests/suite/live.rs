@@ -6,10 +6,12 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use typecast::providers::{Anthropic, Compatible, Ollama, OpenAi};
+use typecast::providers::TransportErrorKind::{InputTooLong, InvalidRequest};
+use typecast::providers::{Anthropic, Attachment, Compatible, Ollama, OpenAi};
 use typecast::stream::Update;
 use typecast::{
-    Cited, Extractable, ExtractionError, Mode, Params, RetryPolicy, Transport, TypeCast, field,
+    Cited, Extractable, ExtractionError, Input, Mode, Params, RetryPolicy, Transport, TypeCast,
+    field,
 };
 
 use crate::types::{Adjacent, Drawing, External, Folder, Tally, Untagged};
@@ -109,12 +111,15 @@ async fn ollama() {
     let tc = server(Ollama::new(variable("OLLAMA_HOST")));
     extracts_and_streams(&tc).await;
     takes_the_gallery(&tc, true).await;
-    let Err(ExtractionError::TransportFailed { error, .. }) =
-        tc.extract::<Person>(TEXT.repeat(1000)).await
-    else {
-        panic!()
+    let failure = async |tc: &TypeCast, input: Input| match tc.extract::<Person>(input).await {
+        Err(ExtractionError::TransportFailed { error, .. }) => error.kind(),
+        other => panic!("{other:?}"),
     };
-    assert_eq!(error.kind(), typecast::providers::TransportErrorKind::InputTooLong);
+    let (long, image) = (TEXT.repeat(1000), Attachment::new(b"\x89PNG\r\n\x1a\n").unwrap());
+    assert_eq!(failure(&tc, (&long).into()).await, InputTooLong);
+    assert_eq!(failure(&tc, image.into()).await, InvalidRequest);
+    let cutting = server(Compatible::new(variable("OLLAMA_HOST") + "/v1"));
+    assert_eq!(failure(&cutting, long.into()).await, InputTooLong);
 }
 
 #[tokio::test]

@@ -69,6 +69,10 @@ pub(crate) struct SchemaFile {
 }
 
 impl SchemaFile {
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.schema.is_none()
+    }
+
     pub(crate) fn load(&self, built_in: Option<Schema>) -> Outcome<Schema> {
         match (&self.schema, built_in) {
             (None, Some(schema)) => Ok(schema),

@@ -35,7 +35,7 @@ pub(crate) struct ModelArgs {
     temperature: Option<f64>,
     /// Further instructions for the model
     #[arg(long, value_name = "TEXT")]
-    instructions: Option<String>,
+    pub(crate) instructions: Option<String>,
     /// The model's price, in US dollars for a million input and output tokens
     #[arg(long, value_name = "IN,OUT", value_parser = price)]
     price: Option<Price>,

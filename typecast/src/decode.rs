@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use crate::report::IssueKind;
-use crate::schema::{Model, decoder};
+use crate::schema::{Model, decoder, reason};
 use crate::tree::Value;
 use crate::validate::Fault;
 
@@ -21,11 +21,4 @@ pub(crate) fn decode<T: DeserializeOwned>(model: &Model, root: Value<'_>) -> Res
         let value = root.at(&path).unwrap_or(root);
         Fault::new(path, IssueKind::Decode, reason(error.inner())).got(value).into()
     })
-}
-
-/// serde's message without its position, which is in a text that nobody has seen.
-pub(crate) fn reason(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    let position = format!(" at line {} column {}", error.line(), error.column());
-    message.strip_suffix(&position).unwrap_or(&message).to_owned()
 }

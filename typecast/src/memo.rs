@@ -1,7 +1,11 @@
 //! Lets a schema keep what later stages derive from it, without knowing those stages.
 
 use std::any::Any;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+
+/// A map whose keys are our own, so that no reply can make them collide.
+pub(crate) type FastMap<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
 
 #[derive(Default)]
 pub(crate) struct Memo(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);

@@ -12,7 +12,7 @@ pub struct Number {
 
 impl Number {
     pub(crate) fn written(text: &str) -> Self {
-        Self { text: text.into(), nearest: nearest(text) }
+        Self { text: text.into(), nearest: Digits::new(text).nearest }
     }
 
     /// The nearest `f64`.
@@ -24,23 +24,38 @@ impl Number {
         Exact::parse(&self.text)
     }
 
-    /// How the numeral `value` compares with this number.
-    pub(crate) fn place(&self, value: &str) -> Ordering {
+    /// How `value` compares with this number.
+    #[inline]
+    pub(crate) fn place(&self, value: Digits<'_>) -> Ordering {
         // Rounding keeps order, so the digits are needed only when the floats tie.
-        match nearest(value).partial_cmp(&self.nearest) {
+        match value.nearest.partial_cmp(&self.nearest) {
             Some(order) if order.is_ne() => order,
-            _ if value == &*self.text => Ordering::Equal,
-            _ => Exact::parse(value).cmp(&self.exact()),
+            _ if value.text == &*self.text => Ordering::Equal,
+            _ => value.exact().cmp(&self.exact()),
         }
     }
 
     pub(crate) fn compare(&self, other: &Self) -> Ordering {
-        other.place(&self.text)
+        other.place(Digits { text: &self.text, nearest: self.nearest })
     }
 }
 
-fn nearest(text: &str) -> f64 {
-    text.parse::<i32>().map_or_else(|_| text.parse().unwrap_or(f64::NAN), f64::from)
+/// A number of a reply, read once for all the bounds that it is held to.
+#[derive(Clone, Copy)]
+pub(crate) struct Digits<'t> {
+    text: &'t str,
+    nearest: f64,
+}
+
+impl<'t> Digits<'t> {
+    pub(crate) fn new(text: &'t str) -> Self {
+        let whole = text.parse::<i64>().map(|whole| whole as f64);
+        Self { text, nearest: whole.unwrap_or_else(|_| text.parse().unwrap_or(f64::NAN)) }
+    }
+
+    pub(crate) fn exact(self) -> Option<Exact> {
+        Exact::parse(self.text)
+    }
 }
 
 impl fmt::Display for Number {

@@ -6,6 +6,7 @@ use std::fmt;
 use typecast_providers::TransportError;
 
 use crate::report::{ExtractionReport, Issue, Outcome};
+use crate::tree::Tree;
 
 /// A validated value, and how it was reached.
 #[derive(Clone, Debug)]
@@ -63,6 +64,9 @@ pub enum ExtractionError {
         report: Box<ExtractionReport>,
     },
 }
+
+/// The value with its JSON, or why there is none.
+pub(crate) type Done<T> = Result<(Extraction<T>, Tree), ExtractionError>;
 
 /// An error that does not have its report yet.
 pub(crate) enum Failure {

@@ -3,10 +3,10 @@
 use serde::de::DeserializeOwned;
 
 use crate::decode::decode;
-use crate::judge::Judge;
+use crate::judge::{Judge, Reading};
 use crate::lower::Reshaping;
-use crate::outcome::Failure;
-use crate::report::Attempt;
+use crate::outcome::{Done, Failure};
+use crate::report::Issue;
 use crate::source::Source;
 use crate::{
     Alignment, Extractable, Extraction, ExtractionError, ExtractionReport, Limits, Schema,
@@ -108,28 +108,12 @@ impl<'a> Parser<'a> {
         self.judge(schema, reply).map(|(out, _)| out)
     }
 
-    pub(crate) fn judge<T: DeserializeOwned>(
-        &self,
-        schema: &Schema,
-        reply: &str,
-    ) -> Result<(Extraction<T>, crate::tree::Tree), ExtractionError> {
-        let source = self.source.map(Source::new);
-        let (alignment, limits, reshaping) = (self.alignment, self.limits, Reshaping::default());
-        let judge =
-            Judge { model: &schema.0, source: source.as_ref(), alignment, limits, reshaping };
-        let mut report = ExtractionReport::new();
-        let mut reading = match judge.read(reply, self.has_ended) {
-            Ok(reading) => reading,
-            Err(issue) => {
-                report.attempts.push(Attempt { errors: vec![issue], ..Attempt::default() });
-                return Err(Failure::Unreadable.into_error(report));
-            }
-        };
-        judge.tidy(&mut reading);
+    pub(crate) fn judge<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Done<T> {
+        let mut reading = self.read(schema, reply)?;
         let decoded = reading.verdict.is_valid().then(|| decode(&schema.0, reading.value().root()));
         let value = decoded
             .and_then(|decoded| decoded.map_err(|fault| reading.verdict.faults.push(*fault)).ok());
-        report.attempts.push(Attempt::default());
+        let mut report = ExtractionReport::of_reply(Vec::new());
         reading.record(&mut report);
         match value {
             Some(value) => Ok((Extraction { value, report }, reading.into_value())),
@@ -139,6 +123,20 @@ impl<'a> Parser<'a> {
             }
         }
     }
+
+    fn read(&self, schema: &Schema, reply: &str) -> Result<Reading, ExtractionError> {
+        let source = self.source.map(Source::new);
+        let (alignment, limits, reshaping) = (self.alignment, self.limits, Reshaping::default());
+        let judge =
+            Judge { model: &schema.0, source: source.as_ref(), alignment, limits, reshaping };
+        let mut reading = judge.read(reply, self.has_ended).map_err(unreadable)?;
+        judge.tidy(&mut reading);
+        Ok(reading)
+    }
+}
+
+pub(crate) fn unreadable(issue: Issue) -> ExtractionError {
+    Failure::Unreadable.into_error(ExtractionReport::of_reply(vec![issue]))
 }
 
 impl std::fmt::Debug for Parser<'_> {

@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Write};
 
-use crate::tree::quote;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Step<Name = String> {
     /// A key that the schema declares.
@@ -57,7 +55,7 @@ impl<Name: AsRef<str>> fmt::Display for Step<Name> {
             Self::Index(index) => write!(f, "[{index}]"),
             Self::Field(name) | Self::Key(name) => match name.as_ref() {
                 name if is_word(name) => write!(f, ".{name}"),
-                name => write!(f, "[{}]", quote(name)),
+                name => write!(f, "[{}]", serde_json::Value::from(name)),
             },
         }
     }

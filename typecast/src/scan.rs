@@ -1,5 +1,7 @@
 //! The one strict JSON scanner. It can stop at any byte and go on when more text has come.
 
+use smallvec::SmallVec;
+
 use crate::number::{Exact, is_json_number};
 use crate::tree::{Kind, Node, OPEN, Tree};
 
@@ -67,14 +69,14 @@ pub(crate) struct Scanner {
     at: usize,
     expect: Expect,
     /// The lists and objects that have not closed, outermost first.
-    open: Vec<u32>,
+    open: SmallVec<[u32; 16]>,
     depth: usize,
     takes_numerals: bool,
 }
 
 impl Scanner {
     pub(crate) fn new(depth: usize) -> Self {
-        Self { at: 0, expect: Expect::Value, open: Vec::new(), depth, takes_numerals: false }
+        Self { at: 0, expect: Expect::Value, open: SmallVec::new(), depth, takes_numerals: false }
     }
 
     pub(crate) fn starting_at(self, at: usize) -> Self {
@@ -93,7 +95,7 @@ impl Scanner {
         let bytes = text.as_ref().as_bytes();
         let mut nodes = Vec::new();
         if matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..]) {
-            nodes.reserve((bytes.len() / 8).min(1 << 16));
+            nodes.reserve((bytes.len() / 8).min(1 << 20));
         }
         self.advance(text.as_ref(), &mut nodes, true)?;
         match self.skip_space(bytes) {
@@ -127,37 +129,60 @@ impl Scanner {
         if matches!(self.expect, Expect::RestOfKey | Expect::RestOfString) {
             self.rest_of_string(bytes, nodes)?;
         }
-        while !(self.expect == Expect::CommaOrEnd && self.open.is_empty()) {
-            match (self.expect, self.skip_space(bytes).ok_or(Flaw::Unfinished)?) {
-                (Expect::Colon, b':') => self.step(Expect::Value),
-                (Expect::Colon, _) => return Err(Flaw::Expected("`:` after the key")),
-                (Expect::CommaOrEnd, byte) => match (self.innermost(nodes), byte) {
-                    (Kind::Object, b',') => self.step(Expect::Key),
-                    (_, b',') => self.step(Expect::Value),
-                    (Kind::Object, b'}') | (Kind::List, b']') => self.close(nodes),
-                    (Kind::Object, _) => return Err(Flaw::Expected("`,` or `}`")),
-                    _ => return Err(Flaw::Expected("`,` or `]`")),
-                },
-                (Expect::KeyOrEnd, b'}') | (Expect::ItemOrEnd, b']') => self.close(nodes),
-                (Expect::Key | Expect::KeyOrEnd, b'"') => {
-                    self.start(nodes, Kind::String, Expect::RestOfKey);
-                    self.rest_of_string(bytes, nodes)?;
-                }
-                (Expect::Key | Expect::KeyOrEnd, _) => {
-                    return Err(Flaw::Expected("a key in double quotes"));
-                }
-                (_, b'"') => {
-                    self.start(nodes, Kind::String, Expect::RestOfString);
-                    self.rest_of_string(bytes, nodes)?;
-                }
-                (_, b'{') => self.descend(nodes, Kind::Object, Expect::KeyOrEnd)?,
-                (_, b'[') => self.descend(nodes, Kind::List, Expect::ItemOrEnd)?,
-                (_, b't') => self.word(bytes, nodes, b"true", Kind::Boolean)?,
-                (_, b'f') => self.word(bytes, nodes, b"false", Kind::Boolean)?,
-                (_, b'n') => self.word(bytes, nodes, b"null", Kind::Null)?,
-                (_, b'0'..=b'9' | b'-' | b'+' | b'.') => self.number(text, nodes, is_whole)?,
-                _ => return Err(Flaw::Expected("a value")),
+        // The states stand in the order in which they follow each other, so that a member passes
+        // straight through. One `match` over them is a jump that the CPU often mispredicts.
+        loop {
+            if self.expect == Expect::CommaOrEnd {
+                let Some(&innermost) = self.open.last() else { return Ok(()) };
+                self.comma_or_end(bytes, nodes, innermost)?;
             }
+            if matches!(self.expect, Expect::Key | Expect::KeyOrEnd) {
+                self.key(bytes, nodes)?;
+            }
+            if self.expect == Expect::Colon {
+                match self.skip_space(bytes).ok_or(Flaw::Unfinished)? {
+                    b':' => self.step(Expect::Value),
+                    _ => return Err(Flaw::Expected("`:` after the key")),
+                }
+            }
+            if matches!(self.expect, Expect::Value | Expect::ItemOrEnd) {
+                self.value(text, nodes, is_whole)?;
+            }
+        }
+    }
+
+    fn comma_or_end(&mut self, bytes: &[u8], nodes: &mut [Node], of: u32) -> Result<(), Flaw> {
+        match (nodes[of as usize].kind, self.skip_space(bytes).ok_or(Flaw::Unfinished)?) {
+            (Kind::Object, b',') => self.step(Expect::Key),
+            (_, b',') => self.step(Expect::Value),
+            (Kind::Object, b'}') | (Kind::List, b']') => self.close(nodes),
+            (Kind::Object, _) => return Err(Flaw::Expected("`,` or `}`")),
+            _ => return Err(Flaw::Expected("`,` or `]`")),
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, bytes: &[u8], nodes: &mut Vec<Node>) -> Result<(), Flaw> {
+        match self.skip_space(bytes).ok_or(Flaw::Unfinished)? {
+            b'"' => self.string(bytes, nodes, Expect::RestOfKey)?,
+            b'}' if self.expect == Expect::KeyOrEnd => self.close(nodes),
+            _ => return Err(Flaw::Expected("a key in double quotes")),
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, text: &str, nodes: &mut Vec<Node>, is_whole: bool) -> Result<(), Flaw> {
+        let bytes = text.as_bytes();
+        match self.skip_space(bytes).ok_or(Flaw::Unfinished)? {
+            b'"' => self.string(bytes, nodes, Expect::RestOfString)?,
+            b'{' => self.descend(nodes, Kind::Object, Expect::KeyOrEnd)?,
+            b'[' => self.descend(nodes, Kind::List, Expect::ItemOrEnd)?,
+            b']' if self.expect == Expect::ItemOrEnd => self.close(nodes),
+            b't' => self.word(bytes, nodes, b"true", Kind::Boolean)?,
+            b'f' => self.word(bytes, nodes, b"false", Kind::Boolean)?,
+            b'n' => self.word(bytes, nodes, b"null", Kind::Null)?,
+            b'0'..=b'9' | b'-' | b'+' | b'.' => self.number(text, nodes, is_whole)?,
+            _ => return Err(Flaw::Expected("a value")),
         }
         Ok(())
     }
@@ -166,14 +191,11 @@ impl Scanner {
     fn skip_space(&mut self, bytes: &[u8]) -> Option<u8> {
         loop {
             match *bytes.get(self.at)? {
+                byte @ b'!'.. => return Some(byte),
                 b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
                 byte => return Some(byte),
             }
         }
-    }
-
-    fn innermost(&self, nodes: &[Node]) -> Kind {
-        self.open.last().map_or(Kind::Null, |&index| nodes[index as usize].kind)
     }
 
     fn step(&mut self, expect: Expect) {
@@ -187,13 +209,6 @@ impl Scanner {
         self.step(expect);
     }
 
-    #[inline]
-    fn end(&self, nodes: &mut [Node], index: usize) {
-        let next = nodes.len() as u32;
-        let node = &mut nodes[index];
-        (node.end, node.next) = (self.at as u32, next);
-    }
-
     fn descend(&mut self, nodes: &mut Vec<Node>, kind: Kind, expect: Expect) -> Result<(), Flaw> {
         if self.open.len() >= self.depth {
             return Err(Flaw::TooDeep(self.depth));
@@ -205,17 +220,17 @@ impl Scanner {
 
     fn close(&mut self, nodes: &mut [Node]) {
         self.step(Expect::CommaOrEnd);
-        if let Some(index) = self.open.pop() {
-            self.end(nodes, index as usize);
+        let next = nodes.len() as u32;
+        if let Some(node) = self.open.pop().map(|index| &mut nodes[index as usize]) {
+            (node.end, node.next) = (self.at as u32, next);
         }
     }
 
     #[inline]
     fn token(&mut self, nodes: &mut Vec<Node>, kind: Kind, length: usize) {
-        let index = nodes.len();
-        self.start(nodes, kind, Expect::CommaOrEnd);
-        self.at += length - 1;
-        self.end(nodes, index);
+        let (start, next) = (self.at as u32, nodes.len() as u32 + 1);
+        (self.at, self.expect) = (self.at + length, Expect::CommaOrEnd);
+        nodes.push(Node { kind, has_escapes: false, start, end: self.at as u32, next });
     }
 
     #[inline]
@@ -249,45 +264,54 @@ impl Scanner {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn string(&mut self, bytes: &[u8], nodes: &mut Vec<Node>, rest: Expect) -> Result<(), Flaw> {
+        self.start(nodes, Kind::String, rest);
+        self.rest_of_string(bytes, nodes)
+    }
+
+    #[inline(always)]
     fn rest_of_string(&mut self, bytes: &[u8], nodes: &mut [Node]) -> Result<(), Flaw> {
-        let index = nodes.len() - 1;
+        let next = nodes.len() as u32;
+        let Some(node) = nodes.last_mut() else { return Ok(()) };
         loop {
-            self.at += plain_length(&bytes[self.at..]);
+            self.at += plain_length(&bytes[self.at..], b'"');
             match bytes.get(self.at).ok_or(Flaw::Unfinished)? {
                 b'"' => break,
                 b'\\' => {
                     self.at += escape_length(&bytes[self.at..])?;
-                    nodes[index].has_escapes = true;
+                    node.has_escapes = true;
                 }
                 _ => return Err(Flaw::ControlCharacter),
             }
         }
         let is_key = self.expect == Expect::RestOfKey;
         self.step(if is_key { Expect::Colon } else { Expect::CommaOrEnd });
-        self.end(nodes, index);
+        (node.end, node.next) = (self.at as u32, next);
         Ok(())
     }
 }
 
-/// How many bytes come before the first quote, backslash or control character.
-#[inline]
-pub(crate) fn plain_length(bytes: &[u8]) -> usize {
+/// How many bytes come before the first `quote`, double quote, backslash or control character.
+#[inline(always)]
+pub(crate) fn plain_length(bytes: &[u8], quote: u8) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
     let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
-        let hits = (below(word, b' ') | equal(word, b'"') | equal(word, b'\\')) & (ONES << 7);
-        if hits != 0 {
-            return index * 8 + hits.trailing_zeros() as usize / 8;
+    let mut length = 0;
+    while let Some(word) = bytes[length..].first_chunk().map(|word| u64::from_le_bytes(*word)) {
+        let marks = equal(word, quote) | equal(word, b'"') | equal(word, b'\\');
+        match (marks | below(word, b' ')) & (ONES << 7) {
+            0 => length += 8,
+            hits => return length + hits.trailing_zeros() as usize / 8,
         }
     }
-    let is_plain = |byte: &&u8| !matches!(byte, ..b' ' | b'"' | b'\\');
-    words.len() * 8 + tail.iter().take_while(is_plain).count()
+    let is_plain = |byte: &&u8| !matches!(byte, ..b' ' | b'"' | b'\\') && **byte != quote;
+    length + bytes[length..].iter().take_while(is_plain).count()
 }
 
 /// The length of the escape that `bytes` starts with. A surrogate pair counts as one.
+#[inline]
 pub(crate) fn escape_length(bytes: &[u8]) -> Result<usize, Flaw> {
     let byte = |at: usize| bytes.get(at).copied().ok_or(Flaw::Unfinished);
     let unit = |from: usize| {

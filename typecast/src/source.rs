@@ -1,23 +1,24 @@
 //! The text that values are extracted from, indexed for `verbatim` and `Cited`.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 use crate::number::Exact;
 
 pub(crate) struct Source<'a> {
-    text: std::borrow::Cow<'a, str>,
+    text: Cow<'a, str>,
     words: OnceLock<Words>,
     numbers: OnceLock<HashSet<Exact>>,
 }
 
 impl<'a> Source<'a> {
-    pub(crate) fn new(text: impl Into<std::borrow::Cow<'a, str>>) -> Self {
+    pub(crate) fn new(text: impl Into<Cow<'a, str>>) -> Self {
         Self { text: text.into(), words: OnceLock::new(), numbers: OnceLock::new() }
     }
 
@@ -29,7 +30,7 @@ impl<'a> Source<'a> {
     pub(crate) fn find(&self, phrase: &str) -> Option<Range<usize>> {
         let words = self.words.get_or_init(|| Words::new(&self.text));
         let wanted: Vec<_> = tokens(phrase)
-            .map(|(_, token)| words.ids.get(&token).copied())
+            .map(|(_, token)| words.ids.get(&*token).copied())
             .collect::<Option<_>>()?;
         // Starting from the rarest word keeps a search short in a long text.
         let (offset, &rarest) =
@@ -57,10 +58,11 @@ impl Words {
     fn new(text: &str) -> Self {
         let mut words = Self::default();
         for (span, token) in tokens(text) {
-            let id = *words.ids.entry(token).or_insert_with(|| {
+            let id = words.ids.get(&*token).copied().unwrap_or(words.positions.len());
+            if id == words.positions.len() {
+                words.ids.insert(token.into_owned(), id);
                 words.positions.push(Vec::new());
-                words.positions.len() - 1
-            });
+            }
             words.positions[id].push(words.sequence.len());
             words.sequence.push(id);
             words.spans.push(span);
@@ -70,7 +72,7 @@ impl Words {
 }
 
 /// Each word and each other visible character, normalised, with its place.
-fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Cow<'_, str>)> {
     let is_invisible =
         |c: char| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
     let joins = |c: char| c.is_alphanumeric() && !is_written_without_spaces(c);
@@ -78,14 +80,16 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     std::iter::from_fn(move || {
         let (start, first) = chars.find(|(_, c)| !c.is_whitespace())?;
         let mut end = start + first.len_utf8();
-        while let Some((at, c)) =
-            chars.next_if(|&(_, c)| is_combining_mark(c) || joins(first) && joins(c))
+        while let Some((at, c)) = chars
+            .next_if(|&(_, c)| joins(first) && joins(c) || !c.is_ascii() && is_combining_mark(c))
         {
             end = at + c.len_utf8();
         }
         let word = &text[start..end];
-        let token = if word.is_ascii() {
-            word.to_ascii_lowercase()
+        let token = if word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+            word.into()
+        } else if word.is_ascii() {
+            word.to_ascii_lowercase().into()
         } else {
             let visible = word.chars().filter(|c| !is_invisible(*c));
             // Through upper case, so that `ß` meets `SS` and `ς` meets `Σ`.
@@ -132,7 +136,10 @@ fn numbers(text: &str) -> HashSet<Exact> {
         Regex::new(&format!(r"([-−(][^\s\w]?)?({digits})({spaced})({scale})?"))
             .expect("a fixed pattern")
     });
-    let text = text.nfkc().collect::<String>().to_lowercase();
+    let text = match is_nfkc_quick(text.chars()) {
+        IsNormalized::Yes => text.to_lowercase(),
+        _ => text.nfkc().collect::<String>().to_lowercase(),
+    };
     let mut found = HashSet::new();
     for parts in NUMERAL.captures_iter(&text) {
         let part = |index: usize| parts.get(index).map_or("", |part| part.as_str());
@@ -156,14 +163,15 @@ fn numbers(text: &str) -> HashSet<Exact> {
         }
     }
 
-    let position = |list: &str, word: &str| list.split(' ').position(|name| name == word);
+    let [units, tens] = [UNITS, TENS].map(|names| names.split(' ').collect::<Vec<_>>());
+    let position = |names: &[&str], word: &str| names.iter().position(|name| *name == word);
     let mut words =
         text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
     while let Some(word) = words.next() {
-        let number = position(UNITS, word).or_else(|| {
-            let tens = position(TENS, word)? * 10 + 20;
-            let unit = words.next_if(|next| matches!(position(UNITS, next), Some(1..=9)));
-            Some(tens + unit.and_then(|unit| position(UNITS, unit)).unwrap_or(0))
+        let number = position(&units, word).or_else(|| {
+            let tens = position(&tens, word)? * 10 + 20;
+            let unit = words.next_if(|next| matches!(position(&units, next), Some(1..=9)));
+            Some(tens + unit.and_then(|unit| position(&units, unit)).unwrap_or(0))
         });
         found.extend(number.and_then(|number| Exact::parse(&number.to_string())));
     }

@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use typecast::Input;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::table;
 use crate::exit::{Outcome, Stop};
@@ -49,19 +50,34 @@ pub(crate) struct Document {
     pub(crate) input: Result<Input, String>,
 }
 
+impl Document {
+    /// Stays the same from one release to the next, since a batch stores it.
+    pub(super) fn digest(&self) -> u64 {
+        let Ok(input) = &self.input else { return 0 };
+        let text = xxh3_64(input.text().trim_end().replace("\r\n", "\n").as_bytes());
+        input.attachments().iter().fold(text, |seed, file| xxh3_64_with_seed(file.bytes(), seed))
+    }
+}
+
 type Reading = Box<dyn Iterator<Item = Outcome<Document>> + Send>;
 
 pub(crate) struct Documents {
     reading: Reading,
     /// Unknown for a pipe.
     pub(crate) count: Option<usize>,
+    faults_in_a_row: usize,
 }
+
+/// A pipe is read on past a bad line. After so many in a row, the fault is not the line's.
+const MOST_FAULTS_IN_A_ROW: usize = 50;
 
 impl Iterator for Documents {
     type Item = Outcome<Document>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.reading.next()
+        let next = (self.faults_in_a_row < MOST_FAULTS_IN_A_ROW).then(|| self.reading.next())??;
+        self.faults_in_a_row = if next.is_err() { self.faults_in_a_row + 1 } else { 0 };
+        Some(next)
     }
 }
 
@@ -74,7 +90,7 @@ impl Documents {
         let is_rereadable = path.is_dir() || path.is_file();
         let count = is_rereadable
             .then(|| read()?.try_fold(0, |count, document| document.map(|_| count + 1)));
-        Ok(Self { count: count.transpose()?, reading: Box::new(read()?) })
+        Ok(Self { count: count.transpose()?, reading: Box::new(read()?), faults_in_a_row: 0 })
     }
 }
 

@@ -1,230 +1,98 @@
 //! The output of a batch, which is also its record of what is done.
-//!
-//! Beside `FILE` stands `FILE.run`, which says what the batch is for and is locked while it runs.
 
-use std::collections::HashSet;
-use std::fs::{File, OpenOptions, TryLockError};
-use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::collections::HashMap;
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use typecast::report::{Issue, Outcome as Ending};
-use typecast::{Extraction, ExtractionError, ExtractionReport, Json, Schema};
-
-use super::documents::Id;
+use super::line::Line;
+use super::run_file::{Purpose, RunFile};
 use crate::exit::{Outcome, Stop};
-use crate::input;
 use crate::output::{self, unwritable};
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Line {
-    pub(crate) id: Id,
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
-    pub(crate) value: Option<Json>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) error: Option<Failure>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) report: Option<ExtractionReport>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Failure {
-    kind: Ending,
-    message: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    errors: Vec<Issue>,
-}
-
-/// A value of null is a value.
-fn present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Json>, D::Error> {
-    Json::deserialize(value).map(Some)
-}
-
-impl Line {
-    pub(super) fn new(
-        id: Id,
-        result: Result<Extraction<Json>, ExtractionError>,
-        unreadable: Option<String>,
-    ) -> Self {
-        match result {
-            Ok(out) => Self { id, value: Some(out.value), error: None, report: Some(out.report) },
-            Err(error) => {
-                let report = error.report().clone();
-                let errors = report
-                    .attempts
-                    .last()
-                    .map(|attempt| attempt.errors.clone())
-                    .unwrap_or_default();
-                let failure = Failure {
-                    kind: report.outcome,
-                    message: unreadable.unwrap_or_else(|| error.to_string()),
-                    errors,
-                };
-                Self { id, value: None, error: Some(failure), report: Some(report) }
-            }
-        }
-    }
-
-    /// Whether the fault was not the model's, so that the next run tries again.
-    pub(crate) fn is_unanswered(&self) -> bool {
-        self.error.as_ref().is_some_and(|error| {
-            matches!(error.kind, Ending::TransportFailed | Ending::InvalidRequest)
-        })
-    }
-
-    /// The whole lines of a batch's output. A last line that a kill tore is not among them.
-    pub(crate) fn read_all(path: &Path) -> Outcome<impl Iterator<Item = Outcome<Self>>> {
-        let (mut file, mut number) = (BufReader::new(input::open(path)?), 0);
-        Ok(std::iter::from_fn(move || {
-            let mut line = Vec::new();
-            while line.trim_ascii().is_empty() {
-                number += 1;
-                match file.read_until(b'\n', &mut line) {
-                    Ok(0) => return None,
-                    Ok(_) => {}
-                    Err(error) => return Some(Err(input::unreadable(path, error))),
-                }
-            }
-            match serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
-            {
-                Err(_) if !line.ends_with(b"\n") => None,
-                parsed => Some(parsed.map_err(|error| {
-                    Stop::error(format_args!(
-                        "{}, line {number}: not an {{id, value}} or {{id, error}} line: {error}",
-                        path.display()
-                    ))
-                })),
-            }
-        }))
-    }
-}
-
-/// What must stay the same for a run to go on from another.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub(crate) struct Purpose {
-    version: u32,
-    model: String,
-    schema: serde_json::Value,
-    /// Of an eval's documents and settings.
-    digest: Option<u64>,
-}
-
-impl Purpose {
-    pub(crate) fn new(model: String, schema: &Schema) -> Self {
-        Self {
-            version: 1,
-            model,
-            schema: serde_json::from_str(&schema.to_json()).unwrap_or_default(),
-            digest: None,
-        }
-    }
-
-    pub(crate) fn with_digest(self, digest: u64) -> Self {
-        Self { digest: Some(digest), ..self }
-    }
-}
-
+#[derive(Default)]
 pub(crate) struct Journal {
-    /// The output, its path and the locked `.run` file; `None` for standard output.
-    file: Option<(File, PathBuf, File)>,
+    /// `None` for standard output.
+    file: Option<(File, PathBuf, RunFile)>,
     keeps_reports: bool,
-    done: HashSet<String>,
-    /// How many documents earlier runs finished, and how many of those without a value.
-    pub(crate) earlier: (usize, usize),
+    /// What earlier runs finished, less what this one has replaced.
+    earlier: HashMap<String, Earlier>,
+    has_replaced: bool,
+}
+
+struct Earlier {
+    digest: Option<u64>,
+    has_value: bool,
 }
 
 impl Journal {
     pub(crate) fn open(path: &Path, purpose: &Purpose, keeps_reports: bool) -> Outcome<Self> {
-        let mut journal = Self { file: None, keeps_reports, done: HashSet::new(), earlier: (0, 0) };
+        let mut journal = Self { keeps_reports, ..Self::default() };
         if path == "-" {
             return Ok(journal);
         }
         let has_lines = path.metadata().is_ok_and(|file| file.len() > 0);
-        let lock = claim(path, purpose, has_lines)?;
+        let (run_file, digests) = RunFile::claim(path, purpose, has_lines)?;
         if has_lines {
-            journal.keep_answered(path)?;
+            // A line that will be tried again goes, so that each id stands once.
+            rewrite(path, |id, line| {
+                let earlier =
+                    Earlier { digest: digests.get(&id).copied(), has_value: line.value.is_some() };
+                !line.is_unanswered() && journal.earlier.insert(id, earlier).is_none()
+            })?;
         }
-        let file = OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(path)
-            .map_err(|error| unwritable(path, error))?;
-        Ok(Self { file: Some((file, path.to_owned(), lock)), ..journal })
+        let file = OpenOptions::new().create(true).append(true).open(path);
+        let file = file.map_err(|error| unwritable(path, error))?;
+        Ok(Self { file: Some((file, path.to_owned(), run_file)), ..journal })
     }
 
-    /// Rewrites the output without the lines that will be tried again, so that each id stands once.
-    fn keep_answered(&mut self, path: &Path) -> Outcome {
-        let draft = path.with_added_extension("resuming");
-        let failed = |error: std::io::Error| unwritable(&draft, error);
-        let mut kept = BufWriter::new(File::create(&draft).map_err(failed)?);
-        for line in Line::read_all(path)? {
-            let line = line?;
-            if !line.is_unanswered() && self.done.insert(line.id.to_string()) {
-                self.earlier =
-                    (self.earlier.0 + 1, self.earlier.1 + usize::from(line.value.is_none()));
-                serde_json::to_writer(&mut kept, &line)
-                    .map_err(Into::into)
-                    .and_then(|()| kept.write_all(b"\n"))
-                    .map_err(failed)?;
-            }
-        }
-        kept.flush()
-            .and_then(|()| kept.get_ref().sync_all())
-            .and_then(|()| std::fs::rename(&draft, path))
-            .map_err(failed)
+    /// How many documents stand from earlier runs, and how many of those have no value.
+    pub(crate) fn earlier(&self) -> (usize, usize) {
+        (self.earlier.len(), self.earlier.values().filter(|line| !line.has_value).count())
     }
 
-    pub(super) fn take_done(&mut self) -> HashSet<String> {
-        std::mem::take(&mut self.done)
+    /// Whether the document with this id and digest needs no call.
+    pub(super) fn is_done(&self, id: &str, digest: u64) -> bool {
+        self.earlier.get(id).is_some_and(|line| line.digest.is_none_or(|known| known == digest))
     }
 
-    pub(super) fn append(&mut self, mut line: Line) -> Outcome {
+    pub(super) fn append(&mut self, mut line: Line, digest: u64) -> Outcome {
         line.report = line.report.filter(|_| self.keeps_reports);
         let json = serde_json::to_string(&line).map_err(Stop::error)?;
-        match &mut self.file {
-            Some((file, path, _)) => {
-                file.write_all((json + "\n").as_bytes()).map_err(|error| unwritable(path, error))
-            }
-            None => output::print(json),
+        let Some((file, path, run_file)) = &mut self.file else { return output::print(json) };
+        file.write_all((json + "\n").as_bytes()).map_err(|error| unwritable(path, error))?;
+        let id = line.id.to_string();
+        self.has_replaced |= self.earlier.remove(&id).is_some();
+        run_file.note(&id, digest)
+    }
+
+    /// Removes the lines that this run has replaced.
+    pub(super) fn close(&mut self) -> Outcome {
+        match self.file.take() {
+            Some((_, path, _lock)) if self.has_replaced => rewrite(&path, |_, _| true),
+            _ => Ok(()),
         }
     }
 }
 
-/// Locks the `.run` file, and checks that any lines so far were written for the same purpose.
-fn claim(path: &Path, purpose: &Purpose, has_lines: bool) -> Outcome<File> {
-    let (run, name) = (path.with_added_extension("run"), path.display());
-    let refuse = |why: &str| {
-        Err(Stop::error(format_args!("{name} {why}; name another output file, or delete this one")))
-    };
-    if has_lines && !run.exists() {
-        return refuse("is not the output of a batch");
-    }
-    let failed = |error: std::io::Error| unwritable(&run, error);
-    let mut file =
-        OpenOptions::new().create(true).read(true).append(true).open(&run).map_err(failed)?;
-    file.try_lock().map_err(|error| match error {
-        TryLockError::WouldBlock => {
-            Stop::error(format_args!("another run is writing {name}; wait for it to end"))
+/// Leaves the last line of each id, if `keep` wants it.
+fn rewrite(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Outcome {
+    let numbered = || Ok::<_, Stop>(Line::read_all(path)?.enumerate());
+    let last = numbered()?.map(|(number, line)| Ok((line?.id.to_string(), number)));
+    let last: HashMap<_, _> = last.collect::<Outcome<_>>()?;
+    let draft = path.with_added_extension("resuming");
+    let failed = |error: io::Error| unwritable(&draft, error);
+    let mut kept = BufWriter::new(File::create(&draft).map_err(failed)?);
+    for (number, line) in numbered()? {
+        let line = line?;
+        let id = line.id.to_string();
+        if last.get(&id) == Some(&number) && keep(id, &line) {
+            serde_json::to_writer(&mut kept, &line).map_err(|error| failed(error.into()))?;
+            kept.write_all(b"\n").map_err(failed)?;
         }
-        TryLockError::Error(error) => failed(error),
-    })?;
-    if !has_lines {
-        file.set_len(0)
-            .and_then(|()| Ok(serde_json::to_writer(&file, purpose)?))
-            .and_then(|()| file.sync_all())
-            .map_err(failed)?;
-        return Ok(file);
     }
-    let mut json = String::new();
-    file.read_to_string(&mut json).map_err(failed)?;
-    match serde_json::from_str::<Purpose>(&json) {
-        Ok(earlier) if earlier == *purpose => Ok(file),
-        Ok(earlier) if earlier.model != purpose.model => {
-            refuse(&format!("was written with the model {}", earlier.model))
-        }
-        Ok(earlier) if earlier.schema == purpose.schema => {
-            refuse("was written for other documents or settings")
-        }
-        _ => refuse("was written under another schema"),
-    }
+    kept.flush()
+        .and_then(|()| kept.get_ref().sync_all())
+        .and_then(|()| std::fs::rename(&draft, path))
+        .map_err(failed)
 }

@@ -2,20 +2,26 @@
 
 mod documents;
 mod journal;
+mod line;
+mod run_file;
 mod table;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::future::ready;
 use std::num::NonZero;
 use std::pin::pin;
 
 pub(crate) use documents::{Columns, Document, Documents};
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
-pub(crate) use journal::{Journal, Line, Purpose};
+pub(crate) use journal::Journal;
+pub(crate) use line::Line;
+pub(crate) use run_file::Purpose;
 use typecast::report::Summary;
 use typecast::{Batch, ExtractionError, Json, Schema, TypeCast};
 
 use crate::exit::{Outcome, Stop};
+use crate::output::tell;
 
 /// So many transient failures in a row are the server's, and no document's.
 const LONGEST_OUTAGE: usize = 50;
@@ -60,30 +66,37 @@ pub(crate) async fn run(
     journal: &mut Journal,
     summary: &mut Summary,
 ) -> Outcome {
-    let done = journal.take_done();
-    let progress = documents
-        .count
-        .map_or_else(ProgressBar::hidden, |count| progress_bar(count.saturating_sub(done.len())));
+    let progress = documents.count.map_or_else(ProgressBar::hidden, progress_bar);
     // Reading may block on a pipe, which must not hold up the replies.
     let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
     std::thread::spawn(move || {
-        let mut wanted = documents.filter(
-            |document| !matches!(document, Ok(document) if done.contains(&document.id.to_string())),
-        );
-        wanted.try_for_each(|document| sender.blocking_send(document).ok())
+        { documents }.try_for_each(|document| sender.blocking_send(document).ok())
     });
-    let (stop, outage) = (Cell::new(None), Cell::new(0));
-    let inputs = stream::poll_fn(|context| receiver.poll_recv(context)).scan((), |(), document| {
-        let document = document.map_err(|unreadable| stop.set(Some(unreadable))).ok();
-        std::future::ready(document.filter(|_| outage.get() < LONGEST_OUTAGE))
-    });
-    let inputs = inputs.map(|Document { id, input }| match input {
-        Ok(input) => ((id, None), input),
-        Err(why) => ((id, Some(why)), "".into()),
-    });
+    let (journal, stop, outage) = (RefCell::new(journal), Cell::new(None), Cell::new(0));
+    // The last fault is told as the command ends, and each other one when the next comes.
+    let mut skip = |fault| {
+        stop.replace(Some(fault))
+            .into_iter()
+            .for_each(|earlier| tell(format_args!("error: {earlier}")))
+    };
+    let mut input = |document: Outcome<Document>| {
+        let document = document.map_err(&mut skip).ok()?;
+        let digest = document.digest();
+        if journal.borrow().is_done(&document.id.to_string(), digest) {
+            progress.dec_length(1);
+            return None;
+        }
+        Some(match document.input {
+            Ok(input) => ((document.id, digest, None), input),
+            Err(why) => ((document.id, digest, Some(why)), "".into()),
+        })
+    };
+    let inputs = stream::poll_fn(|context| receiver.poll_recv(context))
+        .take_while(|_| ready(outage.get() < LONGEST_OUTAGE))
+        .filter_map(|document| ready(input(document)));
 
     let mut results = pin!(client.extract_many_as::<Json, _>(schema, inputs, batch));
-    while let Some(((id, unreadable), result)) = results.next().await {
+    while let Some(((id, digest, unreadable), result)) = results.next().await {
         let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
         summary.add(report);
         let is_outage = matches!(&result, Err(ExtractionError::TransportFailed { error, .. }) if error.is_transient());
@@ -91,13 +104,14 @@ pub(crate) async fn run(
         match result {
             Err(error) if error.ends_batch() => stop.set(Some(error.into())),
             Err(error) if outage.get() >= LONGEST_OUTAGE => stop.set(Some(error.into())),
-            result => journal.append(Line::new(id, result, unreadable))?,
+            result => journal.borrow_mut().append(Line::new(id, result, unreadable), digest)?,
         }
         let cost = summary.cost.map(|dollars| format!(", ${dollars:.4}")).unwrap_or_default();
         progress.set_message(format!("{} failed{cost}", summary.failures()));
         progress.inc(1);
     }
     progress.finish_and_clear();
+    journal.borrow_mut().close()?;
     stop.take().map_or(Ok(()), Err::<(), Stop>)
 }
 

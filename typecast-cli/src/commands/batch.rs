@@ -46,12 +46,14 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
     if documents.count == Some(0) {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
     }
-    let mut journal = Journal::open(&args.out, &Purpose::new(model.name, &schema), args.reports)?;
+    let purpose =
+        Purpose::new(model.name, &schema, args.model.instructions.clone().unwrap_or_default());
+    let mut journal = Journal::open(&args.out, &purpose, args.reports)?;
     let (mut summary, limits) = (Summary::default(), args.limits.batch(model.is_local, Some(0.0))?);
     let outcome =
         block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
 
-    let (earlier, earlier_failures) = journal.earlier;
+    let (earlier, earlier_failures) = journal.earlier();
     if earlier > 0 {
         tell(format_args!("resumed after {earlier} documents, of which {earlier_failures} failed"));
     }

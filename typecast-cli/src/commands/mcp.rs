@@ -1,5 +1,7 @@
 //! A Model Context Protocol server, with which an agent checks its own JSON.
 
+use std::collections::BTreeMap;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -7,6 +9,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use typecast::schema::{Constraint, Entry};
 use typecast::{Alignment, Limits, Parser, Schema};
@@ -48,9 +51,9 @@ impl Server {
         let error = match Parser::new()
             .with_alignment(Alignment::Strict)
             .with_limits(limits)
-            .parse_as::<Value>(&self.0, json)
+            .parse_as::<Box<RawValue>>(&self.0, json)
         {
-            Ok(out) => return json!({"valid": true, "errors": [], "value": out.value}),
+            Ok(out) => return json!({"valid": true, "errors": [], "value": exact(&out.value)}),
             Err(error) => error,
         };
         let errors = error.report().attempts.iter().flat_map(|attempt| {
@@ -60,6 +63,23 @@ impl Server {
         });
         json!({"valid": false, "errors": errors.collect::<Vec<_>>(), "value": null})
     }
+}
+
+/// The protocol's library holds numbers in 64 bits, so one that needs more becomes a string.
+fn exact(raw: &RawValue) -> Value {
+    let json = raw.get();
+    if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
+        return items.into_iter().map(exact).collect();
+    }
+    if let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
+        return members.into_iter().map(|(key, value)| (key, exact(value))).collect();
+    }
+    let digits = |number: &str| {
+        let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
+        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let is_kept = |value: &Value| !value.is_f64() || digits(&value.to_string()) == digits(json);
+    serde_json::from_str(json).ok().filter(is_kept).unwrap_or_else(|| json.into())
 }
 
 /// A path holds the agent's own keys, which may be of any length.

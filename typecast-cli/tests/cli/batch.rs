@@ -163,3 +163,30 @@ fn documents_that_the_server_rejects_are_no_outage() {
     folder.run(&format!("{BATCH} {}", server.flags), "");
     assert_eq!(lines(&folder.read("out.jsonl"))["69"]["value"]["age"], 69);
 }
+
+#[test]
+fn a_document_that_has_changed_is_extracted_again() {
+    let (folder, server) = (Folder::new(), Server::of_people());
+    let command = format!("{BATCH} {}", server.flags);
+    folder.write("in", "id,text\na,Ada 1\nb,Ben 200\nc,Cy 3\n");
+    assert_eq!(folder.run(&format!("{command} --max-attempts 1"), "").0, 1);
+
+    folder.write("in", "id,text\r\na,Ada 1\r\nb,Ben 2\r\nc,Cy 30\r\nd,Di 4\r\n");
+    for _ in 0..2 {
+        assert_eq!((folder.run(&command, "").0, server.requests()), (0, 6));
+        let lines = lines(&folder.read("out.jsonl"));
+        let ages: Vec<_> = lines.values().map(|line| line["value"]["age"].as_u64()).collect();
+        assert_eq!(ages, [1, 2, 30, 4].map(Some));
+    }
+    let told = folder.run(&format!("{command} --instructions Other"), "").2;
+    assert!(told.contains("other instructions"), "{told}");
+}
+
+#[test]
+fn a_pipe_is_read_on_past_lines_that_are_no_documents() {
+    let input = format!("{}{{broken\n{{}}\n{{\"id\":9,\"text\":\"Ben 9\"}}\n", people(2));
+    let command = format!("batch --schema person.json - --out - {}", Server::of_people().flags);
+    let (code, out, told) = Folder::new().run(&command, &input);
+    assert_eq!((code, lines(&out).len()), (2, 3));
+    assert!(told.contains("line 3") && told.contains("line 4"), "{told}");
+}

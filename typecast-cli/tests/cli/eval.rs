@@ -76,9 +76,9 @@ fn no_gate_passes_on_stale_or_partial_results() {
     let run = |flags: &str| folder.run(&format!("{EVAL} --yes {flags} {}", server.flags), "");
     assert_eq!(run("--min-accuracy 100").0, 0);
     assert!(run("--baseline eval/results.json").2.contains("replace their baseline"));
-    assert!(run("--instructions Other").2.contains("other documents or settings"));
+    assert!(run("--instructions Other").2.contains("other instructions or settings"));
     folder.write("documents/0.txt", "Ben 0");
-    assert!(run("--min-accuracy 100").2.contains("other documents or settings"));
+    assert_eq!(run("--min-accuracy 100").0, 1);
 
     let mostly_down =
         Server::new(

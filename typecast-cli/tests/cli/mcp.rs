@@ -36,6 +36,8 @@ fn an_agent_gets_the_schema_and_checks_its_json() {
         call("validate", &value.to_string()),
         json!({"valid": true, "errors": [], "value": value})
     );
+    let huge = call("validate", r#"{"name": "Ada", "age": -123456789012345678901234}"#);
+    assert_eq!(huge["value"]["age"], "-123456789012345678901234");
     let wrong =
         [r#"{"name": 1, "age": "36"}"#, r#"{"age": 360}"#, "{name: 'Ada'}", &" ".repeat(2 << 20)];
     insta::assert_snapshot!(wrong.map(|json| call("validate", json).to_string()).join("\n"), @r#"

@@ -1,5 +1,6 @@
-use futures_util::{StreamExt, TryStreamExt, stream};
-use reqwest::StatusCode;
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
+use reqwest::{StatusCode, Url};
+use serde_json::json;
 use tokio::runtime::Handle;
 
 use super::api::{Api, Fault};
@@ -8,6 +9,7 @@ use super::content::unwritable;
 use super::draft::{Draft, Progress};
 use super::endpoint::Endpoint;
 use super::failure::Failure;
+use super::omission::Omission;
 use super::patch;
 use crate::TransportErrorKind::InvalidRequest;
 use crate::{BoxStream, Chunk, Reply, Request, TransportError};
@@ -35,7 +37,7 @@ impl<'a> Exchange<'a> {
             let json = self.post(false).await?.rest().await.map_err(|why| self.broken(why))?;
             let mut draft = Draft::new(self.request, false);
             self.api.read(&json, &mut draft).map_err(|fault| self.faulty(fault, &json))?;
-            Ok(draft.take_reply())
+            self.vouch_for(draft.take_reply()).await
         };
         reply.await.or_else(|outcome: Outcome| *outcome)
     }
@@ -60,7 +62,7 @@ impl<'a> Exchange<'a> {
                 return Ok(chunk);
             }
             if draft.progress == Progress::Closed {
-                return Ok(Chunk::End(draft.take_reply()));
+                return self.vouch_for(draft.take_reply()).await.map(Chunk::End);
             }
             match frames.try_next().await.map_err(|why| self.broken(why))? {
                 Some(json) => {
@@ -72,9 +74,34 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// Sends the request, and gives the body of a successful response.
+    async fn vouch_for(self, reply: Reply) -> Result<Reply, Outcome> {
+        let Some(omission) = Omission::suspect(self.endpoint, self.request, &reply) else {
+            return Ok(reply);
+        };
+        let model = &self.request.model;
+        let question = json!({ "model": model }).to_string();
+        let answer =
+            async { self.send(Omission::route, question, false).await.ok()?.rest().await.ok() };
+        let description = answer.boxed().await.unwrap_or_default();
+        omission.check(&description, model).map(|()| reply).map_err(fatal)
+    }
+
     async fn post(self, stream: bool) -> Result<Body, Outcome> {
-        let (client, request) = self.prepare(stream).map_err(|error| Box::new(Err(error)))?;
+        // A missing key is named before any fault of the request.
+        self.endpoint.connect().map_err(fatal)?;
+        let json = self.api.write(self.request, stream).map_err(fatal)?;
+        let json = patch::apply(json, &self.endpoint.patches).map_err(unwritable).map_err(fatal)?;
+        self.send(|url| self.api.route(url, &self.request.model, stream), json, stream).await
+    }
+
+    /// Gives the body of a successful response.
+    async fn send(
+        self,
+        route: impl FnOnce(&mut Url),
+        json: String,
+        stream: bool,
+    ) -> Result<Body, Outcome> {
+        let (client, request) = self.prepare(route, json).map_err(fatal)?;
         let url = request.url().clone();
         let clock = Clock::start(self.endpoint.limits, stream);
         let response = async { Ok(clock.wait(client.execute(request)).await??) };
@@ -92,16 +119,18 @@ impl<'a> Exchange<'a> {
         Err(self.failed(Failure::new(status, &text).with_headers(body.response.headers())))
     }
 
-    fn prepare(self, stream: bool) -> Result<(reqwest::Client, reqwest::Request), TransportError> {
+    fn prepare(
+        self,
+        route: impl FnOnce(&mut Url),
+        json: String,
+    ) -> Result<(reqwest::Client, reqwest::Request), TransportError> {
         let invalid = |summary| TransportError::new(InvalidRequest, summary);
         let connection = self.endpoint.connect()?;
         Handle::try_current().map_err(|_| {
             invalid("HTTP transports need a Tokio runtime; call from inside one, as #[tokio::main] starts")
         })?;
-        let json = self.api.write(self.request, stream)?;
-        let json = patch::apply(json, &self.endpoint.patches).map_err(unwritable)?;
         let mut url = connection.url.clone();
-        self.api.route(&mut url, &self.request.model, stream);
+        route(&mut url);
         let post = connection.client.post(url).headers(connection.headers.clone());
         let (client, request) = post.body(json).build_split();
         Ok((
@@ -126,6 +155,10 @@ impl<'a> Exchange<'a> {
 
     fn broken(self, why: Break) -> Outcome {
         let (provider, address) = (self.endpoint.service.provider, self.endpoint.address());
-        Box::new(Err(TransportError::new(why.kind(), format!("{provider} at {address} {why}"))))
+        fatal(TransportError::new(why.kind(), format!("{provider} at {address} {why}")))
     }
+}
+
+fn fatal(error: TransportError) -> Outcome {
+    Box::new(Err(error))
 }

@@ -12,6 +12,7 @@ mod exchange;
 mod failure;
 mod gemini;
 mod ollama;
+mod omission;
 mod patch;
 mod responses;
 mod service;

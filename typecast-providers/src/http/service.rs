@@ -5,6 +5,8 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::Provider;
 
+pub(super) const OLLAMA_PORT: u16 = 11434;
+
 /// Where a provider is, and how it takes a key.
 pub(super) struct Service {
     pub provider: Provider,
@@ -99,6 +101,6 @@ fn ollama_url(text: &str) -> Option<Url> {
     // A scheme with no default port of its own shows whether one was written.
     let port = Url::parse(&format!("ollama://{host}{text}")).ok()?.port();
     let mut url = Url::parse(&format!("http://{host}{text}")).ok()?;
-    url.set_port(port.or(Some(11434))).ok()?;
+    url.set_port(port.or(Some(OLLAMA_PORT))).ok()?;
     Some(url)
 }

@@ -7,7 +7,7 @@ use tokio::net::TcpSocket;
 use typecast_providers::TransportErrorKind::{self, *};
 use typecast_providers::{Mode, Provider, Transport};
 
-use crate::sample::{request, streamed};
+use crate::sample::{request, streamed, with_file};
 use crate::server::{Ending, FORMATS, Response, transport};
 use crate::streams::halves;
 
@@ -115,4 +115,31 @@ fn a_missing_runtime_is_an_error() {
     fails(transport!(Provider::OpenAi, &server.url), InvalidRequest, "Tokio")
         .now_or_never()
         .unwrap();
+}
+
+#[tokio::test]
+async fn a_reply_from_ollama_to_part_of_the_input_is_an_error() {
+    use typecast_providers::TransportErrorKind::{InputTooLong, InvalidRequest};
+
+    // One body serves as the reply, and as the description of the model.
+    let native = r#""message":{"content":"1"},"done":true,"done_reason":"stop""#;
+    let chat = |tokens: u32| {
+        let choice = r#"{"message":{"content":"1"},"finish_reason":"stop"}"#;
+        format!(
+            r#""choices":[{choice}],"usage":{{"prompt_tokens":{tokens},"completion_tokens":1}}"#
+        )
+    };
+    for (provider, reply, description, kind) in [
+        (Provider::Ollama, native, r#""capabilities":["completion"]"#, Some(InvalidRequest)),
+        (Provider::Ollama, native, r#""capabilities":["vision"]"#, None),
+        (Provider::Compatible, &chat(4096), r#""capabilities":[]"#, Some(InputTooLong)),
+        (Provider::Compatible, &chat(4095), r#""capabilities":[]"#, None),
+        (Provider::Compatible, &chat(4096), r#""server":"another""#, None),
+    ] {
+        let server = Response::ok(format!("{{{reply},{description}}}")).serve().await;
+        let (transport, request) = (transport!(provider, &server.url), with_file(b"\x89PNG"));
+        for result in [transport.send(&request).await, streamed(&transport, &request).await] {
+            assert_eq!(result.err().map(|error| error.kind()), kind, "{reply} {description}");
+        }
+    }
 }

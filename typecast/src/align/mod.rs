@@ -10,11 +10,12 @@ mod scalar;
 mod union;
 mod wrapper;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 pub(crate) use wrapper::is_schema_echo;
 
 use crate::lower::Reshaping;
+use crate::memo::FastMap;
 use crate::path::Trail;
 use crate::repair;
 use crate::report::{Change, ChangeKind};
@@ -69,7 +70,7 @@ struct Aligner<'a> {
     options: Options,
     validator: Validator<'a>,
     /// What each value became under each union, so that nested unions are tried once.
-    unions: HashMap<(NodeId, usize, Leeway), Draft>,
+    unions: FastMap<(NodeId, usize, Leeway), Draft>,
     draft: Draft,
 }
 

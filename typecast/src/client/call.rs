@@ -9,10 +9,10 @@ use futures_util::TryFutureExt;
 use serde::de::DeserializeOwned;
 use typecast_providers::BoxFuture;
 
-use super::drive::{Check, Done, Line, drive};
+use super::drive::{Check, Line, drive};
 use super::pace::Pace;
 use crate::conversation::{Conversation, Settings};
-use crate::outcome::Failure;
+use crate::outcome::{Done, Failure};
 use crate::schema::Findings;
 use crate::stream::ExtractionStream;
 use crate::{Extraction, ExtractionError, ExtractionReport, Input, Schema, SchemaError};

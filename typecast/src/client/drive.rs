@@ -16,10 +16,9 @@ use super::pace::Pace;
 use super::spans;
 use crate::conversation::{Conversation, Next, Outgoing};
 use crate::decode::decode;
-use crate::outcome::{Allowance, Failure};
+use crate::outcome::{Allowance, Done, Failure};
 use crate::schema::Finding;
 use crate::stream::Tap;
-use crate::tree::Tree;
 use crate::{Extraction, ExtractionError};
 
 /// Takes the value and hands it back, so that the future borrows nothing but its captures.
@@ -31,9 +30,6 @@ pub(super) struct Line {
     pub(super) tap: Option<Tap>,
     pub(super) pace: Option<Arc<Pace>>,
 }
-
-/// The value with its JSON, or why there is none.
-pub(crate) type Done<T> = Result<(Extraction<T>, Tree), ExtractionError>;
 
 pub(super) async fn drive<T: DeserializeOwned>(
     mut conversation: Conversation,

@@ -13,7 +13,6 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use call::{AsyncCheck, Call};
-pub(crate) use drive::Done;
 pub use many::Batch;
 use serde::de::DeserializeOwned;
 use typecast_providers::{Provider, Transport, TransportError};

@@ -13,7 +13,7 @@ use typecast_providers::Attachment;
 /// let scan = Attachment::new(b"%PDF-1.7 ...").expect("a PDF");
 /// let input = Input::from("The signed copy:").with_attachment(scan);
 /// ```
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Input {
     pub(super) text: String,
@@ -25,6 +25,16 @@ impl Input {
     pub fn with_attachment(mut self, attachment: Attachment) -> Self {
         self.attachments.push(attachment);
         self
+    }
+
+    /// The text, which may be empty.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The images and PDFs.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.attachments
     }
 }
 

@@ -1,6 +1,7 @@
 //! 95% intervals.
 
 use std::fmt;
+use std::iter::repeat_n;
 
 use serde::{Deserialize, Serialize};
 
@@ -37,9 +38,10 @@ impl Estimate {
         items.first()?;
         let mut random = fastrand::Rng::with_seed(0);
         let mut sample = || {
-            statistic(
-                &mut (0..items.len()).map(|_| &items[random.u64(..items.len() as u64) as usize]),
-            )
+            // Counting the draws lets the items be read in order, which is several times faster.
+            let mut draws = vec![0; items.len()];
+            (0..items.len()).for_each(|_| draws[random.u64(..items.len() as u64) as usize] += 1);
+            statistic(&mut items.iter().zip(draws).flat_map(|(item, draws)| repeat_n(item, draws)))
         };
         let mut samples: Vec<_> = (0..1000).map(|_| sample()).collect();
         samples.sort_by(f64::total_cmp);

@@ -7,7 +7,7 @@ use crate::lower::Reshaping;
 use crate::path::Path;
 use crate::report::{Change, ChangeKind, Issue, IssueKind};
 use crate::scan::scan;
-use crate::schema::{Effect, Rule, Tidy};
+use crate::schema::{Effect, Rule, Tidy, reason};
 use crate::tree::{Edits, Tree, Value};
 use crate::validate::{Fault, Stage};
 
@@ -71,9 +71,8 @@ impl Judge<'_> {
         path: &Path,
     ) -> Result<Tree, Box<Fault>> {
         let Effect::Tidy(tidy) = &rule.effect else { return self.rescan(value.compact(), path) };
-        let json = tidy(&rule.subject(value), context).map_err(|error| {
-            Fault::new(path.clone(), IssueKind::Decode, crate::decode::reason(&error))
-        })?;
+        let json = tidy(&rule.subject(value), context)
+            .map_err(|error| Fault::new(path.clone(), IssueKind::Decode, reason(&error)))?;
         let own = self.rescan(json, path)?;
         // A flattened type shares its object with others.
         let mut others = Edits::default();

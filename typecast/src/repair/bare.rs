@@ -2,7 +2,7 @@
 
 use super::key::starts_member;
 use super::packaging::starts_marker;
-use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow};
+use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow, plain_word_length};
 use super::space::{has_ellipsis, is_space, starts_comment};
 use super::string::is_quote;
 use super::{CUT, Trouble};
@@ -60,13 +60,14 @@ impl<'r> Reader<'r> {
     }
 
     fn word(&self, text: &'r str) -> &'r str {
+        let (plain, rest) = text.split_at(plain_word_length(text));
         let ends = |&(at, c): &(usize, char)| {
             self.is_delimiter(c)
                 || is_space(c)
                 || matches!(c, '`' | '<' | '{' | '[')
-                || c == '/' && starts_comment(&text[at..])
+                || c == '/' && starts_comment(&rest[at..])
         };
-        text.char_indices().find(ends).map_or(text, |(at, _)| &text[..at])
+        rest.char_indices().find(ends).map_or(text, |(at, _)| &text[..plain.len() + at])
     }
 
     /// Whether a number or literal is a value by itself, and not the first word of a phrase.

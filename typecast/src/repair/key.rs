@@ -1,6 +1,6 @@
 //! Keys and colons.
 
-use super::reader::{Read, Reader, first_mark, narrow, tail};
+use super::reader::{Read, Reader, first_mark, narrow, plain_word_length, tail};
 use super::space::{after_space, has_ellipsis};
 use super::string::{Quotes, is_quote};
 use super::{CUT, Trouble};
@@ -17,7 +17,9 @@ pub(super) fn is_key_char(c: char) -> bool {
 
 fn bare_name(text: &str) -> &str {
     let window = &text[..text.floor_char_boundary(LONGEST_KEY)];
-    window.split(|c| !is_key_char(c)).next().unwrap_or_default().trim_end()
+    let plain = plain_word_length(window);
+    let rest = window[plain..].find(|c| !is_key_char(c)).unwrap_or(window.len() - plain);
+    window[..plain + rest].trim_end()
 }
 
 fn starts_with_colon(text: &str) -> bool {
@@ -32,9 +34,8 @@ pub(super) fn starts_member(text: &str) -> bool {
     };
     let name = tail(text);
     let window = &name[..name.floor_char_boundary(LONGEST_KEY)];
-    window
-        .find(|c| quotes.has(c) || c == '\n')
-        .is_some_and(|end| starts_with_colon(tail(&name[end..])))
+    let end = quotes.find_any(window, 0);
+    end.is_some_and(|end| starts_with_colon(tail(&name[end..])) && !name[..end].contains('\n'))
 }
 
 impl Reader<'_> {

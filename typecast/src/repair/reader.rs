@@ -71,7 +71,7 @@ impl<'r> Reader<'r> {
     }
 
     /// The next character, with a full-width mark as its ASCII twin.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&self) -> Option<char> {
         match *self.reply.as_bytes().get(self.at)? {
             byte if byte.is_ascii() => Some(byte.into()),
@@ -82,20 +82,22 @@ impl<'r> Reader<'r> {
     /// Steps over the mark that [`peek`](Self::peek) gave.
     #[inline]
     pub(super) fn bump(&mut self) {
-        match self.rest().chars().next() {
-            Some(c) if !c.is_ascii() => {
+        match self.reply.as_bytes().get(self.at) {
+            Some(..0x80) => self.at += 1,
+            Some(_) => {
                 self.note(RepairKind::Punctuation);
-                self.at += c.len_utf8();
+                self.at = self.reply.ceil_char_boundary(self.at + 1);
             }
-            Some(_) => self.at += 1,
             None => {}
         }
     }
 
+    #[inline]
     pub(super) fn note(&mut self, kind: RepairKind) {
         self.note_at(kind, self.at);
     }
 
+    #[inline]
     pub(super) fn note_at(&mut self, kind: RepairKind, at: usize) {
         self.repairs.push(Repair { kind, at });
     }
@@ -120,6 +122,11 @@ pub(super) fn narrow(c: char) -> char {
         '：' => ':',
         other => other,
     }
+}
+
+/// How many ASCII letters, digits and underscores `text` starts with. No rule stops at those.
+pub(super) fn plain_word_length(text: &str) -> usize {
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
 /// `text` without its first character.

@@ -157,6 +157,7 @@ impl Search<'_> {
     }
 
     fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, Trouble> {
+        reader.out.reserve(reader.rest().len().min(4096));
         reader.value()?;
         if self.unclosed == 0 {
             reader.overflow()?;

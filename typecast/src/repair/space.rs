@@ -3,7 +3,6 @@
 use super::reader::{Read, Reader, first_mark};
 use super::{CUT, Trouble};
 use crate::report::RepairKind;
-use crate::schema::words;
 
 pub(super) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}')
@@ -19,7 +18,7 @@ pub(super) fn starts_comment(text: &str) -> bool {
 }
 
 pub(super) fn has_ellipsis(text: &str) -> bool {
-    text.contains("...") || text.contains('…')
+    text.as_bytes().windows(3).any(|three| three == b"..." || three == "…".as_bytes())
 }
 
 /// Whether `text` starts with an ellipsis, by itself or in a comment.
@@ -30,8 +29,15 @@ pub(super) fn is_elision(text: &str) -> bool {
 }
 
 impl Reader<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_space(&mut self) -> Read {
+        match self.reply.as_bytes().get(self.at) {
+            Some(..=b' ' | b'/' | b'#' | 0x80..) => self.skip_some_space(),
+            _ => Ok(()),
+        }
+    }
+
+    fn skip_some_space(&mut self) -> Read {
         loop {
             match self.reply.as_bytes().get(self.at) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
@@ -86,7 +92,8 @@ fn stands_for_values(comment: &str, after: &str) -> bool {
     ];
     let text = comment.trim_matches(['/', '*', '#', ' ']);
     let is_last = matches!(first_mark(after_space(after)), Some('}' | ']'));
-    let has_sign = || words(text).iter().any(|word| SIGNS.contains(&word.as_str()));
+    let is_sign = |word: &str| SIGNS.iter().any(|sign| sign.eq_ignore_ascii_case(word));
+    let has_sign = || text.split(|c: char| !c.is_alphanumeric()).any(is_sign);
     is_elision(comment)
         || text.contains("omitted")
         || is_last && (has_ellipsis(text) || text.contains("so on") || has_sign())

@@ -54,9 +54,10 @@ impl Quotes {
         }
     }
 
-    fn find_any(self, text: &str, from: usize) -> Option<usize> {
+    pub(super) fn find_any(self, text: &str, from: usize) -> Option<usize> {
         let offset = match self {
-            Self::Double => text[from..].find('"'),
+            Self::Double => memchr::memchr(b'"', &text.as_bytes()[from..]),
+            Self::Single => memchr::memchr(b'\'', &text.as_bytes()[from..]),
             _ => text[from..].find(|c| self.has(c)),
         };
         Some(from + offset?)
@@ -93,14 +94,27 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Takes a string that needs no repair, if one of `followers` comes right after it.
+    /// Takes a string whose content needs no repair, if one of `followers` comes next.
+    #[inline]
     pub(super) fn copy_plain_string(&mut self, followers: &[u8]) -> bool {
-        let rest = self.rest();
-        let Some(body) = rest.strip_prefix('"').map(str::as_bytes) else { return false };
-        let length = plain_length(body);
-        let is_plain = matches!(&body[length..], [b'"', next, ..] if followers.contains(next));
+        let [quote @ (b'"' | b'\''), body @ ..] = &self.reply.as_bytes()[self.at..] else {
+            return false;
+        };
+        let length = plain_length(body, *quote);
+        let is_plain = body[length..].split_first().is_some_and(|(end, after)| {
+            end == quote
+                && after
+                    .trim_ascii_start()
+                    .first()
+                    .is_some_and(|next| followers.iter().any(|f| f == next))
+        });
         if is_plain {
-            self.out.push_str(&rest[..length + 2]);
+            if *quote != b'"' {
+                self.note(RepairKind::Quotes);
+            }
+            self.out.push('"');
+            self.out.push_str(&self.reply[self.at + 1..self.at + 1 + length]);
+            self.out.push('"');
             self.at += length + 2;
         }
         is_plain

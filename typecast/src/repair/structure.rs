@@ -101,13 +101,14 @@ impl Reader<'_> {
             }
             let (first, noted) = (self.peek(), self.repairs.len());
             self.value()?;
-            is_bare = first != Some('{')
+            is_bare = bracket != Bracket::Object
+                && first != Some('{')
                 && self.repairs[noted..].iter().any(|r| r.kind == RepairKind::BareText);
             has_quoted_item |= first.is_some_and(is_quote);
             count += 1;
         }
         // In `["a", "b", 12 more]` the words without quotes are about the list, in any language.
-        if bracket != Bracket::Object && has_quoted_item && is_bare {
+        if has_quoted_item && is_bare {
             return Err(Trouble::Elided);
         }
         self.open.pop();
@@ -144,7 +145,9 @@ impl Reader<'_> {
             // An empty place in a list may be a lost item.
             return Err(Flaw::Expected("a value between the commas").into());
         }
-        self.out.extend((count > 0).then_some(','));
+        if count > 0 {
+            self.out.push(',');
+        }
         Ok(())
     }
 
@@ -169,7 +172,7 @@ impl Reader<'_> {
                 Ok(Next::End)
             }
             Some(c @ ('}' | ']')) => self.wrong_closer(c),
-            Some('"') => Ok(Next::Entry),
+            Some('"' | '\'' | '{' | 'a'..='z') => Ok(Next::Entry),
             None if !self.has_ended => Err(CUT),
             Some(_) if !shows_the_end(&self.reply[..self.at], self.rest()) => Ok(Next::Entry),
             _ if commas > 0 || self.must_close => Err(CUT),

@@ -208,6 +208,11 @@ impl ExtractionReport {
         }
     }
 
+    /// The report of one reply that no model was asked for.
+    pub(crate) fn of_reply(errors: Vec<Issue>) -> Self {
+        Self { attempts: vec![Attempt { errors, ..Attempt::default() }], ..Self::new() }
+    }
+
     pub(crate) fn sum_up(&mut self, seconds: Option<f64>) {
         let usage = self.attempts.iter().try_fold(Usage::default(), |sum, a| Some(sum + a.usage?));
         let cost = self.attempts.iter().try_fold(0.0, |sum, attempt| Some(sum + attempt.cost?));

@@ -5,8 +5,10 @@
 
 mod builder;
 mod constraint;
+mod decoder;
 mod export;
 mod finding;
+mod fix;
 mod flatten;
 mod foreign;
 mod format;
@@ -22,16 +24,19 @@ mod shape;
 mod types;
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 pub use builder::Builder;
 pub use constraint::{Constraint, Unit};
 pub(crate) use constraint::{Origin, Restriction};
+pub use decoder::Decoder;
+pub(crate) use decoder::{decoder, reason};
 pub(crate) use export::{DEEPEST_INLINE, Dialect, Exporter};
 pub(crate) use finding::Severity;
 pub use finding::{FieldPath, Finding, Findings};
+pub use fix::Fix;
+pub(crate) use fix::Mend;
 pub(crate) use foreign::Foreign;
 pub use format::Format;
 pub use kind::Kind;
@@ -39,12 +44,13 @@ pub(crate) use model::Model;
 pub(crate) use names::{fold, words};
 pub use outline::Entry;
 pub use pattern::Pattern;
-pub use rule::{Decoder, Fix, Rule, Tidy};
-pub(crate) use rule::{Effect, Mend, decoder};
+pub(crate) use rule::Effect;
+pub use rule::{Rule, Tidy};
 pub(crate) use shape::{Choice, Definition, Extra, Object, Presence, Shape, Union};
 pub use types::{Field, Type, Variant};
 
 use crate::Extractable;
+use crate::memo::FastMap;
 pub use crate::number::Number;
 
 /// What an answer must look like: made from a Rust type, or read from a JSON Schema.
@@ -75,7 +81,7 @@ impl Schema {
     /// If `T` has a fault that the derive cannot see, such as two flattened fields of one name.
     pub fn of<T: Extractable>() -> Result<Self, SchemaError> {
         // A `static` in a generic function is shared by all its instances, hence the map.
-        static ROOTS: LazyLock<RwLock<HashMap<TypeId, Schema>>> = LazyLock::new(RwLock::default);
+        static ROOTS: LazyLock<RwLock<FastMap<TypeId, Schema>>> = LazyLock::new(RwLock::default);
         let id = TypeId::of::<T>();
         if let Some(schema) = ROOTS.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
             return Ok(schema.clone());

@@ -1,14 +1,13 @@
 //! Finding a field or variant by its name, however the name is cased and separated.
 
-/// The keys are the schema's own, so no reply can make them collide.
-type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+use crate::memo::FastMap;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Names {
-    exact: HashMap<String, usize>,
-    aliases: HashMap<String, usize>,
+    exact: FastMap<String, usize>,
+    aliases: FastMap<String, usize>,
     /// `None` where two names fold to the same text.
-    folded: HashMap<String, Option<usize>>,
+    folded: FastMap<String, Option<usize>>,
 }
 
 impl Names {

@@ -1,22 +1,17 @@
 //! The user's own code, hung on a node of the schema.
 
-use std::cmp::Reverse;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Field, Finding, Findings, Object};
+use super::{Decoder, Field, Finding, Findings, Object, decoder};
 use crate::tree::{Edits, Value};
-
-/// The deserializer that a [`Rule`] decodes its value from.
-pub type Decoder<'a> = serde_json::Deserializer<serde_json::de::StrRead<'a>>;
 
 type Decode<T> = fn(&mut Decoder<'_>) -> serde_json::Result<T>;
 type Check = dyn Fn(&str) -> serde_json::Result<Vec<Finding>> + Send + Sync;
 type Change = dyn Fn(&str, &mut Tidy<'_>) -> serde_json::Result<String> + Send + Sync;
-type Rank = dyn Fn(&[&str]) -> serde_json::Result<Vec<usize>> + Send + Sync;
 
 /// Code that runs on a value as soon as that value decodes.
 #[derive(Clone)]
@@ -142,13 +137,6 @@ impl fmt::Debug for Rule {
     }
 }
 
-/// The scanner has bounded the depth already, by a limit that the user can raise.
-pub(crate) fn decoder(json: &str) -> Decoder<'_> {
-    let mut decoder = Decoder::from_str(json);
-    decoder.disable_recursion_limit();
-    decoder
-}
-
 /// What a `tidy` function is given beside its value.
 pub struct Tidy<'a> {
     pub(crate) source: Option<&'a crate::source::Source<'a>>,
@@ -170,57 +158,5 @@ impl<'a> Tidy<'a> {
 impl fmt::Debug for Tidy<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tidy").finish_non_exhaustive()
-    }
-}
-
-/// A lossy change that a field allows, so that no call is needed. Each use is reported.
-#[derive(Clone)]
-#[must_use]
-pub struct Fix(pub(crate) Mend);
-
-#[derive(Clone)]
-pub(crate) enum Mend {
-    Trim,
-    KeepFirst,
-    /// Gives the positions of the items, from the first to drop to the last.
-    Cut(Arc<Rank>),
-}
-
-impl Fix {
-    /// Removes white space around a string before it is measured.
-    pub fn trim() -> Self {
-        Self(Mend::Trim)
-    }
-
-    /// Keeps the first of the items that `unique` finds equal.
-    pub fn keep_first() -> Self {
-        Self(Mend::KeepFirst)
-    }
-
-    /// Cuts a list that is too long at its end.
-    pub fn cut() -> Self {
-        Self::cut_by(|_: &serde::de::IgnoredAny| ())
-    }
-
-    /// Cuts a list that is too long: the lowest priority goes first, and among equals the last.
-    pub fn cut_by<T: DeserializeOwned + 'static, P: Ord + 'static>(priority: fn(&T) -> P) -> Self {
-        Self(Mend::Cut(Arc::new(move |items| {
-            let ranked = items.iter().enumerate().map(|(index, json)| {
-                Ok((priority(&T::deserialize(&mut decoder(json))?), Reverse(index)))
-            });
-            let mut ranked = ranked.collect::<serde_json::Result<Vec<_>>>()?;
-            ranked.sort();
-            Ok(ranked.into_iter().map(|(_, Reverse(index))| index).collect())
-        })))
-    }
-}
-
-impl fmt::Debug for Fix {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.0 {
-            Mend::Trim => "Trim",
-            Mend::KeepFirst => "KeepFirst",
-            Mend::Cut(_) => "Cut",
-        })
     }
 }

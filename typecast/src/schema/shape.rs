@@ -120,6 +120,7 @@ impl Choice {
         })
     }
 
+    #[inline]
     pub(crate) fn holds(&self, value: Value<'_>) -> bool {
         let kind = value.kind();
         let text = if kind == Kind::String { value.text() } else { value.identity().into() };

@@ -7,10 +7,10 @@ use futures_util::{Stream, StreamExt};
 use typecast_providers::BoxFuture;
 
 use super::{ExtractionStream, Tap};
-use crate::client::Done;
 use crate::lower::Reshaping;
-use crate::outcome::Failure;
-use crate::report::{Attempt, Issue, IssueKind};
+use crate::outcome::{Done, Failure};
+use crate::parser::unreadable;
+use crate::report::{Issue, IssueKind};
 use crate::source::Source;
 use crate::{Extractable, ExtractionReport, Parser, Schema};
 
@@ -33,16 +33,9 @@ impl<'a> Parser<'a> {
         let run = |tap: Tap| -> BoxFuture<'a, Done<T>> {
             let schema = schema.clone();
             Box::pin(async move {
-                match receive(chunks, tap, self.limits.reply_bytes).await {
-                    Some(reply) => self.judge(&schema, &reply),
-                    None => {
-                        let mut report = ExtractionReport::new();
-                        let errors =
-                            vec![Issue::at_root(IssueKind::Syntax, "the reply is not UTF-8")];
-                        report.attempts.push(Attempt { errors, ..Attempt::default() });
-                        Err(Failure::Unreadable.into_error(report))
-                    }
-                }
+                let not_text = || Issue::at_root(IssueKind::Syntax, "the reply is not UTF-8");
+                let reply = receive(chunks, tap, self.limits.reply_bytes).await;
+                self.judge(&schema, &reply.ok_or_else(|| unreadable(not_text()))?)
             })
         };
         ExtractionStream::new(schema.clone(), source, self.limits, run)

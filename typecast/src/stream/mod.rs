@@ -21,7 +21,7 @@ use typecast_providers::BoxFuture;
 
 use self::live::Live;
 use self::tap::{Inbox, Signal};
-use crate::client::Done;
+use crate::outcome::Done;
 use crate::source::Source;
 use crate::{Extraction, ExtractionError, Json, Limits, Schema};
 

@@ -28,6 +28,7 @@ impl<'a, T> Partial<'a, T> {
     }
 
     /// The part that [`field!`](crate::field) names.
+    #[inline]
     pub fn at<U>(&self, field: FieldPath<T, U>) -> Partial<'a, U> {
         let start = self.place.filter(|_| field.is_exact);
         let place =

@@ -112,14 +112,26 @@ impl<'t> Value<'t> {
     }
 
     /// A string's content, or any other value as it was written.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(self) -> Cow<'t, str> {
-        let json = self.json();
-        match self.node() {
-            Node { has_escapes: true, .. } => serde_json::from_str(json).unwrap_or_default(),
-            Node { kind: Kind::String, .. } => Cow::Borrowed(&json[1..json.len() - 1]),
-            _ => Cow::Borrowed(json),
+        let node = self.node();
+        if node.has_escapes {
+            return self.unescaped().into();
         }
+        let quote = usize::from(node.kind == Kind::String);
+        self.tree.text[node.start as usize + quote..node.end as usize - quote].into()
+    }
+
+    #[cold]
+    fn unescaped(self) -> String {
+        serde_json::from_str(self.json()).unwrap_or_default()
+    }
+
+    /// The fewest and the most code points that a string of this many bytes can hold.
+    pub(crate) fn length_bounds(self) -> (u64, u64) {
+        let node = self.node();
+        let bytes = u64::from(node.end - node.start).saturating_sub(2);
+        (if node.has_escapes { bytes.div_ceil(12) } else { bytes.div_ceil(4) }, bytes)
     }
 
     pub(crate) fn as_str(self) -> Option<Cow<'t, str>> {

@@ -9,7 +9,9 @@ pub(crate) fn quote(text: &str) -> String {
 
 pub(crate) fn push_quoted(out: &mut String, text: &str) {
     if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
-        out.extend(["\"", text, "\""]);
+        out.push('"');
+        out.push_str(text);
+        out.push('"');
     } else {
         out.push_str(&quote(text));
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::{Fault, Stage, Surplus, Validator, address};
-use crate::number::Exact;
+use crate::number::Digits;
 use crate::path::Trail;
 use crate::report::{Issue, IssueKind};
 use crate::schema::{Constraint, Origin, Restriction, Shape, Type, Unit};
@@ -12,10 +12,10 @@ use crate::tree::{Kind, Value, clip};
 
 impl<'a> Validator<'a> {
     pub(super) fn restrictions(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
-        let text = value.text();
         let is_number = value.kind() == Kind::Number
             || value.kind() == Kind::String && matches!(ty.shape, Shape::Decimal { .. });
-        let subject = Subject { value, text: &text, is_number };
+        let digits = is_number.then(|| value.text());
+        let subject = Subject { value, number: digits.as_deref().map(Digits::new) };
         let mut is_valid = true;
         for restriction in &ty.restrictions {
             match self.meets(subject, &restriction.constraint) {
@@ -24,65 +24,65 @@ impl<'a> Validator<'a> {
                 None => self.unchecked(restriction, at),
             }
         }
-        if !is_valid && !self.is_quiet {
-            for is_asserted in [false, true] {
-                let broken = ty.tightest(|restriction| {
-                    (restriction.origin == Origin::Asserted) == is_asserted
-                        && self.meets(subject, &restriction.constraint) == Some(false)
-                });
-                self.verdict.is_final |= is_asserted && !broken.is_empty();
-                for restriction in broken {
-                    self.record(|| fault(value, &restriction.constraint, at));
-                }
+        is_valid || self.breaches(subject, ty, at)
+    }
+
+    /// Records the restrictions that a value breaks. True if it still fits as an arm of a union.
+    #[cold]
+    fn breaches(&mut self, subject: Subject<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        for is_asserted in [false, true] {
+            let broken = ty.tightest(|restriction| {
+                (restriction.origin == Origin::Asserted) == is_asserted
+                    && self.meets(subject, &restriction.constraint) == Some(false)
+            });
+            // An assert must not choose between the arms of a union, or hide behind that choice.
+            if self.is_quiet {
+                return broken.is_empty();
+            }
+            self.verdict.is_final |= is_asserted && !broken.is_empty();
+            for restriction in broken {
+                self.record(|| fault(subject.value, &restriction.constraint, at));
             }
         }
-        // An assert must not choose between the arms of a union, or hide behind that choice.
-        is_valid
-            || self.is_quiet
-                && ty.restrictions.iter().all(|restriction| {
-                    restriction.origin == Origin::Asserted
-                        || self.meets(subject, &restriction.constraint) != Some(false)
-                })
+        false
     }
 
     /// `None` if that cannot be known.
-    #[inline]
+    #[inline(always)]
     fn meets(&self, subject: Subject<'_>, constraint: &Constraint) -> Option<bool> {
-        let Subject { value, text, is_number } = subject;
-        let is_string = value.kind() == Kind::String;
+        let Subject { value, number } = subject;
+        let (is_string, (shortest, longest)) =
+            (value.kind() == Kind::String, value.length_bounds());
         Some(match constraint {
-            Constraint::Minimum(bound) => !is_number || bound.place(text).is_ge(),
-            Constraint::Maximum(bound) => !is_number || bound.place(text).is_le(),
-            Constraint::ExclusiveMinimum(bound) => !is_number || bound.place(text).is_gt(),
-            Constraint::ExclusiveMaximum(bound) => !is_number || bound.place(text).is_lt(),
-            Constraint::MultipleOf(divisor) => {
-                let exact = || Exact::parse(text).zip(divisor.exact());
-                !is_number
-                    || exact().is_some_and(|(number, divisor)| number.is_multiple_of(&divisor))
-            }
-            // A code point takes one to four bytes, which mostly settles it without counting.
-            Constraint::MinLength(least, Unit::Characters)
-                if text.len().div_ceil(4) as u64 >= *least =>
-            {
-                true
-            }
-            Constraint::MaxLength(most, Unit::Characters) if text.len() as u64 <= *most => true,
+            Constraint::Minimum(bound) => number.is_none_or(|n| bound.place(n).is_ge()),
+            Constraint::Maximum(bound) => number.is_none_or(|n| bound.place(n).is_le()),
+            Constraint::ExclusiveMinimum(bound) => number.is_none_or(|n| bound.place(n).is_gt()),
+            Constraint::ExclusiveMaximum(bound) => number.is_none_or(|n| bound.place(n).is_lt()),
+            Constraint::MultipleOf(divisor) => number.is_none_or(|number| {
+                let both = number.exact().zip(divisor.exact());
+                both.is_some_and(|(number, divisor)| number.is_multiple_of(&divisor))
+            }),
+            Constraint::MinLength(least, Unit::Characters) if shortest >= *least => true,
+            Constraint::MaxLength(most, Unit::Characters) if longest <= *most => true,
             Constraint::MinLength(least, unit) => length(value, *unit).is_none_or(|n| n >= *least),
             Constraint::MaxLength(most, unit) => length(value, *unit).is_none_or(|n| n <= *most),
-            Constraint::Pattern(pattern) => !is_string || pattern.is_match(text),
-            Constraint::Format(format) => !is_string || format.accepts(text)?,
+            Constraint::Pattern(pattern) => !is_string || pattern.is_match(&value.text()),
+            Constraint::Format(format) => !is_string || format.accepts(&value.text())?,
             Constraint::Unique { key, ignore_case } => {
                 repeats(value, key.as_deref(), *ignore_case).is_empty()
             }
             Constraint::Verbatim if self.context.stage == Stage::Tidied => true,
-            Constraint::Verbatim if is_number => {
+            Constraint::Verbatim if let Some(number) = number => {
                 let source = self.context.source?;
-                Exact::parse(text).is_some_and(|number| source.has_number(&number))
+                number.exact().is_some_and(|number| source.has_number(&number))
             }
-            Constraint::Verbatim => !is_string || self.context.source?.find(text).is_some(),
+            Constraint::Verbatim => {
+                !is_string || self.context.source?.find(&value.text()).is_some()
+            }
         })
     }
 
+    #[cold]
     fn unchecked(&mut self, restriction: &Restriction, at: Trail<'_>) {
         if !self.is_quiet && self.noted.insert(address(restriction)) {
             let message = match &restriction.constraint {
@@ -103,8 +103,7 @@ impl<'a> Validator<'a> {
 #[derive(Clone, Copy)]
 struct Subject<'t> {
     value: Value<'t>,
-    text: &'t str,
-    is_number: bool,
+    number: Option<Digits<'t>>,
 }
 
 fn length(value: Value<'_>, unit: Unit) -> Option<u64> {

@@ -6,7 +6,7 @@ mod object;
 mod rules;
 mod union;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 #[cfg(feature = "eval")]
 pub(crate) use constraint::caseless;
@@ -15,6 +15,7 @@ pub(crate) use fault::{Fault, Surplus, Verdict};
 pub(crate) use rules::fault_of;
 pub(crate) use union::meant_arms;
 
+use crate::memo::FastMap;
 use crate::number::{Exact, is_json_number, is_plain_integer};
 use crate::path::Trail;
 use crate::report::IssueKind;
@@ -59,9 +60,9 @@ pub(crate) struct Validator<'a> {
     /// While an arm of a union is only being tried, nothing is recorded.
     is_quiet: bool,
     /// The arm that each value fits. Without it, nested unions would take exponential time.
-    arms: HashMap<(NodeId, usize), union::Fit>,
+    arms: FastMap<(NodeId, usize), union::Fit>,
     /// The types whose unchecked constraints are listed already.
-    noted: HashSet<usize>,
+    noted: BTreeSet<usize>,
     verdict: Verdict,
 }
 
@@ -79,8 +80,15 @@ impl<'a> Validator<'a> {
         fits
     }
 
-    #[inline]
+    #[inline(always)]
     fn check(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        if ty.restrictions.is_empty() && ty.fixes.is_empty() && ty.rules.is_empty() {
+            return self.shape(value, ty, at);
+        }
+        self.constrained(value, ty, at)
+    }
+
+    fn constrained(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
         let has_shape = self.shape(value, ty, at);
         if !has_shape && self.is_quiet {
             return false;
@@ -98,17 +106,25 @@ impl<'a> Validator<'a> {
         is_valid
     }
 
+    /// Most values are settled here, with no call.
+    #[inline(always)]
     fn shape(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
         match (&ty.shape, value.kind()) {
             (Shape::String, Kind::String)
             | (Shape::Boolean, Kind::Boolean)
             | (Shape::Number, Kind::Number)
             | (Shape::Null | Shape::Nullable(_), Kind::Null) => true,
+            (Shape::Object(object), Kind::Object) => self.object(value, object, at),
+            _ => self.other_shape(value, ty, at),
+        }
+    }
+
+    fn other_shape(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        match (&ty.shape, value.kind()) {
             (Shape::Integer, Kind::Number) => self.integer(value, at),
             (Shape::Ref(id), _) => self.check(value, &self.context.model.definitions[*id].body, at),
             (Shape::Nullable(inner), _) => self.check(value, inner, at),
             (Shape::Union(union), _) => self.union(value, union, at),
-            (Shape::Object(object), Kind::Object) => self.object(value, object, at),
             (Shape::List(item), Kind::List) => self.items(value, &[], item, at),
             (Shape::Tuple { items, rest }, Kind::List) => self.items(value, items, rest, at),
             (Shape::Choice(choice), _) => {

@@ -1,10 +1,9 @@
 //! Checks that other code makes: a type's own rules, and the foreign validator.
 
 use super::{Fault, Stage, Validator};
-use crate::decode;
 use crate::path::{Path, Trail};
 use crate::report::{Issue, IssueKind};
-use crate::schema::{Effect, Finding, Severity, Type};
+use crate::schema::{Effect, Finding, Severity, Type, reason};
 use crate::tree::{Kind, Value};
 
 impl<'a> Validator<'a> {
@@ -37,7 +36,7 @@ impl<'a> Validator<'a> {
                     }
                 }
                 Err(error) if is_sound && is_valid => {
-                    is_valid = self.fail(value, at, IssueKind::Decode, || decode::reason(&error));
+                    is_valid = self.fail(value, at, IssueKind::Decode, || reason(&error));
                 }
                 Err(_) => {}
             }

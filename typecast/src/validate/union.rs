@@ -15,6 +15,11 @@ pub(super) enum Fit {
 
 impl<'a> Validator<'a> {
     pub(super) fn union(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
+        // With one arm left, there is nothing to try out first.
+        let model = self.context.model;
+        if let Some(arm) = sole(union.arms.iter().filter(|arm| may_fit(model, value, arm))) {
+            return self.check(value, arm, at);
+        }
         match self.fit(value, union) {
             Fit::Arm(index) => self.is_quiet || self.check(value, &union.arms[index], at),
             _ if self.is_quiet => false,
@@ -74,6 +79,20 @@ impl<'a> Validator<'a> {
             format!("must be {}", options.join(", or "))
         })
     }
+}
+
+/// False if a glance at the value's kind, or at its tag, rules the arm out.
+fn may_fit(model: &Model, value: Value<'_>, arm: &Type) -> bool {
+    model.layers(arm).any(|layer| match &layer.shape {
+        Shape::Object(object) if value.kind() == Kind::Object => {
+            let first = object.fields.first().filter(|field| field.is_required());
+            let tag = first.and_then(|field| Some((field, constant(model, &field.ty)?)));
+            tag.is_none_or(|(field, tag)| value.get(&field.name).is_none_or(|v| tag.holds(v)))
+        }
+        Shape::Choice(choice) => choice.holds(value),
+        Shape::Union(_) | Shape::Any => true,
+        shape => layer.is_inferred || shape.takes(value.kind()),
+    })
 }
 
 /// The arms that `value` most resembles. Alignment tries only these, so that a fault in one arm

@@ -1,13 +1,13 @@
 //! Runs each setup as a batch, and scores it.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::IsTerminal;
 use std::path::Path;
 
 use typecast::Schema;
 use typecast::eval::{Eval, Results, Setup};
 use typecast::report::Summary;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Args, saved};
 use crate::batch::{self, Documents, Journal, Purpose};
@@ -29,7 +29,7 @@ pub(super) fn measure(
     schema: &Schema,
     eval: Eval,
 ) -> Outcome<Results> {
-    let (ids, digest) = survey(args, documents)?;
+    let ids = ids(args, documents)?;
     let is_wanted = |name: &str| {
         args.setup
             .iter()
@@ -47,7 +47,7 @@ pub(super) fn measure(
 
     std::fs::create_dir_all(&args.out).map_err(|error| unwritable(&args.out, error))?;
     let eval = model.client.lowering(schema).into_iter().fold(eval, Eval::with_lowering);
-    let purpose = Purpose::new(model.name, schema).with_digest(digest);
+    let purpose = Purpose::new(model.name, schema, settings(args));
     let runs = setups
         .iter()
         .flat_map(|&(name, setup)| (1..=args.runs.get()).map(move |run| (name, setup, run)));
@@ -70,23 +70,23 @@ pub(super) fn measure(
     })
 }
 
-/// The ids to run, and a digest of all that would make earlier answers stale.
-fn survey(args: &Args, path: &Path) -> Outcome<(HashSet<String>, u64)> {
+/// All that makes earlier answers stale, besides the model, the schema and the documents.
+fn settings(args: &Args) -> String {
+    // A derived type's checks are code, so only the whole program shows whether they have changed.
+    let program =
+        args.schema.is_built_in().then(|| std::env::current_exe().and_then(std::fs::read));
+    let program = program.and_then(Result::ok).map(|program| xxh3_64(&program));
+    format!("{} {program:?}", args.model.settings())
+}
+
+fn ids(args: &Args, path: &Path) -> Outcome<HashSet<String>> {
     if !path.is_file() && !path.is_dir() && (path.exists() || path == "-") {
         return Err(Stop::error(
             "an eval reads its documents several times; give a file or a folder, not a pipe",
         ));
     }
-    let (mut ids, mut digest) = (HashSet::new(), DefaultHasher::new());
-    args.model.settings().hash(&mut digest);
-    for document in Documents::open(path, &args.columns, None)? {
-        let document = document?;
-        (document.id.to_string(), document.input).hash(&mut digest);
-        if args.limit.is_none_or(|limit| ids.len() < limit) {
-            ids.insert(document.id.to_string());
-        }
-    }
-    Ok((ids, digest.finish()))
+    let documents = Documents::open(path, &args.columns, args.limit)?;
+    documents.map(|document| Ok(document?.id.to_string())).collect()
 }
 
 fn announce(args: &Args, documents: usize, setups: &[(&str, Setup)], model: &str) {

@@ -1,0 +1,63 @@
+//! What alignment may do to a field, because its attributes say so.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::decoder;
+
+type Rank = dyn Fn(&[&str]) -> serde_json::Result<Vec<usize>> + Send + Sync;
+
+/// A lossy change that a field allows, so that no call is needed. Each use is reported.
+#[derive(Clone)]
+#[must_use]
+pub struct Fix(pub(crate) Mend);
+
+#[derive(Clone)]
+pub(crate) enum Mend {
+    Trim,
+    KeepFirst,
+    /// Gives the positions of the items, from the first to drop to the last.
+    Cut(Arc<Rank>),
+}
+
+impl Fix {
+    /// Removes white space around a string before it is measured.
+    pub fn trim() -> Self {
+        Self(Mend::Trim)
+    }
+
+    /// Keeps the first of the items that `unique` finds equal.
+    pub fn keep_first() -> Self {
+        Self(Mend::KeepFirst)
+    }
+
+    /// Cuts a list that is too long at its end.
+    pub fn cut() -> Self {
+        Self::cut_by(|_: &serde::de::IgnoredAny| ())
+    }
+
+    /// Cuts a list that is too long: the lowest priority goes first, and among equals the last.
+    pub fn cut_by<T: DeserializeOwned + 'static, P: Ord + 'static>(priority: fn(&T) -> P) -> Self {
+        Self(Mend::Cut(Arc::new(move |items| {
+            let ranked = items.iter().enumerate().map(|(index, json)| {
+                Ok((priority(&T::deserialize(&mut decoder(json))?), Reverse(index)))
+            });
+            let mut ranked = ranked.collect::<serde_json::Result<Vec<_>>>()?;
+            ranked.sort();
+            Ok(ranked.into_iter().map(|(_, Reverse(index))| index).collect())
+        })))
+    }
+}
+
+impl fmt::Debug for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Mend::Trim => "Trim",
+            Mend::KeepFirst => "KeepFirst",
+            Mend::Cut(_) => "Cut",
+        })
+    }
+}
