@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 use serde_json::{Map, json};
 use typecast::eval::Eval;
-use typecast::providers::OpenAi;
-use typecast::{Cited, Extractable, Parser, Schema, TypeCast};
+use typecast::providers::{OpenAi, Recorder, Replay, Scripted};
+use typecast::{Cited, Extractable, Parser, Schema, TypeCast, blocking};
 
 use crate::calls::{DOCUMENT, Page};
 use crate::clock::time;
@@ -34,6 +34,7 @@ pub(crate) fn run() {
     row("`verbatim` and `Cited`, 1,000 times on a 2 MB source", 2_000_000, verbatim);
     row("Reading and lowering a schema of 1,000 fields", 1_000, lower);
     row("Scoring 10,000 documents", 10_000, score);
+    row("Recording and replaying 2,000 calls", 2_000, record);
     row("`typecast parse` of 2 MB", 2_000_000, parse);
     row("`typecast batch` of 20,000 documents, 256 at a time", 20_000, batch);
     let start = time(|| command(Path::new("."), &["--version"]));
@@ -88,6 +89,19 @@ fn score(documents: usize) -> f64 {
     };
     let predictions: Vec<_> = (0..documents).map(predict).collect();
     time(|| eval.score(&predictions))
+}
+
+fn record(calls: usize) -> f64 {
+    let folder = tempfile::tempdir().expect("a folder");
+    let path = folder.path().join("recording.json");
+    let call = |tc: blocking::TypeCast| {
+        (0..calls).for_each(|n| _ = tc.extract::<bool>(format!("{n} {DOCUMENT}")).expect("valid"));
+    };
+    time(|| {
+        let model = Scripted::new(vec!["true"; calls]);
+        call(blocking::TypeCast::new(Recorder::new(model, &path), "test"));
+        call(blocking::TypeCast::new(Replay::open(&path).expect("a recording"), "test"));
+    })
 }
 
 fn parse(bytes: usize) -> f64 {

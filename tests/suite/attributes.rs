@@ -226,3 +226,36 @@ fn the_crate_may_go_by_another_name() {
     assert_eq!(parse::<Stars>("5").unwrap(), Stars(5));
     assert!(parse::<Stars>("6").is_err());
 }
+
+#[test]
+fn a_tidy_never_loses_a_field() {
+    #[derive(Debug, Serialize, Deserialize, Extractable)]
+    struct Account {
+        #[serde(skip_serializing)]
+        #[expect(dead_code)]
+        secret: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    }
+
+    #[derive(Debug, Serialize, Deserialize, Extractable)]
+    struct Accounts(#[extract(tidy = first)] Vec<Account>);
+
+    fn first(accounts: &mut Vec<Account>, _: &mut Tidy<'_>) {
+        accounts.truncate(1);
+    }
+
+    assert!(parse::<Accounts>(r#"[{"secret": null, "note": null}]"#).is_ok());
+    let errors = errors::<Accounts>(r#"[{"secret": "s", "note": null}]"#);
+    assert!(errors.contains("would lose a field"), "{errors}");
+}
+
+#[test]
+fn two_spellings_of_one_key_or_item_are_an_error() {
+    use std::collections::{BTreeSet, HashMap};
+    use std::net::IpAddr;
+
+    assert_eq!(parse::<HashMap<IpAddr, u8>>(r#"{"::a": 1, "::b": 2}"#).unwrap().len(), 2);
+    assert!(errors::<HashMap<IpAddr, u8>>(r#"{"::a": 1, "::A": 2}"#).contains("two spellings"));
+    assert!(errors::<BTreeSet<IpAddr>>(r#"["::a", "0::a"]"#).contains("two spellings"));
+}

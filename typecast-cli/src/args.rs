@@ -17,7 +17,7 @@ const EXIT_CODES: &str = "Exit codes: 0 a valid value; 1 none, or a failed gate;
 #[command(name = "typecast", version, after_help = EXIT_CODES)]
 pub(crate) struct Cli {
     /// Read variables such as API keys from this file; those already set win
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
     pub(crate) env_file: Option<PathBuf>,
     #[command(subcommand)]
     pub(crate) command: Command,

@@ -17,7 +17,11 @@ pub(crate) fn name(path: &Path) -> String {
 }
 
 pub(crate) fn unreadable(path: &Path, error: std::io::Error) -> Stop {
-    Stop::error(format_args!("cannot read {}: {error}; check the path", name(path)))
+    let advice = match error.kind() {
+        std::io::ErrorKind::IsADirectory => "name a file, or use `batch` for a folder of documents",
+        _ => "check the path",
+    };
+    Stop::error(format_args!("cannot read {}: {error}; {advice}", name(path)))
 }
 
 pub(crate) fn open(path: &Path) -> Outcome<Box<dyn Read + Send>> {

@@ -5,20 +5,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::json;
 use typecast::providers::{Price, Provider, Recorder, Replay};
-use typecast::{Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
+use typecast::{Alignment, Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::args::{Strictness, amount};
+use crate::batch::{Journal, Settings};
 use crate::exit::{Outcome, Stop};
+use crate::output::check_replaceable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model options")]
 pub(crate) struct ModelArgs {
-    /// The model, such as openai/gpt-6-luna or ollama/llama3.2 [default: TYPECAST_MODEL, or else
-    /// the embedded model]
+    /// The model, such as openai/gpt-6-luna or ollama/llama3.2 [default: that of --replay,
+    /// or TYPECAST_MODEL, or the embedded model]
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<String>,
-    /// The provider's address, in its own convention
+    /// The provider's address as its own SDK takes it, such as http://localhost:8000/v1
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// How the model is held to the schema [default: the strongest that can carry it]
@@ -35,16 +39,16 @@ pub(crate) struct ModelArgs {
     temperature: Option<f64>,
     /// Further instructions for the model
     #[arg(long, value_name = "TEXT")]
-    pub(crate) instructions: Option<String>,
+    instructions: Option<String>,
     /// The model's price, in US dollars for a million input and output tokens
     #[arg(long, value_name = "IN,OUT", value_parser = price)]
     price: Option<Price>,
-    /// Write every request and reply to this file
+    /// Write this run's requests and replies to this file, in place of an earlier recording
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     /// Answer from a file that --record wrote, and call no model
     #[arg(long, value_name = "FILE", conflicts_with = "record")]
-    replay: Option<PathBuf>,
+    pub(crate) replay: Option<PathBuf>,
     #[command(flatten)]
     strictness: Strictness,
 }
@@ -64,16 +68,23 @@ pub(crate) struct Model {
     /// As `provider/model`.
     pub(crate) name: String,
     /// It shares one machine's cores, so requests at once gain nothing.
-    pub(crate) is_local: bool,
+    pub(crate) is_serial: bool,
 }
 
 impl ModelArgs {
     pub(crate) fn connect(&self) -> Outcome<Model> {
-        let name = name(self.model.as_deref())?;
+        let replay = self.replay.as_ref().map(Replay::open).transpose()?;
+        let recorded = replay
+            .as_ref()
+            .and_then(|replay| Some(format!("{}/{}", replay.name(), replay.model()?)));
+        let name = name(self.model.as_deref().or(recorded.as_deref()))?;
         let (provider, model) = Provider::split(&name)?;
-        let transport: Arc<dyn Transport> = match (&self.replay, &self.record) {
-            (Some(path), _) => Arc::new(Replay::open(path)?),
-            (_, Some(path)) => Arc::new(Recorder::new(self.transport(provider)?, path)),
+        let transport: Arc<dyn Transport> = match (replay, &self.record) {
+            (Some(replay), _) => Arc::new(replay),
+            (_, Some(path)) => {
+                check_replaceable(path, "exchanges", "a recording")?;
+                Arc::new(Recorder::new(self.transport(provider)?, path))
+            }
             _ => self.transport(provider)?,
         };
         let pricing = self
@@ -89,29 +100,44 @@ impl ModelArgs {
             .with_pricing(pricing)
             .with_params(params);
         let client = self.instructions.iter().fold(client, TypeCast::with_instructions);
-        let is_local =
+        let is_serial =
             matches!(provider, Provider::Embedded | Provider::Ollama | Provider::LlamaCpp);
         Ok(Model {
             client: self.mode.into_iter().fold(client, TypeCast::with_mode),
             name,
-            is_local,
+            is_serial,
         })
     }
 
-    /// All that changes the answers, besides the model itself.
-    pub(crate) fn settings(&self) -> String {
-        let Self { mode, max_attempts, max_output_tokens, temperature, instructions, .. } = self;
-        format!(
-            "{:?}",
-            (
-                mode,
-                max_attempts,
-                max_output_tokens,
-                temperature,
-                instructions,
-                self.strictness.alignment()
-            )
-        )
+    /// The settings under which one answer means something else than another.
+    pub(crate) fn terms(&self) -> Settings {
+        let recording = self.replay.as_ref().and_then(|path| std::fs::read(path).ok());
+        Settings::from([
+            ("--instructions".into(), json!(self.instructions)),
+            ("--strict".into(), json!(self.strictness.alignment() == Alignment::Strict)),
+            ("--replay".into(), json!(recording.map(|bytes| xxh3_64(&bytes)))),
+        ])
+    }
+
+    /// Those, and the settings that change how often an answer is right.
+    pub(crate) fn settings(&self) -> Settings {
+        let others = [
+            ("--mode".into(), json!(self.mode)),
+            ("--max-attempts".into(), json!(self.max_attempts)),
+            ("--max-output-tokens".into(), json!(self.max_output_tokens)),
+            ("--temperature".into(), json!(self.temperature)),
+        ];
+        self.terms().into_iter().chain(others).collect()
+    }
+
+    /// Fails if a recording would lack the documents that a run skips.
+    pub(crate) fn check_resumable(&self, journal: &Journal) -> Outcome {
+        if self.record.is_some() && journal.earlier().all > 0 {
+            return Err(Stop::error(
+                "earlier results would be skipped, and so not recorded; name another --out, or resume without --record",
+            ));
+        }
+        Ok(())
     }
 
     fn transport(&self, provider: Provider) -> Outcome<Arc<dyn Transport>> {

@@ -1,10 +1,12 @@
 //! Values go to standard output, and all else to standard error.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
 use typecast::{Extraction, ExtractionError, ExtractionReport, Json};
 
 use crate::exit::{Outcome, Stop};
@@ -46,6 +48,7 @@ pub(crate) struct ReportFile(Option<(File, PathBuf)>);
 impl ReportFile {
     pub(crate) fn create(path: Option<&Path>) -> Outcome<Self> {
         let create = |path: &Path| {
+            check_replaceable(path, "attempts", "a report")?;
             Ok((File::create(path).map_err(|error| unwritable(path, error))?, path.to_owned()))
         };
         path.map(create).transpose().map(Self)
@@ -57,6 +60,17 @@ impl ReportFile {
             serde_json::to_string_pretty(report).map_err(|error| unwritable(&path, error))?;
         writeln!(file, "{json}").map_err(|error| unwritable(&path, error))
     }
+}
+
+/// Fails unless the file is new, empty, or JSON with the `key` that shows it to be `what`. A slip
+/// such as `--report *.txt` must not cost a document.
+pub(crate) fn check_replaceable(path: &Path, key: &str, what: &str) -> Outcome {
+    let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    let members = serde_json::from_slice::<HashMap<String, IgnoredAny>>(&bytes);
+    if bytes.trim_ascii().is_empty() || members.is_ok_and(|members| members.contains_key(key)) {
+        return Ok(());
+    }
+    Err(Stop::error(format_args!("{} exists and is not {what}; name another file", path.display())))
 }
 
 pub(crate) fn unwritable(path: &Path, error: impl Display) -> Stop {

@@ -47,6 +47,13 @@ const fn gpt_6(input: f64, output: f64, cache_read: f64) -> Price {
 }
 
 /// The prices of models: a short built-in list, and your own.
+///
+/// ```
+/// use typecast_providers::{Price, PricingTable};
+///
+/// let table = PricingTable::default().with_price("my-model", Price::new(1.0, 4.0));
+/// assert!(table.price("compatible", "my-model").is_some());
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PricingTable {
     own: BTreeMap<String, Price>,

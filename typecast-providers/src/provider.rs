@@ -6,6 +6,13 @@ use crate::TransportErrorKind::InvalidRequest;
 use crate::{Transport, TransportError};
 
 /// A provider, as the first part of a `provider/model` string names it.
+///
+/// ```
+/// use typecast_providers::Provider;
+///
+/// assert_eq!(Provider::split("ollama/llama3.2")?, (Provider::Ollama, "llama3.2"));
+/// # Ok::<(), typecast_providers::TransportError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Provider {

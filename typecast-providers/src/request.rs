@@ -187,6 +187,10 @@ pub struct WireSchema {
 }
 
 /// Sampling and length settings. One that is not set is not sent.
+///
+/// ```
+/// let params = typecast_providers::Params::default().with_temperature(0.0).with_max_output_tokens(500);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

@@ -53,24 +53,30 @@ pub trait Transport: Send + Sync + 'static {
     }
 }
 
-impl<T: Transport + ?Sized> Transport for Arc<T> {
-    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
-        (**self).send(request)
-    }
+macro_rules! forward {
+    ($($pointer:ident)*) => {$(
+        impl<T: Transport + ?Sized> Transport for $pointer<T> {
+            fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
+                (**self).send(request)
+            }
 
-    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
-        (**self).stream(request)
-    }
+            fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
+                (**self).stream(request)
+            }
 
-    fn name(&self) -> &str {
-        (**self).name()
-    }
+            fn name(&self) -> &str {
+                (**self).name()
+            }
 
-    fn modes(&self, model: &str) -> &[Mode] {
-        (**self).modes(model)
-    }
+            fn modes(&self, model: &str) -> &[Mode] {
+                (**self).modes(model)
+            }
 
-    fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
-        (**self).subset(model, mode)
-    }
+            fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
+                (**self).subset(model, mode)
+            }
+        }
+    )*};
 }
+
+forward!(Arc Box);

@@ -14,6 +14,7 @@ use crate::scan::scan;
 /// let schema = Schema::from_json(r#"{"type": "array", "items": {"type": "number"}}"#)?;
 /// let out = Parser::new().parse_as::<Json>(&schema, "[0.10, '12345678901234567890123']")?;
 /// assert_eq!(out.value.to_string(), "[0.10,12345678901234567890123]");
+/// assert_eq!(out.value, serde_json::from_str::<Json>("[0.1, 12345678901234567890123]")?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +34,18 @@ impl From<Box<RawValue>> for Json {
         Self(compact.and_then(|json| RawValue::from_string(json).ok()).unwrap_or(raw))
     }
 }
+
+/// As JSON Schema compares: without regard to the order of keys or the spelling of numbers.
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        match [self, other].map(|json| scan(json.as_str(), 256)) {
+            [Ok(ours), Ok(theirs)] => ours.root().equals(theirs.root()),
+            _ => self.as_str() == other.as_str(),
+        }
+    }
+}
+
+impl Eq for Json {}
 
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -44,6 +44,7 @@ mod path;
 pub mod report;
 pub mod schema;
 mod source;
+mod spelling;
 mod tree;
 
 // The stages, in the order in which data flows.
@@ -63,8 +64,6 @@ mod validate;
 
 mod decode;
 
-mod patch;
-
 // What runs the stages.
 mod client;
 mod conversation;
@@ -74,28 +73,61 @@ mod json;
 mod judge;
 mod outcome;
 mod parser;
+mod patch;
 pub mod stream;
 
-/// Derives [`Extractable`](trait@Extractable). `docs/types.md` lists the attributes.
+/// Derives [`Extractable`](trait@Extractable), for a type that also derives `Deserialize`.
+///
+/// Doc comments are shown to the model, and serde's own attributes are followed.
+///
+/// ```
+/// #[derive(serde::Deserialize, typecast::Extractable)]
+/// struct Booking {
+///     /// As the guest signs.
+///     #[extract(trim, verbatim)]
+///     name: String,
+///     #[extract(range(min = 1, max = 28))]
+///     nights: u8,
+///     #[extract(length(max = 3), unique, inner(pattern = r"^\d{3}$"))]
+///     rooms: Vec<String>,
+/// }
+///
+/// assert!(typecast::parse::<Booking>(r#"{"name": "Ada", "nights": 2, "rooms": ["101"]}"#).is_ok());
+/// assert!(typecast::parse::<Booking>(r#"{"name": "Ada", "nights": 0, "rooms": []}"#).is_err());
+/// ```
+///
+/// | `#[extract(…)]` | Purpose |
+/// |---|---|
+/// | `range`, `multiple_of`, `length`, `pattern`, `format`, `unique`, `verbatim` | Constraints |
+/// | `inner(…)` | Attributes for each item of a list or value of a map |
+/// | `assert(…)` | Constraints that the model is never shown and never asked to meet |
+/// | `trim`, `cut`, `unique(keep_first)` | Fixes that cost no call |
+/// | `description`, `example`, `hint` | What the model is told |
+/// | `check = function`, `tidy = function` | Your own code: see [`Finding`] and [`Tidy`] |
+/// | `wire = Type`, `crate = path` | The type whose JSON is read; a renamed dependency |
+///
+/// The manual's page `docs/types.md` gives each in full.
 pub use typecast_derive::Extractable;
 pub use typecast_providers as providers;
-pub use typecast_providers::{Mode, Params, PricingTable, Transport, TransportError};
+pub use typecast_providers::{
+    Attachment, Mode, Params, Price, PricingTable, Transport, TransportError, TransportErrorKind,
+};
 
 pub use self::align::Alignment;
 #[cfg(feature = "blocking")]
 pub use self::client::blocking;
 pub use self::client::{AsyncCheck, Batch, Call, TypeCast};
 pub use self::conversation::{Budget, Event, Input, RetryPolicy};
+pub use self::extractable::Cited;
 #[cfg(feature = "schemars")]
 pub use self::extractable::Schemars;
-pub use self::extractable::{Cited, Extractable};
 pub use self::json::Json;
 pub use self::limits::Limits;
 pub use self::lower::{Enforcement, Enforcer, Lowering};
 pub use self::outcome::{Extraction, ExtractionError};
 pub use self::parser::{Parser, parse};
 pub use self::report::ExtractionReport;
-pub use self::schema::{Finding, Schema, SchemaError, Tidy};
+pub use self::schema::{Extractable, Finding, Schema, SchemaError, Tidy};
 
 /// What derived code refers to.
 #[doc(hidden)]

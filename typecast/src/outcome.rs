@@ -9,7 +9,13 @@ use crate::report::{ExtractionReport, Issue, Outcome};
 use crate::tree::Tree;
 
 /// A validated value, and how it was reached.
-#[derive(Clone, Debug)]
+///
+/// ```
+/// let out = typecast::Parser::new().parse_with_report::<Vec<u8>>("[1, 2,]")?;
+/// assert_eq!((out.value, out.report.repair_count()), (vec![1, 2], 1));
+/// # Ok::<(), typecast::ExtractionError>(())
+/// ```
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Extraction<T> {
     /// The value.

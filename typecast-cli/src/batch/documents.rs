@@ -52,10 +52,11 @@ pub(crate) struct Document {
 
 impl Document {
     /// Stays the same from one release to the next, since a batch stores it.
-    pub(super) fn digest(&self) -> u64 {
-        let Ok(input) = &self.input else { return 0 };
+    pub(super) fn digest(&self) -> Option<u64> {
+        let input = self.input.as_ref().ok()?;
         let text = xxh3_64(input.text().trim_end().replace("\r\n", "\n").as_bytes());
-        input.attachments().iter().fold(text, |seed, file| xxh3_64_with_seed(file.bytes(), seed))
+        let files = input.attachments().iter();
+        Some(files.fold(text, |seed, file| xxh3_64_with_seed(file.bytes(), seed)))
     }
 }
 
@@ -75,7 +76,13 @@ impl Iterator for Documents {
     type Item = Outcome<Document>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let next = (self.faults_in_a_row < MOST_FAULTS_IN_A_ROW).then(|| self.reading.next())??;
+        let next = match self.faults_in_a_row {
+            ..MOST_FAULTS_IN_A_ROW => self.reading.next()?,
+            MOST_FAULTS_IN_A_ROW => Err(Stop::error(format_args!(
+                "stopped reading after {MOST_FAULTS_IN_A_ROW} bad lines in a row"
+            ))),
+            _ => return None,
+        };
         self.faults_in_a_row = if next.is_err() { self.faults_in_a_row + 1 } else { 0 };
         Some(next)
     }

@@ -17,12 +17,23 @@ pub(crate) struct Journal {
     keeps_reports: bool,
     /// What earlier runs finished, less what this one has replaced.
     earlier: HashMap<String, Earlier>,
-    has_replaced: bool,
+    replaced: usize,
+    retries_failures: bool,
 }
 
 struct Earlier {
     digest: Option<u64>,
     has_value: bool,
+    is_kept: bool,
+}
+
+/// Counts of the lines that earlier runs wrote.
+pub(crate) struct Resumed {
+    pub(crate) all: usize,
+    /// Those whose documents this run has skipped.
+    pub(crate) kept: usize,
+    pub(crate) kept_failures: usize,
+    pub(crate) replaced: usize,
 }
 
 impl Journal {
@@ -36,8 +47,11 @@ impl Journal {
         if has_lines {
             // A line that will be tried again goes, so that each id stands once.
             rewrite(path, |id, line| {
-                let earlier =
-                    Earlier { digest: digests.get(&id).copied(), has_value: line.value.is_some() };
+                let earlier = Earlier {
+                    digest: digests.get(&id).copied(),
+                    has_value: line.value.is_some(),
+                    is_kept: false,
+                };
                 !line.is_unanswered() && journal.earlier.insert(id, earlier).is_none()
             })?;
         }
@@ -46,30 +60,47 @@ impl Journal {
         Ok(Self { file: Some((file, path.to_owned(), run_file)), ..journal })
     }
 
-    /// How many documents stand from earlier runs, and how many of those have no value.
-    pub(crate) fn earlier(&self) -> (usize, usize) {
-        (self.earlier.len(), self.earlier.values().filter(|line| !line.has_value).count())
+    /// Makes the documents that got no valid value count as not done.
+    pub(crate) fn retrying_failures(self, retries_failures: bool) -> Self {
+        Self { retries_failures, ..self }
     }
 
-    /// Whether the document with this id and digest needs no call.
-    pub(super) fn is_done(&self, id: &str, digest: u64) -> bool {
-        self.earlier.get(id).is_some_and(|line| line.digest.is_none_or(|known| known == digest))
+    pub(crate) fn earlier(&self) -> Resumed {
+        let kept = || self.earlier.values().filter(|line| line.is_kept);
+        Resumed {
+            all: self.earlier.len() + self.replaced,
+            kept: kept().count(),
+            kept_failures: kept().filter(|line| !line.has_value).count(),
+            replaced: self.replaced,
+        }
     }
 
-    pub(super) fn append(&mut self, mut line: Line, digest: u64) -> Outcome {
+    /// Whether an earlier line stands for this document. One that cannot be read now has no
+    /// digest, and does not cost its line.
+    pub(super) fn keeps(&mut self, id: &str, digest: Option<u64>) -> bool {
+        let Some(line) = self.earlier.get_mut(id) else { return false };
+        let has_changed = line.digest.zip(digest).is_some_and(|(then, now)| then != now);
+        line.is_kept = !has_changed && (line.has_value || !self.retries_failures);
+        line.is_kept
+    }
+
+    pub(super) fn append(&mut self, mut line: Line, digest: Option<u64>) -> Outcome {
         line.report = line.report.filter(|_| self.keeps_reports);
         let json = serde_json::to_string(&line).map_err(Stop::error)?;
         let Some((file, path, run_file)) = &mut self.file else { return output::print(json) };
         file.write_all((json + "\n").as_bytes()).map_err(|error| unwritable(path, error))?;
         let id = line.id.to_string();
-        self.has_replaced |= self.earlier.remove(&id).is_some();
-        run_file.note(&id, digest)
+        self.replaced += usize::from(self.earlier.remove(&id).is_some());
+        digest.map_or(Ok(()), |digest| run_file.note(&id, digest))
     }
 
-    /// Removes the lines that this run has replaced.
-    pub(super) fn close(&mut self) -> Outcome {
-        match self.file.take() {
-            Some((_, path, _lock)) if self.has_replaced => rewrite(&path, |_, _| true),
+    /// Removes the lines that this run has replaced and, if `prunes`, those that it has not kept.
+    pub(crate) fn close(self, prunes: bool) -> Outcome {
+        let is_gone = |id: &str| prunes && self.earlier.get(id).is_some_and(|line| !line.is_kept);
+        match &self.file {
+            Some((_, path, _)) if prunes || self.replaced > 0 => {
+                rewrite(path, |id, _| !is_gone(&id))
+            }
             _ => Ok(()),
         }
     }
@@ -77,12 +108,16 @@ impl Journal {
 
 /// Leaves the last line of each id, if `keep` wants it.
 fn rewrite(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Outcome {
-    let numbered = || Ok::<_, Stop>(Line::read_all(path)?.enumerate());
+    let numbered = move || Ok::<_, Stop>(Line::read_all(path)?.enumerate());
     let last = numbered()?.map(|(number, line)| Ok((line?.id.to_string(), number)));
     let last: HashMap<_, _> = last.collect::<Outcome<_>>()?;
+    let path = &path.canonicalize().map_err(|error| unwritable(path, error))?;
     let draft = path.with_added_extension("resuming");
     let failed = |error: io::Error| unwritable(&draft, error);
     let mut kept = BufWriter::new(File::create(&draft).map_err(failed)?);
+    path.metadata()
+        .and_then(|file| kept.get_ref().set_permissions(file.permissions()))
+        .map_err(failed)?;
     for (number, line) in numbered()? {
         let line = line?;
         let id = line.id.to_string();

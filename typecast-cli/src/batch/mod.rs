@@ -7,6 +7,7 @@ mod run_file;
 mod table;
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::future::ready;
 use std::num::NonZero;
 use std::pin::pin;
@@ -16,7 +17,7 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 pub(crate) use journal::Journal;
 pub(crate) use line::Line;
-pub(crate) use run_file::Purpose;
+pub(crate) use run_file::{Purpose, Settings};
 use typecast::report::Summary;
 use typecast::{Batch, ExtractionError, Json, Schema, TypeCast};
 
@@ -25,6 +26,9 @@ use crate::output::tell;
 
 /// So many transient failures in a row are the server's, and no document's.
 const LONGEST_OUTAGE: usize = 50;
+
+/// How many different reasons for getting no reply are shown. The output has them all.
+const CAUSES_TOLD: usize = 5;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -42,8 +46,9 @@ pub(crate) struct LimitArgs {
 
 impl LimitArgs {
     /// `spent` is what earlier batches of this command have cost, if that is known.
-    pub(crate) fn batch(&self, is_local: bool, spent: Option<f64>) -> Outcome<Batch> {
-        let batch = Batch::new(self.concurrency.map_or(if is_local { 1 } else { 8 }, NonZero::get));
+    pub(crate) fn batch(&self, is_serial: bool, spent: Option<f64>) -> Outcome<Batch> {
+        let batch =
+            Batch::new(self.concurrency.map_or(if is_serial { 1 } else { 8 }, NonZero::get));
         let batch = self
             .requests_per_minute
             .map_or(batch, |requests| batch.with_requests_per_minute(requests.get()));
@@ -73,16 +78,19 @@ pub(crate) async fn run(
         { documents }.try_for_each(|document| sender.blocking_send(document).ok())
     });
     let (journal, stop, outage) = (RefCell::new(journal), Cell::new(None), Cell::new(0));
-    // The last fault is told as the command ends, and each other one when the next comes.
-    let mut skip = |fault| {
-        stop.replace(Some(fault))
-            .into_iter()
-            .for_each(|earlier| tell(format_args!("error: {earlier}")))
-    };
-    let mut input = |document: Outcome<Document>| {
-        let document = document.map_err(&mut skip).ok()?;
+    let complain = |message: String| progress.suspend(|| tell(message));
+    let skipped = Cell::new(None);
+    let input = |document: Outcome<Document>| {
+        // The last fault is told as the command ends, and each other one when the next comes.
+        let skip = |fault| {
+            skipped.replace(Some(fault)).map(|earlier| complain(format!("error: {earlier}")))
+        };
+        let document = document.map_err(skip).ok()?;
         let digest = document.digest();
-        if journal.borrow().is_done(&document.id.to_string(), digest) {
+        if journal.borrow_mut().keeps(&document.id.to_string(), digest) {
+            if let Err(why) = document.input {
+                complain(format!("kept the earlier result of {}: {why}", document.id));
+            }
             progress.dec_length(1);
             return None;
         }
@@ -95,6 +103,7 @@ pub(crate) async fn run(
         .take_while(|_| ready(outage.get() < LONGEST_OUTAGE))
         .filter_map(|document| ready(input(document)));
 
+    let mut causes = HashSet::new();
     let mut results = pin!(client.extract_many_as::<Json, _>(schema, inputs, batch));
     while let Some(((id, digest, unreadable), result)) = results.next().await {
         let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
@@ -104,15 +113,28 @@ pub(crate) async fn run(
         match result {
             Err(error) if error.ends_batch() => stop.set(Some(error.into())),
             Err(error) if outage.get() >= LONGEST_OUTAGE => stop.set(Some(error.into())),
-            result => journal.borrow_mut().append(Line::new(id, result, unreadable), digest)?,
+            result => {
+                if let Err(ExtractionError::TransportFailed { error, .. }) = &result
+                    && causes.len() < CAUSES_TOLD
+                    && causes.insert(error.to_string())
+                {
+                    complain(format!("no reply for {id}: {}", Stop::from(error.clone())));
+                }
+                journal.borrow_mut().append(Line::new(id, result, unreadable), digest)?;
+            }
         }
         let cost = summary.cost.map(|dollars| format!(", ${dollars:.4}")).unwrap_or_default();
         progress.set_message(format!("{} failed{cost}", summary.failures()));
         progress.inc(1);
     }
     progress.finish_and_clear();
-    journal.borrow_mut().close()?;
-    stop.take().map_or(Ok(()), Err::<(), Stop>)
+    match (stop.take(), skipped.take()) {
+        (Some(stop), Some(fault)) => {
+            tell(format_args!("error: {fault}"));
+            Err(stop)
+        }
+        (stop, fault) => stop.or(fault).map_or(Ok(()), Err),
+    }
 }
 
 fn progress_bar(count: usize) -> ProgressBar {

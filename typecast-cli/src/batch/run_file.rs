@@ -3,7 +3,7 @@
 //! Its first line says what the output is for. Each further line has an id, and the digest of the
 //! document that was extracted under it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -14,17 +14,20 @@ use typecast::Schema;
 use crate::exit::{Outcome, Stop};
 use crate::output::unwritable;
 
+/// Values, by the names under which the user knows them.
+pub(crate) type Settings = BTreeMap<String, serde_json::Value>;
+
 /// What must stay the same for a run to go on from another.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Purpose {
     version: u32,
     model: String,
     schema: serde_json::Value,
-    settings: String,
+    settings: Settings,
 }
 
 impl Purpose {
-    pub(crate) fn new(model: String, schema: &Schema, settings: String) -> Self {
+    pub(crate) fn new(model: String, schema: &Schema, settings: Settings) -> Self {
         let schema = serde_json::from_str(&schema.to_json()).unwrap_or_default();
         Self { version: 1, model, schema, settings }
     }
@@ -36,7 +39,12 @@ impl Purpose {
                 format!("was written with the model {}", earlier.model)
             }
             Some(earlier) if earlier.schema == self.schema => {
-                "was written with other instructions or settings".into()
+                let changed = self
+                    .settings
+                    .iter()
+                    .filter(|(name, now)| earlier.settings.get(*name) != Some(now));
+                let names: Vec<_> = changed.map(|(name, _)| name.as_str()).collect();
+                format!("was written with other settings ({})", names.join(", "))
             }
             _ => "was written under another schema".into(),
         })
@@ -63,9 +71,12 @@ impl RunFile {
             Stop::error(format_args!("{name} {why}; name another output file, or delete this one"))
         };
         if has_lines && !path.exists() {
-            return Err(refuse("is not the output of a batch"));
+            return Err(Stop::error(format_args!(
+                "{name} is not the output of a batch, or {} is missing; name another output file",
+                path.display()
+            )));
         }
-        let failed = |error: io::Error| unwritable(&path, error);
+        let failed = |error: io::Error| unwritable(output, error);
         let file = OpenOptions::new().create(true).read(true).append(true).open(&path);
         let file = file.map_err(failed)?;
         file.try_lock().map_err(|error| match error {

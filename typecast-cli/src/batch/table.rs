@@ -20,6 +20,15 @@ pub(super) fn rows<R: BufRead>(
     columns: &Columns,
 ) -> Outcome<impl Iterator<Item = Outcome<Document>> + use<R>> {
     let Columns { id_field, text_field } = columns;
+    let start = text.fill_buf().unwrap_or_default();
+    if start.starts_with(b"PK\x03\x04") {
+        return Err(Stop::error(format_args!(
+            "{name} is a workbook or an archive; save it as CSV"
+        )));
+    }
+    let start = String::from_utf8_lossy(start);
+    let start: String =
+        start.trim_start().lines().next().unwrap_or_default().chars().take(80).collect();
     let mut lines = (1..=LONGEST_TITLE as u64).map_while(|number| {
         let mut line = Vec::new();
         text.read_until(b'\n', &mut line).ok().map(|_| (number, line))
@@ -34,9 +43,11 @@ pub(super) fn rows<R: BufRead>(
         })
     });
     let (first_line, separator, id, content, header) = header.ok_or_else(|| {
-        Stop::error(format_args!("{name} has no header with the columns {id_field:?} and {text_field:?}; name them with --id-field and --text-field"))
+        Stop::error(format_args!("{name} has no header with the columns {id_field:?} and {text_field:?}, and starts with {start:?}; name the columns with --id-field and --text-field"))
     })?;
 
+    // The reader ends a row at its CR, and so counts the LF only as the next row is read.
+    let lines_before = first_line - u64::from(!header.ends_with(b"\r\n"));
     let text = text.chain(Cursor::new(format!("\n{END}")));
     let mut records = reader(separator, Cursor::new(header).chain(text)).into_records();
     let width = records.next().and_then(Result::ok).map_or(0, |header| header.len());
@@ -46,7 +57,7 @@ pub(super) fn rows<R: BufRead>(
         let wrong = |position: Option<&csv::Position>, why: &str| {
             Stop::error(format_args!(
                 "{name}, line {}: {why}",
-                first_line - 1 + position.map_or(1, csv::Position::line)
+                lines_before + position.map_or(1, csv::Position::line)
             ))
         };
         let row = row.map_err(|error| {

@@ -16,12 +16,18 @@ pub(crate) struct Args {
     schema: SchemaFile,
     /// A folder of documents, or JSON Lines or CSV with an id and a text; - is standard input
     input: PathBuf,
-    /// Where one line a document goes; run again to resume. - is standard output
+    /// Where the JSON Lines go, one a document; run again to resume. - is standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Put each document's report in its line
     #[arg(long)]
     reports: bool,
+    /// Also try again the documents that an earlier run got no valid value for
+    #[arg(long)]
+    retry_failed: bool,
+    /// Remove the lines of documents that are no longer in the input
+    #[arg(long)]
+    prune: bool,
     #[command(flatten)]
     columns: Columns,
     #[command(flatten)]
@@ -46,16 +52,28 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
     if documents.count == Some(0) {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
     }
-    let purpose =
-        Purpose::new(model.name, &schema, args.model.instructions.clone().unwrap_or_default());
-    let mut journal = Journal::open(&args.out, &purpose, args.reports)?;
-    let (mut summary, limits) = (Summary::default(), args.limits.batch(model.is_local, Some(0.0))?);
+    let purpose = Purpose::new(model.name, &schema, args.model.terms());
+    let mut journal =
+        Journal::open(&args.out, &purpose, args.reports)?.retrying_failures(args.retry_failed);
+    args.model.check_resumable(&journal)?;
+    let (mut summary, limits) =
+        (Summary::default(), args.limits.batch(model.is_serial, Some(0.0))?);
     let outcome =
         block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
 
-    let (earlier, earlier_failures) = journal.earlier();
-    if earlier > 0 {
-        tell(format_args!("resumed after {earlier} documents, of which {earlier_failures} failed"));
+    let earlier = journal.earlier();
+    // Only a run that has read all its input knows what is gone from it.
+    let gone = if outcome.is_ok() { earlier.all - earlier.kept - earlier.replaced } else { 0 };
+    journal.close(args.prune && gone > 0)?;
+    if earlier.all > 0 {
+        tell(format_args!(
+            "resumed: {} kept, of which {} failed; {} extracted again",
+            earlier.kept, earlier.kept_failures, earlier.replaced
+        ));
+    }
+    if gone > 0 {
+        let fate = if args.prune { "removed" } else { "left in the output, until --prune" };
+        tell(format_args!("no longer in the input: {gone}, {fate}"));
     }
     if summary.extractions() > 0 && !matches!(outcome, Err(Stop::PipeClosed)) {
         tell(&summary);
@@ -63,9 +81,9 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
     outcome?;
     match summary.outcomes.get(&Ending::TransportFailed) {
         Some(count) => Err(Stop::error(format_args!(
-            "{count} of the documents got no reply; run the same command again to retry"
+            "{count} of the documents got no reply; once the cause is mended, run the same command again"
         ))),
-        None if summary.failures() + earlier_failures > 0 => Err(Stop::Failed),
+        None if summary.failures() + earlier.kept_failures > 0 => Err(Stop::Failed),
         None => Ok(()),
     }
 }

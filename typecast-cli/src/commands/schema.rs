@@ -13,7 +13,8 @@ pub(crate) struct Args {
     /// Show what this provider is sent; add /NAME for one of its models
     #[arg(long, value_name = "PROVIDER[/NAME]")]
     provider: Option<String>,
-    /// Say for each constraint whether the provider or typecast enforces it
+    /// Say for each constraint whether the provider or typecast enforces it; without --provider,
+    /// for the default model
     #[arg(long)]
     explain: bool,
 }

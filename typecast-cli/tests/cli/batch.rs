@@ -178,8 +178,8 @@ fn a_document_that_has_changed_is_extracted_again() {
         let ages: Vec<_> = lines.values().map(|line| line["value"]["age"].as_u64()).collect();
         assert_eq!(ages, [1, 2, 30, 4].map(Some));
     }
-    let told = folder.run(&format!("{command} --instructions Other"), "").2;
-    assert!(told.contains("other instructions"), "{told}");
+    let told = folder.run(&format!("{command} --instructions Other --strict"), "").2;
+    assert!(told.contains("other settings (--instructions, --strict)"), "{told}");
 }
 
 #[test]
@@ -189,4 +189,51 @@ fn a_pipe_is_read_on_past_lines_that_are_no_documents() {
     let (code, out, told) = Folder::new().run(&command, &input);
     assert_eq!((code, lines(&out).len()), (2, 3));
     assert!(told.contains("line 3") && told.contains("line 4"), "{told}");
+}
+
+#[test]
+fn earlier_lines_go_only_when_that_is_asked_for() {
+    let (folder, server) = (Folder::new(), Server::of_people());
+    let run = |flags: &str| folder.run(&format!("{BATCH} {flags} {}", server.flags), "");
+    for (name, text) in [("a", "Ada 1"), ("b", "Ben 200"), ("c", "Cy 3")] {
+        folder.write(&format!("in/{name}.txt"), text);
+    }
+    assert_eq!((run("--max-attempts 1").0, server.requests()), (1, 3));
+    assert_eq!((run("--max-attempts 1 --retry-failed").0, server.requests()), (1, 4));
+
+    folder.write("in/a.txt", b"\xff");
+    folder.remove("in/b.txt");
+    let (code, _, told) = run("--reports");
+    assert!(code == 0 && told.contains("no longer in the input: 1"), "{told}");
+    assert_eq!(lines(&folder.read("out.jsonl")).len(), 3);
+    assert_eq!((run("--prune").0, server.requests()), (0, 4));
+    let lines = lines(&folder.read("out.jsonl"));
+    assert_eq!((lines.len(), &lines["\"a\""]["value"]["age"]), (2, &json!(1)));
+}
+
+#[test]
+fn a_recording_is_whole_and_a_replay_is_never_stale() {
+    let (folder, server) = (Folder::new(), Server::of_people());
+    let run = |flags: &str| folder.run(&format!("batch --schema person.json in {flags}"), "");
+    let record =
+        |out: &str, file: &str| run(&format!("--out {out} --record {file} {}", server.flags));
+    folder.write("in", people(3));
+    assert!(record("x", "person.json").2.contains("is not a recording"));
+    assert_eq!(record("first", "tape").0, 0);
+    assert!(record("first", "tape").2.contains("not recorded"));
+
+    assert_eq!((run("--out second --replay tape --reports").0, server.requests()), (0, 3));
+    assert!(folder.run("report second", "").1.starts_with("3 extractions: 3 ok"));
+    folder.write("tape", folder.read("tape") + " ");
+    assert!(run("--out second --replay tape").2.contains("other settings (--replay)"));
+}
+
+#[test]
+fn a_fault_is_named_at_its_line_whatever_ends_the_lines() {
+    for end in ["\n", "\r\n"] {
+        let folder = Folder::new();
+        folder.write("in", ["Title", "id,text", "a,Ada 1", ",Ben 2", ""].join(end));
+        let told = folder.run(&format!("{BATCH} {}", Server::of_people().flags), "").2;
+        assert!(told.contains("line 4"), "{told}");
+    }
 }

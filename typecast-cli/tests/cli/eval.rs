@@ -21,8 +21,8 @@ fn it_asks_first_and_resumes() {
     let (code, _, told) = folder.run(&command, "y\n");
     assert_eq!((code, server.requests()), (2, 0));
     assert_snapshot!(told, @r"
-    3 documents, 2 runs each of A, B, C, D, default, on compatible/m
-    that takes 30 to 66 calls, less any that eval holds already
+    documents: 3; runs: 2 of A, B, C, D, default; model: compatible/m
+    that takes 30 to 66 calls, less any that the folder `eval` holds already
     error: there is no terminal to ask on; add --yes to go ahead
     ");
     for _ in 0..2 {
@@ -76,7 +76,7 @@ fn no_gate_passes_on_stale_or_partial_results() {
     let run = |flags: &str| folder.run(&format!("{EVAL} --yes {flags} {}", server.flags), "");
     assert_eq!(run("--min-accuracy 100").0, 0);
     assert!(run("--baseline eval/results.json").2.contains("replace their baseline"));
-    assert!(run("--instructions Other").2.contains("other instructions or settings"));
+    assert!(run("--instructions Other").2.contains("other settings (--instructions)"));
     folder.write("documents/0.txt", "Ben 0");
     assert_eq!(run("--min-accuracy 100").0, 1);
 

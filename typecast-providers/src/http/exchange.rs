@@ -1,7 +1,10 @@
+use std::time::Duration;
+
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use reqwest::{StatusCode, Url};
 use serde_json::json;
 use tokio::runtime::Handle;
+use tokio::time::timeout;
 
 use super::api::{Api, Fault};
 use super::body::{Body, Break, Clock};
@@ -82,7 +85,8 @@ impl<'a> Exchange<'a> {
         let question = json!({ "model": model }).to_string();
         let answer =
             async { self.send(Omission::route, question, false).await.ok()?.rest().await.ok() };
-        let description = answer.boxed().await.unwrap_or_default();
+        let answer = timeout(Duration::from_secs(10), answer.boxed()).await;
+        let description = answer.ok().flatten().unwrap_or_default();
         omission.check(&description, model).map(|()| reply).map_err(fatal)
     }
 

@@ -25,6 +25,10 @@ const SERVICE: Service = Service {
 };
 
 /// An Ollama server. A prompt that does not fit the context is an error, and is never cut.
+///
+/// ```
+/// let transport = typecast_providers::Ollama::from_env().with_context_length(16_384);
+/// ```
 pub type Ollama = Http<OllamaChat>;
 
 #[derive(Clone)]

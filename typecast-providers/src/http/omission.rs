@@ -20,16 +20,24 @@ pub(super) enum Omission {
 
 impl Omission {
     pub(super) fn suspect(endpoint: &Endpoint, request: &Request, reply: &Reply) -> Option<Self> {
-        let is_ollama = endpoint.service.provider == Provider::Ollama;
+        let provider = endpoint.service.provider;
         let is_at_its_port = || endpoint.url().is_ok_and(|url| url.port() == Some(OLLAMA_PORT));
         // A prompt is cut to the very size of the context, which is a round number.
         let tokens = reply.usage.map_or(0, |usage| usage.input_tokens);
-        let is_round = tokens > 0 && tokens.is_multiple_of(1024);
-        if is_round && !is_ollama && endpoint.base_url.is_some() {
+        let is_round = tokens >= 2048 && tokens.is_multiple_of(1024);
+        let may_be_its_v1 = matches!(
+            provider,
+            Provider::Compatible
+                | Provider::OpenAi
+                | Provider::Anthropic
+                | Provider::LlamaCpp
+                | Provider::Vllm
+        );
+        if is_round && may_be_its_v1 && endpoint.base_url.is_some() {
             return Some(Self::Text);
         }
         let has_image = request.messages.iter().flat_map(attachments).next().is_some();
-        (has_image && (is_ollama || is_at_its_port())).then_some(Self::Image)
+        (has_image && (provider == Provider::Ollama || is_at_its_port())).then_some(Self::Image)
     }
 
     /// Turns the base URL into the one that describes a model.

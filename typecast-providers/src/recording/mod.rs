@@ -6,8 +6,8 @@ mod transcript;
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -82,13 +82,25 @@ impl Recording {
         })
     }
 
-    /// Replaces the file in one step, so that an interruption leaves the earlier one.
-    fn save(&self, path: &Path) -> Result<(), TransportError> {
-        let write = || -> io::Result<()> {
+    /// Adds the exchanges to the file whose own end at `end`, or else starts the file. Returns
+    /// where they end now.
+    ///
+    /// Only the new exchanges and what follows them are written, in one call, so that the file
+    /// is always whole and a long recording takes linear time.
+    fn save(&self, path: &Path, end: Option<u64>) -> Result<u64, TransportError> {
+        const OPENING: &str = "\n  \"exchanges\": [";
+        const CLOSING: &str = "\n  ],\n  \"models\"";
+        let write = || -> io::Result<u64> {
+            let mut json = serde_json::to_string_pretty(self)? + "\n";
+            if end.is_some() {
+                json.replace_range(..json.find(OPENING).map_or(0, |at| at + OPENING.len()), ",");
+            }
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let part = path.with_added_extension("part");
-            fs::write(&part, serde_json::to_string_pretty(self)? + "\n")?;
-            fs::rename(part, path)
+            let mut file =
+                File::options().write(true).create(true).truncate(end.is_none()).open(path)?;
+            let start = file.seek(SeekFrom::Start(end.unwrap_or(0)))?;
+            file.write_all(json.as_bytes())?;
+            Ok(start + json.find(CLOSING).unwrap_or(0) as u64)
         };
         write().map_err(|cause| {
             let summary = format!("cannot write {} ({cause}); check the path", path.display());

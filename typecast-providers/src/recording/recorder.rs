@@ -5,28 +5,36 @@ use std::sync::{Mutex, PoisonError};
 use futures_util::{FutureExt, StreamExt};
 
 use super::{Abilities, Exchange, Outcome, Recording, Transcript};
+use crate::TransportErrorKind::{InputTooLong, InvalidRequest, SchemaRefused};
 use crate::{
     BoxFuture, BoxStream, Chunk, Mode, Reply, Request, SchemaSubset, Transport, TransportError,
 };
 
 /// Passes requests to a transport, and writes each exchange to a JSON file for [`Replay`].
 ///
-/// The file holds the prompts and the replies, and no URL, header or key. An error is kept without
-/// the provider's words, and a transient one not at all, so that a replay never waits.
+/// The file holds the prompts and the replies, and no URL, header or key. An error is kept only if
+/// it is about the request, and without the provider's words.
+///
+/// ```no_run
+/// # use typecast_providers::{Recorder, Scripted};
+/// # let transport = Scripted::new(["{}"]);
+/// let recorder = Recorder::new(transport, "tests/resumes.json");
+/// ```
 ///
 /// [`Replay`]: super::Replay
 pub struct Recorder<T> {
     transport: T,
     path: PathBuf,
-    recording: Mutex<Recording>,
+    /// The latest exchange, and where the exchanges end in the file.
+    written: Mutex<(Recording, Option<u64>)>,
 }
 
 impl<T: Transport> Recorder<T> {
     /// Records to `path`, which the first exchange replaces. If the file cannot be written, the
     /// request fails.
     pub fn new(transport: T, path: impl Into<PathBuf>) -> Self {
-        let recording = Mutex::new(Recording::new(transport.name()));
-        Self { transport, path: path.into(), recording }
+        let written = Mutex::new((Recording::new(transport.name()), None));
+        Self { transport, path: path.into(), written }
     }
 
     fn record(
@@ -34,20 +42,24 @@ impl<T: Transport> Recorder<T> {
         request: &Request,
         result: Result<Reply, TransportError>,
     ) -> Result<Reply, TransportError> {
+        let (recording, end) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = match &result {
             Ok(reply) => Outcome::Reply(reply.clone()),
-            Err(error) if error.is_transient() => return result,
-            Err(error) => Outcome::Error(error.clone().redacted()),
+            Err(error) => match error.kind() {
+                SchemaRefused | InputTooLong => Outcome::Error(error.clone().redacted()),
+                // As the first outcome it is more likely a wrong address, and must not replace a file.
+                InvalidRequest if end.is_some() => Outcome::Error(error.clone().redacted()),
+                _ => return result,
+            },
         };
-        let mut recording = self.recording.lock().unwrap_or_else(PoisonError::into_inner);
-        recording.exchanges.push(Exchange { request: Transcript::new(request), outcome });
+        recording.exchanges = vec![Exchange { request: Transcript::new(request), outcome }];
         recording.models.entry(request.model.clone()).or_insert_with_key(|model| Abilities {
             modes: self.modes(model).to_vec(),
             subsets: [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt]
                 .map(|mode| (mode, self.subset(model, mode)))
                 .into(),
         });
-        recording.save(&self.path)?;
+        *end = Some(recording.save(&self.path, *end)?);
         result
     }
 }

@@ -1,4 +1,5 @@
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,11 +16,16 @@ use crate::{
 /// Requests may come in any order. One that was recorded several times gets its answers in turn,
 /// and then again from the first. Any other is a [`NotRecorded`] error, which says how it differs
 /// from the nearest one in the file.
+///
+/// ```no_run
+/// let transport = typecast_providers::Replay::open("tests/resumes.json")?;
+/// # Ok::<(), typecast_providers::TransportError>(())
+/// ```
 pub struct Replay {
     path: PathBuf,
     recording: Recording,
-    /// How often each request has been answered, at the position of its first exchange.
-    answered: Vec<AtomicUsize>,
+    /// By each request's JSON: the positions of its exchanges, and how often it has been answered.
+    index: HashMap<String, (Vec<usize>, AtomicUsize)>,
 }
 
 impl Replay {
@@ -27,16 +33,23 @@ impl Replay {
     pub fn open(path: impl Into<PathBuf>) -> Result<Self, TransportError> {
         let path = path.into();
         let recording = Recording::load(&path)?;
-        let answered = recording.exchanges.iter().map(|_| AtomicUsize::new(0)).collect();
-        Ok(Self { path, recording, answered })
+        let mut index = HashMap::<_, (Vec<_>, _)>::new();
+        for (position, exchange) in recording.exchanges.iter().enumerate() {
+            index.entry(exchange.request.key()).or_default().0.push(position);
+        }
+        Ok(Self { path, recording, index })
+    }
+
+    /// The model that the first recorded request was for.
+    pub fn model(&self) -> Option<&str> {
+        Some(&self.recording.exchanges.first()?.request.model)
     }
 
     fn answer(&self, request: &Transcript) -> Result<Reply, TransportError> {
-        let exchanges = self.recording.exchanges.iter().zip(&self.answered);
-        let matches: Vec<_> =
-            exchanges.filter(|(exchange, _)| exchange.request == *request).collect();
-        let (_, answered) = matches.first().ok_or_else(|| self.not_recorded(request))?;
-        let (exchange, _) = matches[answered.fetch_add(1, Ordering::Relaxed) % matches.len()];
+        let (positions, answered) =
+            self.index.get(&request.key()).ok_or_else(|| self.not_recorded(request))?;
+        let turn = answered.fetch_add(1, Ordering::Relaxed) % positions.len();
+        let exchange = &self.recording.exchanges[positions[turn]];
         match &exchange.outcome {
             Outcome::Reply(reply) => Ok(reply.clone()),
             Outcome::Error(error) => Err(error.clone()),

@@ -8,7 +8,7 @@ const CONTEXT: usize = 40;
 /// A request as a file holds it. Texts are lists of lines, so that they read and diff well.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Transcript {
-    model: String,
+    pub(super) model: String,
     mode: Mode,
     system: Vec<String>,
     messages: Vec<Turn>,
@@ -77,6 +77,10 @@ impl Transcript {
             parallel,
             params: request.params.clone(),
         }
+    }
+
+    pub(super) fn key(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
     }
 
     pub(super) fn differences(&self, requested: &Self) -> Vec<Difference> {

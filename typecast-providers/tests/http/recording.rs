@@ -96,3 +96,16 @@ async fn file_trouble_is_an_error() {
     let recorder = Recorder::new(Scripted::new(["{}"]), path("bad.json/under-a-file.json"));
     assert_eq!(recorder.send(&request(Mode::Json)).await.unwrap_err().kind(), Recording);
 }
+
+#[tokio::test]
+async fn a_run_that_gets_no_reply_leaves_the_recording() {
+    use typecast_providers::TransportErrorKind::{Credentials, InvalidRequest};
+
+    let request = request(Mode::Json);
+    replay_of("kept.json", &request).await;
+    for kind in [Credentials, InvalidRequest] {
+        let failing = Scripted::new([TransportError::new(kind, "no")]);
+        Recorder::new(failing, path("kept.json")).send(&request).await.unwrap_err();
+        assert!(Replay::open(path("kept.json")).unwrap().send(&request).await.is_ok());
+    }
+}

@@ -25,6 +25,13 @@ use crate::tree::{Kind, NodeId, Tree, Value, clip, sole};
 use crate::validate::{Context, Validator};
 
 /// How far a reply may differ from its schema and still be read.
+///
+/// ```
+/// use typecast::{Alignment, Parser};
+///
+/// let read = |alignment| Parser::new().with_alignment(alignment).parse::<bool>(r#""yes""#).ok();
+/// assert_eq!([Alignment::Lenient, Alignment::Strict].map(read), [Some(true), None]);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Alignment {
     /// Whatever has one reading is recovered, and recorded.

@@ -7,7 +7,8 @@ use super::scalar::unmistakable_number;
 use super::{Aligner, Leeway, restore};
 use crate::path::Trail;
 use crate::report::ChangeKind;
-use crate::schema::{Extra, Field, Object, Presence, Shape, fold, words};
+use crate::schema::{Extra, Field, Object, Presence, Shape};
+use crate::spelling::{fold, words};
 use crate::tree::{Joiner, Kind, Value, quote};
 
 struct Member<'t> {

@@ -1,7 +1,8 @@
 //! Objects that are only a frame around the answer.
 
 use crate::path::{Step, Trail};
-use crate::schema::{Model, Object, Shape, fold, words};
+use crate::schema::{Model, Object, Shape};
+use crate::spelling::{fold, words};
 use crate::tree::{Kind, Value, sole};
 
 /// Keys that say "here is the content" and nothing about what it is.

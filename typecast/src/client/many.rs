@@ -13,6 +13,10 @@ use super::{Call, TypeCast};
 use crate::{Extractable, Extraction, ExtractionError, Input, Schema, SchemaError};
 
 /// The limits that the extractions of one [`extract_many`](TypeCast::extract_many) share.
+///
+/// ```
+/// let limits = typecast::Batch::new(8).with_requests_per_minute(500).with_max_cost(5.0);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Batch {

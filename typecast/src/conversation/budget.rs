@@ -102,7 +102,7 @@ pub(crate) struct Spent {
 
 pub(super) fn unpriced(model: &str) -> Failure {
     Failure::Request(format!(
-        "a limit in dollars needs a price for {model}; give one with `with_pricing` or `--price`"
+        "a limit in dollars needs a price for {model}; give one with `with_pricing`, or `--price` on the command line"
     ))
 }
 

@@ -1,6 +1,16 @@
 use crate::report::{Attempt, Downgrade, ExtractionReport, Wait};
 
 /// A step of an extraction, as [`with_observer`](crate::TypeCast::with_observer) sees it happen.
+///
+/// ```
+/// # use typecast::{Event, TypeCast, providers::Scripted};
+/// # let tc = TypeCast::new(Scripted::new(["1"]), "test");
+/// let tc = tc.with_observer(|event| {
+///     if let Event::Finished(report) = event {
+///         eprintln!("{report}");
+///     }
+/// });
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {

@@ -136,6 +136,9 @@ pub(super) fn set(
     };
     let field = &mut fields[position];
     match how {
+        Match::Skip if key.is_some() => {
+            return Err(format!("{path} is part of an item; only the whole list can be skipped"));
+        }
         Match::Skip => drop(fields.remove(position)),
         Match::Within(_) if field.is_list => {
             return Err(format!("{path} is a list, whose items must match exactly"));

@@ -89,6 +89,7 @@ impl Prediction {
 
 /// A way to extract, for comparing ways. A to D judge each reply as it stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Setup {
     /// One attempt, held to the schema by the prompt alone.
     A,
@@ -103,15 +104,19 @@ pub enum Setup {
 }
 
 impl Setup {
+    /// The most replies for one document, or `None` for as many as the client takes.
+    pub fn attempts(self) -> Option<usize> {
+        match self {
+            Self::A | Self::C => Some(1),
+            Self::B | Self::D => Some(3),
+            Self::Default => None,
+        }
+    }
+
     /// The client, set up in this way.
     pub fn apply(self, client: TypeCast) -> TypeCast {
-        let (attempts, mode) = match self {
-            Self::A => (1, Mode::Prompt),
-            Self::B => (3, Mode::Prompt),
-            Self::C => (1, Mode::Native),
-            Self::D => (3, Mode::Native),
-            Self::Default => return client,
-        };
+        let Some(attempts) = self.attempts() else { return client };
+        let mode = if matches!(self, Self::A | Self::B) { Mode::Prompt } else { Mode::Native };
         client
             .with_retry(RetryPolicy::whole(attempts))
             .with_mode(mode)

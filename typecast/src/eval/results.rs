@@ -13,7 +13,7 @@ use crate::report::one_line;
 pub struct Results {
     /// The version of this JSON format: 1.
     pub version: u32,
-    /// The runs. Those of one name are repeats, and are shown as their mean and range.
+    /// The runs. Neighbours of one name are repeats, and are shown as their mean and range.
     pub runs: Vec<Run>,
 }
 
@@ -114,10 +114,11 @@ impl Results {
         row("Tokens", &|runs| spread(runs, 0, &|s| Some(s.tokens? as f64)));
         row("US dollars", &|runs| spread(runs, 4, &|s| s.cost));
 
-        for (index, field) in
-            self.runs.first().into_iter().flat_map(|run| &run.scores.fields).enumerate()
-        {
-            let of = |scores: &Scores| scores.field_accuracy.and(scores.fields.get(index).cloned());
+        for field in self.runs.first().into_iter().flat_map(|run| &run.scores.fields) {
+            let of = |scores: &Scores| {
+                let same = scores.fields.iter().find(|other| other.path == field.path);
+                scores.field_accuracy.and(same.cloned())
+            };
             let measure = if field.precision_and_recall.is_some() { " F1" } else { "" };
             row(&format!("{}{measure}, %", field.path), &|runs| {
                 spread(runs, 1, &|s| Some(of(s)?.percent))

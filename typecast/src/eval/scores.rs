@@ -169,7 +169,15 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
     let of_replies = reports
         .filter(|reports| !reports.is_empty())
         .map(|reports| replies(&reports, eval.lowering.as_ref()));
+    // A document may have paid for an attempt before its transport failed.
+    let mut paid = Summary::default();
+    predictions
+        .iter()
+        .flat_map(|prediction| &prediction.report)
+        .for_each(|report| paid.add(report));
     Scores {
+        tokens: paid.tokens.filter(|_| of_replies.is_some()),
+        cost: paid.cost.filter(|_| of_replies.is_some()),
         documents: predictions.len(),
         answered: answered.len(),
         unused_labels: eval.labels.len().saturating_sub(labelled.len()),
@@ -245,8 +253,6 @@ fn replies(reports: &[&ExtractionReport], lowering: Option<&Lowering>) -> Scores
             .map(|attempt| attempt.seconds)
             .sum::<Option<f64>>()
             .map(|sum| sum / count),
-        tokens: summary.tokens,
-        cost: summary.cost,
         failures: summary.errors,
         unenforced,
         ..Scores::default()

@@ -1,4 +1,4 @@
-//! The trait that gives a Rust type its schema, and its implementations for other crates' types.
+//! The schemas of other crates' types, and of [`Cited`].
 
 #[cfg(feature = "chrono")]
 mod chrono;
@@ -12,47 +12,10 @@ mod rust_decimal;
 #[cfg(feature = "schemars")]
 mod schemars;
 
-use serde::de::DeserializeOwned;
-
 pub use self::cited::Cited;
 #[cfg(feature = "schemars")]
 pub use self::schemars::Schemars;
-use crate::schema::{Builder, Kind, Rule, Type};
-
-/// A type that can be extracted from text. Derive it beside serde's `Deserialize`.
-///
-/// A hand-written implementation must describe the JSON that `Deserialize` reads:
-///
-/// ```
-/// use typecast::Extractable;
-/// use typecast::schema::{Builder, Constraint, Kind, Pattern, Type};
-///
-/// #[derive(serde::Deserialize)]
-/// struct Sku(String);
-///
-/// impl Extractable for Sku {
-///     const KIND: Kind = Kind::Text;
-///
-///     fn describe(_: &mut Builder) -> Type {
-///         Type::string().with(Constraint::Pattern(Pattern::new("^[A-Z]{2}-[0-9]+$")))
-///     }
-/// }
-///
-/// assert!(typecast::parse::<Sku>(r#""AB-12""#).is_ok());
-/// assert!(typecast::parse::<Sku>(r#""12""#).is_err());
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be extracted",
-    label = "this type does not implement `Extractable`",
-    note = "add `#[derive(Extractable)]` to it, or name the type that it is read from with `#[extract(wire = Type)]`"
-)]
-pub trait Extractable: DeserializeOwned + 'static {
-    /// Which attributes apply to a field of this type.
-    const KIND: Kind = Kind::Other;
-
-    /// Adds the type to `builder`, and returns what stands for it.
-    fn describe(builder: &mut Builder) -> Type;
-}
+use crate::schema::{Extractable, Rule, Type};
 
 /// Implements the trait for a type that serde parses from a string. The type's own parser has
 /// the last word, and its failure is an error with a path.

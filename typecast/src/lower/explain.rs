@@ -9,6 +9,13 @@ use crate::scan::indent;
 use crate::schema::{Dialect, Model, Origin, Schema, SchemaError, Shape};
 
 /// A [`Schema`] as one model of one provider gets it. `Display` explains it.
+///
+/// ```
+/// # use typecast::{Schema, TypeCast, providers::Scripted};
+/// # let tc = TypeCast::new(Scripted::new(["1"]), "test");
+/// println!("{}", tc.lowering(&Schema::of::<Vec<u8>>()?)?);
+/// # Ok::<(), typecast::SchemaError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lowering {
@@ -40,6 +47,7 @@ pub struct Enforcement {
 
 /// Who enforces a constraint. typecast checks each one in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Enforcer {
     /// The provider, while it decodes.
     Provider,

@@ -3,6 +3,7 @@
 use super::reader::{Read, Reader, first_mark};
 use super::{CUT, Trouble};
 use crate::report::RepairKind;
+use crate::spelling::words;
 
 pub(super) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}')
@@ -92,8 +93,7 @@ fn stands_for_values(comment: &str, after: &str) -> bool {
     ];
     let text = comment.trim_matches(['/', '*', '#', ' ']);
     let is_last = matches!(first_mark(after_space(after)), Some('}' | ']'));
-    let is_sign = |word: &str| SIGNS.iter().any(|sign| sign.eq_ignore_ascii_case(word));
-    let has_sign = || text.split(|c: char| !c.is_alphanumeric()).any(is_sign);
+    let has_sign = || words(text).iter().any(|word| SIGNS.contains(&word.as_str()));
     is_elision(comment)
         || text.contains("omitted")
         || is_last && (has_ellipsis(text) || text.contains("so on") || has_sign())

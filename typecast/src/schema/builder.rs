@@ -4,14 +4,27 @@ use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 
 use super::flatten::flatten;
-use super::{Definition, Model, Rule, SchemaError, Shape, Type};
-use crate::Extractable;
+use super::{Definition, Extractable, Model, Rule, SchemaError, Shape, Type};
 
 type Describe = fn(&mut Builder) -> Type;
 
 /// Collects the named types of one [`Schema`](super::Schema).
 ///
 /// A named type reserves its place first and is described later, which settles recursion.
+///
+/// ```
+/// use typecast::schema::{Builder, Field, Schema, Type};
+///
+/// struct Folder;
+///
+/// fn folder(builder: &mut Builder) -> Type {
+///     builder.define::<Folder>("Folder", |builder| {
+///         Type::object([Field::new("children", Type::list(folder(builder)))])
+///     })
+/// }
+///
+/// assert!(Schema::build(folder).is_ok());
+/// ```
 #[derive(Debug, Default)]
 pub struct Builder {
     ids: HashMap<TypeId, usize>,

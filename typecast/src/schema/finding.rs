@@ -5,8 +5,7 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
-use super::Kind;
-use crate::Extractable;
+use super::{Extractable, Kind};
 use crate::path::{Path, Step};
 
 /// What a check found wrong with a value.

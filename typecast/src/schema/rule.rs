@@ -7,13 +7,22 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Decoder, Field, Finding, Findings, Object, decoder};
-use crate::tree::{Edits, Value};
+use crate::scan::scan;
+use crate::tree::{Edits, Kind, Value};
 
 type Decode<T> = fn(&mut Decoder<'_>) -> serde_json::Result<T>;
 type Check = dyn Fn(&str) -> serde_json::Result<Vec<Finding>> + Send + Sync;
 type Change = dyn Fn(&str, &mut Tidy<'_>) -> serde_json::Result<String> + Send + Sync;
 
 /// Code that runs on a value as soon as that value decodes.
+///
+/// ```
+/// use serde::Deserialize;
+/// use typecast::schema::{Rule, Type};
+///
+/// let is_even = |number: &u32| (number % 2 == 1).then_some("must be even");
+/// let even = Type::integer().rule(Rule::check("is_even", |json| u32::deserialize(json), is_even));
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Rule {
@@ -71,6 +80,11 @@ impl Rule {
     ) -> Self {
         let run = move |json: &str, context: &mut Tidy<'_>| {
             let mut value = T::deserialize(&mut decoder(json))?;
+            if stated_members(&serde_json::to_string(&value)?) < stated_members(json) {
+                return Err(serde::de::Error::custom(
+                    "a tidy would lose a field, because `Serialize` does not write it",
+                ));
+            }
             tidy(&mut value, context);
             serde_json::to_string(&value)
         };
@@ -122,6 +136,19 @@ impl Rule {
     }
 }
 
+/// How many members, at any depth, have a value that `skip_serializing_if` would not leave out.
+fn stated_members(json: &str) -> usize {
+    let is_blank = |value: Value<'_>| match value.kind() {
+        Kind::List | Kind::Object => value.descendants().nth(1).is_none(),
+        Kind::Number => value.json().parse() == Ok(0.0),
+        _ => matches!(value.json(), "null" | "false" | "\"\""),
+    };
+    scan(json, usize::MAX).map_or(0, |tree| {
+        let members = tree.root().descendants().flat_map(Value::members);
+        members.filter(|(_, value)| !is_blank(*value)).count()
+    })
+}
+
 impl super::Type {
     pub(crate) fn check_names(&self) -> impl Iterator<Item = &'static str> {
         self.rules
@@ -138,6 +165,22 @@ impl fmt::Debug for Rule {
 }
 
 /// What a `tidy` function is given beside its value.
+///
+/// ```
+/// #[derive(serde::Deserialize, typecast::Extractable)]
+/// struct Price {
+///     #[extract(tidy = capitals)]
+///     currency: String,
+/// }
+///
+/// fn capitals(currency: &mut String, tidy: &mut typecast::Tidy<'_>) {
+///     *currency = currency.to_uppercase();
+///     tidy.note("wrote the currency in capitals");
+/// }
+///
+/// assert_eq!(typecast::parse::<Price>(r#"{"currency": "eur"}"#)?.currency, "EUR");
+/// # Ok::<(), typecast::ExtractionError>(())
+/// ```
 pub struct Tidy<'a> {
     pub(crate) source: Option<&'a crate::source::Source<'a>>,
     pub(crate) notes: Vec<String>,

@@ -9,6 +9,12 @@ use super::{
 use crate::tree::{Kind, Value, quote};
 
 /// A node of a [`Schema`](super::Schema): a shape, and all that is asked of values of that shape.
+///
+/// ```
+/// use typecast::schema::{Constraint, Type, Unit};
+///
+/// let tags = Type::list(Type::string()).with(Constraint::MaxLength(5, Unit::Items)).nullable();
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Type {

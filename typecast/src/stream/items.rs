@@ -24,6 +24,18 @@ impl<'a, T> ExtractionStream<'a, T> {
     /// whether the whole is valid.
     ///
     /// If `T` is itself the list, name it with [`FieldPath::root`].
+    ///
+    /// ```
+    /// use futures_util::StreamExt;
+    /// use typecast::{TypeCast, providers::Scripted, schema::FieldPath, stream::Item};
+    ///
+    /// # futures_executor::block_on(async {
+    /// let tc = TypeCast::new(Scripted::new(["[2, 3]"]), "test");
+    /// let mut stream = tc.stream::<Vec<u8>>("Two cats and three dogs.");
+    /// let items: Vec<_> = stream.items(FieldPath::root()).collect().await;
+    /// assert_eq!(items, [Item::Next(2), Item::Next(3)]);
+    /// # });
+    /// ```
     pub fn items<L>(
         &mut self,
         list: FieldPath<T, L>,

@@ -13,6 +13,14 @@ use crate::schema::{FieldPath, decoder};
 /// A view of a `T` that may not be there yet, or not whole. It copies nothing.
 ///
 /// Maps, tuples and enums have no parts to look at: each shows when all of it is valid.
+///
+/// ```
+/// use typecast::stream::Partial;
+///
+/// fn first_line(lines: &Partial<'_, Vec<String>>) -> String {
+///     lines.item(0).unfinished_text().unwrap_or_default().into_owned()
+/// }
+/// ```
 pub struct Partial<'a, T> {
     pub(super) place: Option<Place<'a>>,
     target: PhantomData<fn() -> T>,

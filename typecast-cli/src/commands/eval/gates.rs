@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use typecast::eval::{Estimate, Results, Run};
 
+use crate::args::amount;
 use crate::exit::{Outcome, Stop};
 use crate::input;
 use crate::output::tell;
@@ -12,14 +13,21 @@ use crate::output::tell;
 #[command(next_help_heading = "Gates")]
 pub(crate) struct GateArgs {
     /// Fail if a lower percentage of documents gets a valid value
-    #[arg(long, value_name = "PERCENT")]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
     min_validity: Option<f64>,
     /// Fail if the end-to-end accuracy is lower
-    #[arg(long, value_name = "PERCENT")]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
     min_accuracy: Option<f64>,
     /// Fail if the end-to-end accuracy is significantly below that of this results.json
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+}
+
+fn percent(flag: &str) -> Result<f64, &'static str> {
+    match amount(flag.trim_end_matches('%'))? {
+        fraction if fraction > 0.0 && fraction < 1.0 => Err("give a percentage: 90, not 0.9"),
+        percent => Ok(percent),
+    }
 }
 
 impl GateArgs {

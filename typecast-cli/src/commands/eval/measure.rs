@@ -10,7 +10,7 @@ use typecast::report::Summary;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Args, saved};
-use crate::batch::{self, Documents, Journal, Purpose};
+use crate::batch::{self, Documents, Journal, Purpose, Settings};
 use crate::exit::{Outcome, Stop};
 use crate::model::block_on;
 use crate::output::{tell, unwritable};
@@ -40,9 +40,11 @@ pub(super) fn measure(
     if ids.is_empty() {
         return Ok(results);
     }
-    announce(args, ids.len(), &setups, &model.name);
-    if !args.yes {
-        confirm()?;
+    if args.model.replay.is_none() {
+        announce(args, ids.len(), &setups, &model.name);
+        if !args.yes {
+            confirm()?;
+        }
     }
 
     std::fs::create_dir_all(&args.out).map_err(|error| unwritable(&args.out, error))?;
@@ -56,12 +58,21 @@ pub(super) fn measure(
         for (name, setup, run) in runs {
             let log = args.out.join(format!("{name}-{run}.jsonl"));
             let mut journal = Journal::open(&log, &purpose, true)?;
+            args.model.check_resumable(&journal)?;
             let (client, limits) = (
                 setup.apply(model.client.clone()),
-                args.limits.batch(model.is_local, summary.cost)?,
+                args.limits.batch(model.is_serial, summary.cost)?,
             );
             let documents = Documents::open(documents, &args.columns, args.limit)?;
-            batch::run(&client, schema, limits, documents, &mut journal, &mut summary).await?;
+            let outcome =
+                batch::run(&client, schema, limits, documents, &mut journal, &mut summary).await;
+            if let kept @ 1.. = journal.earlier().kept {
+                tell(format_args!(
+                    "{kept} of the results in {} are from an earlier run",
+                    log.display()
+                ));
+            }
+            journal.close(false).and(outcome)?;
             let mut predictions = saved::predictions(&log, &eval)?;
             predictions.retain(|prediction| ids.contains(&prediction.id));
             results.push(name, eval.score(&predictions));
@@ -71,12 +82,16 @@ pub(super) fn measure(
 }
 
 /// All that makes earlier answers stale, besides the model, the schema and the documents.
-fn settings(args: &Args) -> String {
+fn settings(args: &Args) -> Settings {
     // A derived type's checks are code, so only the whole program shows whether they have changed.
     let program =
         args.schema.is_built_in().then(|| std::env::current_exe().and_then(std::fs::read));
     let program = program.and_then(Result::ok).map(|program| xxh3_64(&program));
-    format!("{} {program:?}", args.model.settings())
+    args.model
+        .settings()
+        .into_iter()
+        .chain([("the program's build".into(), program.into())])
+        .collect()
 }
 
 fn ids(args: &Args, path: &Path) -> Outcome<HashSet<String>> {
@@ -90,21 +105,18 @@ fn ids(args: &Args, path: &Path) -> Outcome<HashSet<String>> {
 }
 
 fn announce(args: &Args, documents: usize, setups: &[(&str, Setup)], model: &str) {
-    let most_attempts = setups.iter().map(|(_, setup)| match setup {
-        Setup::A | Setup::C => 1,
-        Setup::B | Setup::D => 3,
-        Setup::Default => args.model.max_attempts.get(),
-    });
+    let most_attempts =
+        setups.iter().map(|(_, setup)| setup.attempts().unwrap_or(args.model.max_attempts.get()));
     let (each, names) =
         (documents * args.runs.get(), setups.iter().map(|(name, _)| *name).collect::<Vec<_>>());
     let (fewest, most) = (each * setups.len(), each * most_attempts.sum::<usize>());
     tell(format_args!(
-        "{documents} documents, {} runs each of {}, on {model}",
+        "documents: {documents}; runs: {} of {}; model: {model}",
         args.runs,
         names.join(", ")
     ));
     tell(format_args!(
-        "that takes {fewest} to {most} calls, less any that {} holds already",
+        "that takes {fewest} to {most} calls, less any that the folder `{}` holds already",
         args.out.display()
     ));
 }

@@ -29,7 +29,8 @@ pub(crate) struct Args {
     /// Score a batch's output, or a second folder of labels, and call no model
     #[arg(long, value_name = "PATH", conflicts_with = "documents")]
     predictions: Option<PathBuf>,
-    /// A and C: one attempt; B and D: three; C and D: the provider's schema mode
+    /// What to run: default is typecast as it is set up. A to D repair nothing: A and C have one
+    /// attempt and B and D three, and C and D use the provider's schema mode
     #[arg(long, value_delimiter = ',', default_value = "default", ignore_case = true, value_parser = ["A", "B", "C", "D", "default", "all"])]
     setup: Vec<String>,
     /// How often each setup runs
@@ -94,8 +95,9 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
         results.push("saved", scores);
     }
     save(&results, &args.out)?;
-    print(&results)?;
-    args.gates.check(&results, baseline.as_ref(), left_out)
+    // A closed pipe must not open a gate.
+    let shown = print(&results);
+    args.gates.check(&results, baseline.as_ref(), left_out).and(shown)
 }
 
 fn save(results: &Results, folder: &Path) -> Outcome {

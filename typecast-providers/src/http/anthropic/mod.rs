@@ -30,6 +30,10 @@ const SERVICE: Service = Service {
 const VERSION: &str = "2023-06-01";
 
 /// Anthropic, through its Messages API.
+///
+/// ```
+/// let transport = typecast_providers::Anthropic::from_env();
+/// ```
 pub type Anthropic = Http<Messages>;
 
 #[derive(Clone)]

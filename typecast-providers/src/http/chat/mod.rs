@@ -20,6 +20,13 @@ use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
 ///
 /// The constructors named after providers know each one's address, variables and quirks, and read
 /// the environment. Follow one with [`with_api_key`](Http::with_api_key) to give a key yourself.
+///
+/// ```
+/// use typecast_providers::Compatible;
+///
+/// let router = Compatible::openrouter().with_pinned_providers(["anthropic"]);
+/// let gateway = Compatible::new("http://localhost:4000/v1").with_api_key("a key");
+/// ```
 pub type Compatible = Http<Chat>;
 
 #[derive(Clone)]

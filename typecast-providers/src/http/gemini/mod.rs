@@ -24,6 +24,10 @@ const SERVICE: Service = Service {
 };
 
 /// Google's Gemini API.
+///
+/// ```
+/// let transport = typecast_providers::Gemini::from_env();
+/// ```
 pub type Gemini = Http<GenerateContent>;
 
 #[derive(Clone)]

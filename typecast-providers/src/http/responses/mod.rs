@@ -22,6 +22,12 @@ const SERVICE: Service = Service {
 };
 
 /// OpenAI, through its Responses API. Requests ask not to be stored.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let transport = typecast_providers::OpenAi::from_env().with_total_timeout(Duration::from_secs(60));
+/// ```
 pub type OpenAi = Http<Responses>;
 
 #[derive(Clone)]

@@ -94,7 +94,8 @@ pub(super) fn check_spelling(site: Site<'_, '_>) -> Result<(), SchemaError> {
     let (keywords, names) = &*ASSERTIONS;
     let mut seen = std::collections::HashSet::new();
     for key in site.schema.members().map(|(key, _)| key.text()) {
-        match names.similar(&key).map(|index| keywords[index]) {
+        let mistyped = || keywords.iter().copied().find(|word| is_one_slip_from(word, &key));
+        match names.similar(&key).map(|index| keywords[index]).or_else(mistyped) {
             Some(keyword) if keyword != key => {
                 return Err(
                     site.error(format_args!("write `{keyword}`, not `{}`", key.escape_debug()))
@@ -106,7 +107,25 @@ pub(super) fn check_spelling(site: Site<'_, '_>) -> Result<(), SchemaError> {
             _ => {}
         }
     }
-    Ok(())
+    site.expect("required", Kind::List).map(drop)
+}
+
+/// Whether one letter is wrong, missing or spare, or two are swapped. Near a short keyword there
+/// are too many other words.
+fn is_one_slip_from(keyword: &str, key: &str) -> bool {
+    let (mut ours, mut theirs) = (keyword.as_bytes(), key.as_bytes());
+    while let ([a, rest @ ..], [b, other @ ..]) = (ours, theirs)
+        && a == b
+    {
+        (ours, theirs) = (rest, other);
+    }
+    while let ([rest @ .., a], [other @ .., b]) = (ours, theirs)
+        && a == b
+    {
+        (ours, theirs) = (rest, other);
+    }
+    let is_swap = matches!((ours, theirs), ([a, b], [c, d]) if a == d && b == c);
+    keyword.len() >= 7 && (is_swap || ours.len().max(theirs.len()) == 1)
 }
 
 pub(super) fn constrain(

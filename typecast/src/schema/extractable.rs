@@ -1,0 +1,38 @@
+use serde::de::DeserializeOwned;
+
+use super::{Builder, Kind, Type};
+
+/// A type that can be extracted from text. Derive it beside serde's `Deserialize`.
+///
+/// A hand-written implementation must describe the JSON that `Deserialize` reads:
+///
+/// ```
+/// use typecast::Extractable;
+/// use typecast::schema::{Builder, Constraint, Kind, Pattern, Type};
+///
+/// #[derive(serde::Deserialize)]
+/// struct Sku(String);
+///
+/// impl Extractable for Sku {
+///     const KIND: Kind = Kind::Text;
+///
+///     fn describe(_: &mut Builder) -> Type {
+///         Type::string().with(Constraint::Pattern(Pattern::new("^[A-Z]{2}-[0-9]+$")))
+///     }
+/// }
+///
+/// assert!(typecast::parse::<Sku>(r#""AB-12""#).is_ok());
+/// assert!(typecast::parse::<Sku>(r#""12""#).is_err());
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be extracted",
+    label = "this type does not implement `Extractable`",
+    note = "add `#[derive(Extractable)]` to it, or name the type that it is read from with `#[extract(wire = Type)]`"
+)]
+pub trait Extractable: DeserializeOwned + 'static {
+    /// Which attributes apply to a field of this type.
+    const KIND: Kind = Kind::Other;
+
+    /// Adds the type to `builder`, and returns what stands for it.
+    fn describe(builder: &mut Builder) -> Type;
+}
