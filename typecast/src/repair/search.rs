@@ -157,7 +157,10 @@ impl Search<'_> {
     }
 
     fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, Trouble> {
-        reader.out.reserve(reader.rest().len().min(4096));
+        // Each candidate keeps its buffer, and a reply may have thousands.
+        if self.found.candidates.is_empty() {
+            reader.out.reserve(reader.rest().len().min(4096));
+        }
         reader.value()?;
         if self.unclosed == 0 {
             reader.overflow()?;
