@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use typecast::providers::TransportErrorKind::{InputTooLong, InvalidRequest};
-use typecast::providers::{Anthropic, Attachment, Compatible, Ollama, OpenAi};
+use typecast::providers::{Anthropic, Attachment, Compatible, Finish, Ollama, OpenAi};
 use typecast::stream::Update;
 use typecast::{
     Cited, Extractable, ExtractionError, Input, Mode, Params, RetryPolicy, Transport, TypeCast,
@@ -90,8 +90,10 @@ async fn is_taken<T: Extractable>(tc: &TypeCast, is_enforced: bool) {
         "{name}: {}",
         report.render()
     );
-    let is_json =
-        !matches!(result, Err(ExtractionError::ParseFailed { .. })) && report.repair_count() == 0;
+    // Ollama breaks off, and gives no reason, when a model repeats one token thirty times.
+    let is_unreadable = matches!(result, Err(ExtractionError::ParseFailed { .. }))
+        && report.attempts[0].finish != Finish::Unknown;
+    let is_json = !is_unreadable && report.repair_count() == 0;
     assert!(!is_enforced || is_json && report.downgrades.is_empty(), "{name}: {}", report.render());
 }
 
