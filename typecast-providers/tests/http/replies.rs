@@ -266,3 +266,10 @@ async fn no_prefix_of_a_response_is_a_reply() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_model_that_loops_is_no_fault_of_the_server() {
+    let body = r#"{"error":"prediction aborted, token repeat limit reached"}"#;
+    let reply = Response::new(500, body).sent_by(typecast_providers::Provider::Ollama).await;
+    assert_eq!(reply.map(|reply| reply.text), Ok(String::new()));
+}

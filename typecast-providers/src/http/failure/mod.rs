@@ -118,6 +118,7 @@ impl Failure {
                 reply.text = rest.strip_prefix("0: ").unwrap_or_default().to_owned();
             }
             _ if message.starts_with("error parsing tool call") => {}
+            _ if message.starts_with("prediction aborted, token repeat limit") => {}
             _ => return None,
         }
         Some(reply)
