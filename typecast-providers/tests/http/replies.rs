@@ -132,6 +132,7 @@ async fn bad_output_is_a_reply_of_unknown_finish() {
             "",
         ),
         (Ollama, 500, r#"{"error":"error parsing tool call: raw='{'"}"#, ""),
+        (Ollama, 500, r#"{"error":"prediction aborted, token repeat limit reached"}"#, ""),
         (Anthropic, 200, &stopped(Anthropic, "schema_enforcement_failed"), ""),
         (Gemini, 200, &stopped(Gemini, "MALFORMED_FUNCTION_CALL"), ""),
     ] {
@@ -265,11 +266,4 @@ async fn no_prefix_of_a_response_is_a_reply() {
             assert!(error.is_transient(), "{provider} at {length}: {error}");
         }
     }
-}
-
-#[tokio::test]
-async fn a_model_that_loops_is_no_fault_of_the_server() {
-    let body = r#"{"error":"prediction aborted, token repeat limit reached"}"#;
-    let reply = Response::new(500, body).sent_by(typecast_providers::Provider::Ollama).await;
-    assert_eq!(reply.map(|reply| reply.text), Ok(String::new()));
 }
