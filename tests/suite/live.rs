@@ -90,7 +90,7 @@ async fn is_taken<T: Extractable>(tc: &TypeCast, is_enforced: bool) {
         "{name}: {}",
         report.render()
     );
-    // Ollama breaks off, and gives no reason, when a model repeats one token thirty times.
+    // Ollama may break off a reply that loops, and gives no reason.
     let is_unreadable = matches!(result, Err(ExtractionError::ParseFailed { .. }))
         && report.attempts[0].finish != Finish::Unknown;
     let is_json = !is_unreadable && report.repair_count() == 0;

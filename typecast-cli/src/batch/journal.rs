@@ -47,12 +47,12 @@ impl Journal {
         if has_lines {
             // A line that will be tried again goes, so that each id stands once.
             rewrite(path, |id, line| {
-                let earlier = Earlier {
-                    digest: digests.get(&id).copied(),
-                    has_value: line.value.is_some(),
-                    is_kept: false,
-                };
-                !line.is_unanswered() && journal.earlier.insert(id, earlier).is_none()
+                if line.is_unanswered() {
+                    return false;
+                }
+                let (digest, has_value) = (digests.get(&id).copied(), line.value.is_some());
+                journal.earlier.insert(id, Earlier { digest, has_value, is_kept: false });
+                true
             })?;
         }
         let file = OpenOptions::new().create(true).append(true).open(path);

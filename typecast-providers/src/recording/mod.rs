@@ -82,11 +82,11 @@ impl Recording {
         })
     }
 
-    /// Adds the exchanges to the file whose own end at `end`, or else starts the file. Returns
-    /// where they end now.
+    /// Adds the exchanges to the file at `end`, the offset after its last exchange, or else starts
+    /// the file. Returns the new offset.
     ///
     /// Only the new exchanges and what follows them are written, in one call, so that the file
-    /// is always whole and a long recording takes linear time.
+    /// is whole after each save and a long recording takes linear time.
     fn save(&self, path: &Path, end: Option<u64>) -> Result<u64, TransportError> {
         const OPENING: &str = "\n  \"exchanges\": [";
         const CLOSING: &str = "\n  ],\n  \"models\"";

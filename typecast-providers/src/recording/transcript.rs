@@ -6,7 +6,7 @@ use crate::{Attachment, Mode, Output, Params, Part, Request, Role};
 const CONTEXT: usize = 40;
 
 /// A request as a file holds it. Texts are lists of lines, so that they read and diff well.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Transcript {
     pub(super) model: String,
     mode: Mode,

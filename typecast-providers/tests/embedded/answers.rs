@@ -31,7 +31,7 @@ const SARA: &str = "Sara Lind is 34 years old. Write to her at sara@example.org.
 #[ignore = "downloads and runs a model"]
 fn extracts_in_the_order_of_the_schema() {
     let answer = reply(&SHARED, &person(SARA));
-    // The rest of the address is a near tie for this model, which the CPU's kernels decide.
+    // This model writes the rest of the address differently on different machines.
     assert_says(&answer.text, r#"{"name": "Sara Lind", "email": "sara"#);
     assert_says(&answer.text, r#"@example.org", "age": 34}"#);
     assert_eq!(answer.finish, Finish::Complete);

@@ -38,7 +38,7 @@ impl Estimate {
         items.first()?;
         let mut random = fastrand::Rng::with_seed(0);
         let mut sample = || {
-            // Counting the draws lets the items be read in order, which is several times faster.
+            // Counting the draws lets the items be read in the order in which they lie in memory.
             let mut draws = vec![0; items.len()];
             (0..items.len()).for_each(|_| draws[random.u64(..items.len() as u64) as usize] += 1);
             statistic(&mut items.iter().zip(draws).flat_map(|(item, draws)| repeat_n(item, draws)))

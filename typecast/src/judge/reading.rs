@@ -53,9 +53,7 @@ impl Reading {
         report.notes = tidied.map(|tidied| tidied.notes.clone()).unwrap_or_default();
         report.untidied = tidied.filter(|tidied| tidied.differs).map(|_| self.draft());
         let Some(attempt) = report.attempts.last_mut() else { return };
-        if !self.repairs.is_empty() {
-            attempt.repairs = std::mem::take(&mut self.repairs);
-        }
+        attempt.repairs.append(&mut self.repairs);
         attempt.alignments.append(&mut self.changes);
         attempt.alignments.append(&mut self.verdict.defaults);
         attempt.warnings.append(&mut self.verdict.warnings);

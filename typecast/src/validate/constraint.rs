@@ -30,19 +30,20 @@ impl<'a> Validator<'a> {
     /// Records the restrictions that a value breaks. True if it still fits as an arm of a union.
     #[cold]
     fn breaches(&mut self, subject: Subject<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
-        for is_asserted in [false, true] {
-            let broken = ty.tightest(|restriction| {
+        let broken = |is_asserted| {
+            ty.tightest(|restriction| {
                 (restriction.origin == Origin::Asserted) == is_asserted
                     && self.meets(subject, &restriction.constraint) == Some(false)
-            });
-            // An assert must not choose between the arms of a union, or hide behind that choice.
-            if self.is_quiet {
-                return broken.is_empty();
-            }
-            self.verdict.is_final |= is_asserted && !broken.is_empty();
-            for restriction in broken {
-                self.record(|| fault(subject.value, &restriction.constraint, at));
-            }
+            })
+        };
+        // An assert must not choose between the arms of a union, or hide behind that choice.
+        if self.is_quiet {
+            return broken(false).is_empty();
+        }
+        let (bounds, asserts) = (broken(false), broken(true));
+        self.verdict.is_final |= !asserts.is_empty();
+        for restriction in bounds.into_iter().chain(asserts) {
+            self.record(|| fault(subject.value, &restriction.constraint, at));
         }
         false
     }

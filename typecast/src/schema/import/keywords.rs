@@ -107,7 +107,7 @@ pub(super) fn check_spelling(site: Site<'_, '_>) -> Result<(), SchemaError> {
             _ => {}
         }
     }
-    site.expect("required", Kind::List).map(drop)
+    Ok(())
 }
 
 /// Whether one letter is wrong, missing or spare, or two are swapped. Near a short keyword there

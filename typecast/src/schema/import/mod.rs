@@ -151,7 +151,11 @@ impl<'t> Reader<'t> {
         match schema.json() {
             "true" => return Ok(Type::any()),
             "false" => return Ok(Type::new(Shape::Never)),
-            _ if schema.kind() == Kind::Object => keywords::check_spelling(site)?,
+            _ if schema.kind() == Kind::Object => {
+                keywords::check_spelling(site)?;
+                // A property's own `"required": true` would otherwise be ignored.
+                site.expect("required", Kind::List)?;
+            }
             _ => {
                 return Err(
                     site.error("a schema must be an object, such as {\"type\": \"string\"}")
