@@ -18,7 +18,7 @@ impl Folder {
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
@@ -35,10 +35,15 @@ impl Folder {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub(crate) fn start(&self, args: &str) -> Child {
+    pub(crate) fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_typecast"));
         command.args(args.split(' ')).current_dir(&self.0).env_clear();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub(crate) fn start(&self, args: &str) -> Child {
+        self.command(args).spawn().unwrap()
     }
 
     /// The exit code, standard output and standard error.

@@ -5,3 +5,4 @@ mod eval;
 mod fixtures;
 mod mcp;
 mod one_document;
+mod version_1;
