@@ -1,13 +1,13 @@
 //! Many documents at once.
 
 use std::cell::Cell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use futures_executor::block_on;
 use futures_util::{StreamExt, stream};
-use typecast::providers::{BoxFuture, Price, Reply, Request, Scripted, Usage};
+use typecast::providers::{BoxFuture, Price, Reply, Request, Scripted, TransportErrorKind, Usage};
 use typecast::{Batch, PricingTable, Transport, TransportError, TypeCast};
 
 /// Takes a moment over each reply, which costs a dollar, and counts those in flight.
@@ -61,4 +61,28 @@ fn the_rate_is_shared_and_counts_retries() {
         tc.extract_many::<u8, _>(documents, batch).all(async |(_, result)| result.is_ok())
     ));
     assert!(started.elapsed() >= Duration::from_millis(40));
+}
+
+/// It sets only a lower bound on the time, which a slow machine cannot break.
+#[test]
+fn a_rate_limit_on_one_document_pauses_them_all() {
+    const PAUSE: Duration = Duration::from_millis(200);
+    let limit = TransportError::new(TransportErrorKind::RateLimit, "too many requests");
+    let mut limit = Some(limit.with_retry_after(PAUSE));
+    let (sender, arrivals) = mpsc::channel();
+    let model = Scripted::from_fn(move |_| {
+        sender.send(Instant::now()).unwrap();
+        match limit.take() {
+            Some(limit) => Err(limit),
+            None => Ok(Reply::complete("7")),
+        }
+    });
+    let tc = TypeCast::new(model, "m");
+    let documents = stream::iter([(1, "Seven."), (2, "Seven."), (3, "Seven.")]);
+    let results = tc.extract_many::<u8, _>(documents, Batch::new(3));
+    assert!(block_on(results.all(async |(_, result)| result.is_ok())));
+
+    let limited = arrivals.recv().unwrap();
+    let delays: Vec<_> = arrivals.try_iter().map(|arrival| arrival - limited).collect();
+    assert!(delays.len() == 3 && delays.iter().all(|delay| *delay >= PAUSE), "{delays:?}");
 }

@@ -5,6 +5,7 @@ mod batches;
 mod budgets;
 mod compile;
 mod eval;
+mod events;
 mod fixtures;
 mod generate;
 mod json_schema;

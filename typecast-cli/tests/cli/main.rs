@@ -1,6 +1,7 @@
 //! The `typecast` command, run as a user runs it.
 
 mod batch;
+mod env_file;
 mod eval;
 mod fixtures;
 mod mcp;
