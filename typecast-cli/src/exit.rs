@@ -1,20 +1,21 @@
 //! How a command ends.
 
 use std::fmt::Display;
-use std::process::ExitCode;
 
 use typecast::{ExtractionError, TransportError};
 
-use crate::output::tell;
+/// A provider may answer with a whole web page.
+const MAX_PROVIDER_MESSAGE_BYTES: usize = 500;
 
-pub(crate) type Outcome<T = ()> = Result<T, Stop>;
+pub(crate) type Result<T = (), E = Stop> = std::result::Result<T, E>;
 
+/// Why a command ends early, or with an exit code other than 0.
 pub(crate) enum Stop {
     /// Exit 1: there is no valid value, or a gate failed. The command has said why.
     Failed,
-    /// Exit 2: a fault of usage, configuration, the schema or the transport, in one line.
+    /// Exit 2: an error of usage, configuration, the schema or the transport, in one line.
     Error(String),
-    /// Whoever read the output has had enough.
+    /// Exit 0: whoever read the output has had enough.
     PipeClosed,
 }
 
@@ -35,13 +36,9 @@ impl Display for Stop {
 
 impl From<TransportError> for Stop {
     fn from(error: TransportError) -> Self {
-        match error.provider_message() {
-            Some(message) => Self::error(format_args!(
-                "{error} ({})",
-                &message[..message.floor_char_boundary(500)]
-            )),
-            None => Self::error(error),
-        }
+        let Some(message) = error.provider_message() else { return Self::error(error) };
+        let end = message.floor_char_boundary(MAX_PROVIDER_MESSAGE_BYTES);
+        Self::error(format_args!("{error} ({})", &message[..end]))
     }
 }
 
@@ -50,17 +47,6 @@ impl From<ExtractionError> for Stop {
         match error {
             ExtractionError::TransportFailed { error, .. } => error.into(),
             error => Self::error(error),
-        }
-    }
-}
-
-pub(crate) fn code(outcome: Outcome) -> ExitCode {
-    match outcome {
-        Ok(()) | Err(Stop::PipeClosed) => ExitCode::SUCCESS,
-        Err(Stop::Failed) => ExitCode::from(1),
-        Err(Stop::Error(message)) => {
-            tell(format_args!("error: {}", message.replace('\n', " ")));
-            ExitCode::from(2)
         }
     }
 }

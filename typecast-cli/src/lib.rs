@@ -2,8 +2,12 @@
 
 mod args;
 mod batch;
+mod cli;
 mod commands;
+mod conclude;
+mod env_file;
 mod exit;
+mod folder;
 mod input;
 mod model;
 mod output;
@@ -11,6 +15,8 @@ mod output;
 use std::process::ExitCode;
 
 use typecast::Schema;
+
+use crate::exit::Stop;
 
 /// Runs the command that the process's arguments name.
 ///
@@ -29,6 +35,12 @@ use typecast::Schema;
 /// ```
 #[must_use]
 pub fn run(schema: Option<Schema>) -> ExitCode {
-    let cli = args::Cli::read(schema.is_some());
-    exit::code(commands::run(cli, schema))
+    match cli::run(schema) {
+        Ok(()) | Err(Stop::PipeClosed) => ExitCode::SUCCESS,
+        Err(Stop::Failed) => ExitCode::from(1),
+        Err(Stop::Error(message)) => {
+            output::eprint(format_args!("error: {}", message.replace('\n', " ")));
+            ExitCode::from(2)
+        }
+    }
 }

@@ -10,9 +10,9 @@ use typecast::providers::{Price, Provider, Recorder, Replay};
 use typecast::{Alignment, Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::args::{Strictness, amount};
+use crate::args::{Strictness, parse_amount};
 use crate::batch::{Journal, Settings};
-use crate::exit::{Outcome, Stop};
+use crate::exit::{Result, Stop};
 use crate::output::check_replaceable;
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "TEXT")]
     instructions: Option<String>,
     /// The model's price, in US dollars for a million input and output tokens
-    #[arg(long, value_name = "IN,OUT", value_parser = price)]
+    #[arg(long, value_name = "IN,OUT", value_parser = parse_price)]
     price: Option<Price>,
     /// Write this run's requests and replies to this file, in place of an earlier recording
     #[arg(long, value_name = "FILE")]
@@ -58,26 +58,25 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
         .try_map(|name| serde_json::from_value(name.into()))
 }
 
-fn price(flag: &str) -> Result<Price, &'static str> {
+fn parse_price(flag: &str) -> Result<Price, &'static str> {
     let (input, output) = flag.split_once(',').ok_or("write two prices, such as 0.10,0.50")?;
-    Ok(Price::new(amount(input)?, amount(output)?))
+    Ok(Price::new(parse_amount(input)?, parse_amount(output)?))
 }
 
 pub(crate) struct Model {
     pub(crate) client: TypeCast,
     /// As `provider/model`.
     pub(crate) name: String,
-    /// It shares one machine's cores, so requests at once gain nothing.
-    pub(crate) is_serial: bool,
+    pub(crate) default_concurrency: usize,
 }
 
 impl ModelArgs {
-    pub(crate) fn connect(&self) -> Outcome<Model> {
+    pub(crate) fn connect(&self) -> Result<Model> {
         let replay = self.replay.as_ref().map(Replay::open).transpose()?;
         let recorded = replay
             .as_ref()
             .and_then(|replay| Some(format!("{}/{}", replay.name(), replay.model()?)));
-        let name = name(self.model.as_deref().or(recorded.as_deref()))?;
+        let name = choose_name(self.model.as_deref().or(recorded.as_deref()))?;
         let (provider, model) = Provider::split(&name)?;
         let transport: Arc<dyn Transport> = match (replay, &self.record) {
             (Some(replay), _) => Arc::new(replay),
@@ -87,30 +86,34 @@ impl ModelArgs {
             }
             _ => self.transport(provider)?,
         };
-        let pricing = self
-            .price
-            .iter()
-            .fold(PricingTable::default(), |table, price| table.with_price(model, *price));
+        let mut pricing = PricingTable::default();
+        if let Some(price) = self.price {
+            pricing = pricing.with_price(model, price);
+        }
         let mut params = Params::default();
-        (params.max_output_tokens, params.temperature) =
-            (self.max_output_tokens.map(NonZero::get), self.temperature);
-        let client = TypeCast::new(transport, model)
+        params.max_output_tokens = self.max_output_tokens.map(NonZero::get);
+        params.temperature = self.temperature;
+        let mut client = TypeCast::new(transport, model)
             .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
             .with_alignment(self.strictness.alignment())
             .with_pricing(pricing)
             .with_params(params);
-        let client = self.instructions.iter().fold(client, TypeCast::with_instructions);
-        let is_serial =
-            matches!(provider, Provider::Embedded | Provider::Ollama | Provider::LlamaCpp);
-        Ok(Model {
-            client: self.mode.into_iter().fold(client, TypeCast::with_mode),
-            name,
-            is_serial,
-        })
+        if let Some(instructions) = &self.instructions {
+            client = client.with_instructions(instructions);
+        }
+        if let Some(mode) = self.mode {
+            client = client.with_mode(mode);
+        }
+        // A local model shares one machine's cores, so requests at once gain nothing.
+        let default_concurrency = match provider {
+            Provider::Embedded | Provider::Ollama | Provider::LlamaCpp => 1,
+            _ => 8,
+        };
+        Ok(Model { client, name, default_concurrency })
     }
 
-    /// The settings under which one answer means something else than another.
-    pub(crate) fn terms(&self) -> Settings {
+    /// The settings that change what an answer means. A batch cannot resume under others.
+    pub(crate) fn batch_settings(&self) -> Settings {
         let recording = self.replay.as_ref().and_then(|path| std::fs::read(path).ok());
         Settings::from([
             ("--instructions".into(), json!(self.instructions)),
@@ -119,20 +122,20 @@ impl ModelArgs {
         ])
     }
 
-    /// Those, and the settings that change how often an answer is right.
-    pub(crate) fn settings(&self) -> Settings {
+    /// Those, and the settings that change how often an answer is right, which an eval measures.
+    pub(crate) fn eval_settings(&self) -> Settings {
         let others = [
             ("--mode".into(), json!(self.mode)),
             ("--max-attempts".into(), json!(self.max_attempts)),
             ("--max-output-tokens".into(), json!(self.max_output_tokens)),
             ("--temperature".into(), json!(self.temperature)),
         ];
-        self.terms().into_iter().chain(others).collect()
+        self.batch_settings().into_iter().chain(others).collect()
     }
 
     /// Fails if a recording would lack the documents that a run skips.
-    pub(crate) fn check_resumable(&self, journal: &Journal) -> Outcome {
-        if self.record.is_some() && journal.earlier().all > 0 {
+    pub(crate) fn check_resumable(&self, journal: &Journal) -> Result {
+        if self.record.is_some() && journal.resumed().all > 0 {
             return Err(Stop::error(
                 "earlier results would be skipped, and so not recorded; name another --out, or resume without --record",
             ));
@@ -140,7 +143,7 @@ impl ModelArgs {
         Ok(())
     }
 
-    fn transport(&self, provider: Provider) -> Outcome<Arc<dyn Transport>> {
+    fn transport(&self, provider: Provider) -> Result<Arc<dyn Transport>> {
         Ok(match (provider, self.base_url.as_deref()) {
             #[cfg(feature = "embedded")]
             (Provider::Embedded, None) => {
@@ -151,8 +154,8 @@ impl ModelArgs {
     }
 }
 
-/// A key in the environment never chooses a hosted provider by itself.
-pub(crate) fn name(flag: Option<&str>) -> Outcome<String> {
+/// The model, as `provider/model`. A key in the environment never chooses a provider by itself.
+pub(crate) fn choose_name(flag: Option<&str>) -> Result<String> {
     let named = flag
         .map(str::to_owned)
         .or_else(|| std::env::var("TYPECAST_MODEL").ok().filter(|name| !name.is_empty()));
@@ -167,7 +170,7 @@ pub(crate) fn name(flag: Option<&str>) -> Outcome<String> {
     }
 }
 
-pub(crate) fn block_on<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime
         .map_err(|error| Stop::error(format_args!("cannot start a runtime: {error}")))?

@@ -5,23 +5,38 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use super::document::Id;
 use super::line::Line;
-use super::run_file::{Purpose, RunFile};
-use crate::exit::{Outcome, Stop};
-use crate::output::{self, unwritable};
+use super::run_file::{Digests, Purpose, RunFile};
+use crate::exit::{Result, Stop};
+use crate::output::{self, cannot_write};
 
-#[derive(Default)]
 pub(crate) struct Journal {
-    /// `None` for standard output.
-    file: Option<(File, PathBuf, RunFile)>,
-    keeps_reports: bool,
+    destination: Destination,
+    options: JournalOptions,
     /// What earlier runs finished, less what this one has replaced.
-    earlier: HashMap<String, Earlier>,
+    earlier: HashMap<String, EarlierLine>,
     replaced: usize,
-    retries_failures: bool,
 }
 
-struct Earlier {
+pub(crate) struct JournalOptions {
+    /// Each line holds its report.
+    pub(crate) reports: bool,
+    /// A document that got no valid value counts as not done.
+    pub(crate) retry_failed: bool,
+}
+
+enum Destination {
+    /// It cannot be read back, so nothing is resumed.
+    StandardOutput,
+    File {
+        file: File,
+        path: PathBuf,
+        run_file: RunFile,
+    },
+}
+
+struct EarlierLine {
     digest: Option<u64>,
     has_value: bool,
     is_kept: bool,
@@ -37,35 +52,30 @@ pub(crate) struct Resumed {
 }
 
 impl Journal {
-    pub(crate) fn open(path: &Path, purpose: &Purpose, keeps_reports: bool) -> Outcome<Self> {
-        let mut journal = Self { keeps_reports, ..Self::default() };
+    pub(crate) fn open(path: &Path, purpose: &Purpose, options: JournalOptions) -> Result<Self> {
+        let mut earlier = HashMap::new();
         if path == "-" {
-            return Ok(journal);
+            return Ok(Self {
+                destination: Destination::StandardOutput,
+                options,
+                earlier,
+                replaced: 0,
+            });
         }
-        let has_lines = path.metadata().is_ok_and(|file| file.len() > 0);
-        let (run_file, digests) = RunFile::claim(path, purpose, has_lines)?;
-        if has_lines {
-            // A line that will be tried again goes, so that each id stands once.
-            rewrite(path, |id, line| {
-                if line.is_unanswered() {
-                    return false;
-                }
-                let (digest, has_value) = (digests.get(&id).copied(), line.value.is_some());
-                journal.earlier.insert(id, Earlier { digest, has_value, is_kept: false });
-                true
-            })?;
-        }
+        let run_file = if path.metadata().is_ok_and(|file| file.len() > 0) {
+            let (run_file, digests) = RunFile::resume(path, purpose)?;
+            earlier = read_earlier_lines(path, &digests)?;
+            run_file
+        } else {
+            RunFile::create(path, purpose)?
+        };
         let file = OpenOptions::new().create(true).append(true).open(path);
-        let file = file.map_err(|error| unwritable(path, error))?;
-        Ok(Self { file: Some((file, path.to_owned(), run_file)), ..journal })
+        let file = file.map_err(|error| cannot_write(path, error))?;
+        let destination = Destination::File { file, path: path.to_owned(), run_file };
+        Ok(Self { destination, options, earlier, replaced: 0 })
     }
 
-    /// Makes the documents that got no valid value count as not done.
-    pub(crate) fn retrying_failures(self, retries_failures: bool) -> Self {
-        Self { retries_failures, ..self }
-    }
-
-    pub(crate) fn earlier(&self) -> Resumed {
+    pub(crate) fn resumed(&self) -> Resumed {
         let kept = || self.earlier.values().filter(|line| line.is_kept);
         Resumed {
             all: self.earlier.len() + self.replaced,
@@ -75,59 +85,91 @@ impl Journal {
         }
     }
 
-    /// Whether an earlier line stands for this document. One that cannot be read now has no
-    /// digest, and does not cost its line.
-    pub(super) fn keeps(&mut self, id: &str, digest: Option<u64>) -> bool {
-        let Some(line) = self.earlier.get_mut(id) else { return false };
-        let has_changed = line.digest.zip(digest).is_some_and(|(then, now)| then != now);
-        line.is_kept = !has_changed && (line.has_value || !self.retries_failures);
+    /// Keeps the document's earlier line if that still stands, and returns whether it did.
+    pub(super) fn keep_earlier_line(&mut self, id: &Id, digest: Option<u64>) -> bool {
+        let Some(line) = self.earlier.get_mut(&id.to_string()) else { return false };
+        if !line.has_value && self.options.retry_failed {
+            return false;
+        }
+        // A document that cannot be read now has no digest, and does not cost its line.
+        line.is_kept = match (line.digest, digest) {
+            (Some(then), Some(now)) => then == now,
+            _ => true,
+        };
         line.is_kept
     }
 
-    pub(super) fn append(&mut self, mut line: Line, digest: Option<u64>) -> Outcome {
-        line.report = line.report.filter(|_| self.keeps_reports);
+    pub(super) fn append(&mut self, mut line: Line, digest: Option<u64>) -> Result {
+        if !self.options.reports {
+            line.report = None;
+        }
         let json = serde_json::to_string(&line).map_err(Stop::error)?;
-        let Some((file, path, run_file)) = &mut self.file else { return output::print(json) };
-        file.write_all((json + "\n").as_bytes()).map_err(|error| unwritable(path, error))?;
+        let Destination::File { file, path, run_file } = &mut self.destination else {
+            return output::print(json);
+        };
+        // One write, so that a kill can tear only the last line.
+        file.write_all((json + "\n").as_bytes()).map_err(|error| cannot_write(path, error))?;
         let id = line.id.to_string();
-        self.replaced += usize::from(self.earlier.remove(&id).is_some());
-        digest.map_or(Ok(()), |digest| run_file.note(&id, digest))
+        if self.earlier.remove(&id).is_some() {
+            self.replaced += 1;
+        }
+        if let Some(digest) = digest {
+            run_file.append_digest(&id, digest)?;
+        }
+        Ok(())
     }
 
-    /// Removes the lines that this run has replaced and, if `prunes`, those that it has not kept.
-    pub(crate) fn close(self, prunes: bool) -> Outcome {
-        let is_gone = |id: &str| prunes && self.earlier.get(id).is_some_and(|line| !line.is_kept);
-        match &self.file {
-            Some((_, path, _)) if prunes || self.replaced > 0 => {
-                rewrite(path, |id, _| !is_gone(&id))
-            }
+    /// Removes the lines that this run has replaced.
+    pub(crate) fn close(self) -> Result {
+        match &self.destination {
+            Destination::File { path, .. } if self.replaced > 0 => retain_lines(path, |_, _| true),
             _ => Ok(()),
         }
     }
+
+    /// Also removes the earlier lines that this run has not kept.
+    pub(crate) fn close_and_prune(self) -> Result {
+        let Destination::File { path, .. } = &self.destination else { return Ok(()) };
+        retain_lines(path, |id, _| self.earlier.get(&id).is_none_or(|line| line.is_kept))
+    }
+}
+
+/// A line that will be tried again is removed, so that each id stands once.
+fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<String, EarlierLine>> {
+    let mut earlier = HashMap::new();
+    retain_lines(path, |id, line| {
+        if line.is_unanswered() {
+            return false;
+        }
+        let digest = digests.get(&id).copied();
+        earlier.insert(id, EarlierLine { digest, has_value: line.value.is_some(), is_kept: false });
+        true
+    })?;
+    Ok(earlier)
 }
 
 /// Leaves the last line of each id, if `keep` wants it.
-fn rewrite(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Outcome {
-    let numbered = move || Ok::<_, Stop>(Line::read_all(path)?.enumerate());
-    let last = numbered()?.map(|(number, line)| Ok((line?.id.to_string(), number)));
-    let last: HashMap<_, _> = last.collect::<Outcome<_>>()?;
-    let path = &path.canonicalize().map_err(|error| unwritable(path, error))?;
-    let draft = path.with_added_extension("resuming");
-    let failed = |error: io::Error| unwritable(&draft, error);
-    let mut kept = BufWriter::new(File::create(&draft).map_err(failed)?);
-    path.metadata()
-        .and_then(|file| kept.get_ref().set_permissions(file.permissions()))
-        .map_err(failed)?;
-    for (number, line) in numbered()? {
+fn retain_lines(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Result {
+    let mut last_positions = HashMap::new();
+    for (position, line) in Line::read_all(path)?.enumerate() {
+        last_positions.insert(line?.id.to_string(), position);
+    }
+    let failed = |error: io::Error| cannot_write(path, error);
+    // If the output is a symbolic link, its target is replaced and the link stays.
+    let target = path.canonicalize().map_err(failed)?;
+    let draft = target.with_added_extension("resuming");
+    let mut writer = BufWriter::new(File::create(&draft).map_err(failed)?);
+    let permissions = target.metadata().map_err(failed)?.permissions();
+    writer.get_ref().set_permissions(permissions).map_err(failed)?;
+    for (position, line) in Line::read_all(path)?.enumerate() {
         let line = line?;
         let id = line.id.to_string();
-        if last.get(&id) == Some(&number) && keep(id, &line) {
-            serde_json::to_writer(&mut kept, &line).map_err(|error| failed(error.into()))?;
-            kept.write_all(b"\n").map_err(failed)?;
+        if last_positions.get(&id) == Some(&position) && keep(id, &line) {
+            serde_json::to_writer(&mut writer, &line).map_err(|error| failed(error.into()))?;
+            writer.write_all(b"\n").map_err(failed)?;
         }
     }
-    kept.flush()
-        .and_then(|()| kept.get_ref().sync_all())
-        .and_then(|()| std::fs::rename(&draft, path))
-        .map_err(failed)
+    writer.flush().map_err(failed)?;
+    writer.get_ref().sync_all().map_err(failed)?;
+    std::fs::rename(&draft, &target).map_err(failed)
 }

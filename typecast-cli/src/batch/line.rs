@@ -4,72 +4,63 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use typecast::report::{Issue, Outcome as Ending};
-use typecast::{Extraction, ExtractionError, ExtractionReport, Json};
+use typecast::report::{Issue, Outcome};
+use typecast::{Extraction, ExtractionReport, Json};
 
-use super::documents::Id;
-use crate::exit::{Outcome, Stop};
+use super::document::Id;
+use crate::exit::{Result, Stop};
 use crate::input;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Line {
     pub(crate) id: Id,
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "deserialize_some"
+    )]
     pub(crate) value: Option<Json>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) error: Option<Failure>,
+    pub(crate) error: Option<LineError>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) report: Option<ExtractionReport>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Failure {
-    kind: Ending,
+pub(crate) struct LineError {
+    kind: Outcome,
     message: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Issue>,
 }
 
-/// A value of null is a value.
-fn present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Json>, D::Error> {
+/// A value of null is a value, which `Option` alone would read as none.
+fn deserialize_some<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Json>, D::Error> {
     Json::deserialize(value).map(Some)
 }
 
 impl Line {
-    pub(super) fn new(
-        id: Id,
-        result: Result<Extraction<Json>, ExtractionError>,
-        unreadable: Option<String>,
-    ) -> Self {
-        match result {
-            Ok(out) => Self { id, value: Some(out.value), error: None, report: Some(out.report) },
-            Err(error) => {
-                let report = error.report().clone();
-                let errors = report
-                    .attempts
-                    .last()
-                    .map(|attempt| attempt.errors.clone())
-                    .unwrap_or_default();
-                let failure = Failure {
-                    kind: report.outcome,
-                    message: unreadable.unwrap_or_else(|| error.to_string()),
-                    errors,
-                };
-                Self { id, value: None, error: Some(failure), report: Some(report) }
-            }
-        }
+    pub(super) fn of_value(id: Id, extraction: Extraction<Json>) -> Self {
+        Self { id, value: Some(extraction.value), error: None, report: Some(extraction.report) }
     }
 
-    /// Whether the fault was not the model's, so that the next run tries again.
+    pub(super) fn of_error(id: Id, message: String, report: ExtractionReport) -> Self {
+        let errors = report.attempts.last().map(|last| last.errors.clone()).unwrap_or_default();
+        let error = LineError { kind: report.outcome, message, errors };
+        Self { id, value: None, error: Some(error), report: Some(report) }
+    }
+
+    /// Whether the error was not the model's, so that the next run tries again.
     pub(crate) fn is_unanswered(&self) -> bool {
         self.error.as_ref().is_some_and(|error| {
-            matches!(error.kind, Ending::TransportFailed | Ending::InvalidRequest)
+            matches!(error.kind, Outcome::TransportFailed | Outcome::InvalidRequest)
         })
     }
 
     /// The whole lines of a batch's output. A last line that a kill tore is not among them.
-    pub(crate) fn read_all(path: &Path) -> Outcome<impl Iterator<Item = Outcome<Self>>> {
-        let (mut file, mut number) = (BufReader::new(input::open(path)?), 0);
+    pub(crate) fn read_all(path: &Path) -> Result<impl Iterator<Item = Result<Self>>> {
+        let mut file = BufReader::new(input::open(path)?);
+        let mut number = 0;
         Ok(std::iter::from_fn(move || {
             let mut line = Vec::new();
             while line.trim_ascii().is_empty() {
@@ -77,18 +68,17 @@ impl Line {
                 match file.read_until(b'\n', &mut line) {
                     Ok(0) => return None,
                     Ok(_) => {}
-                    Err(error) => return Some(Err(input::unreadable(path, error))),
+                    Err(error) => return Some(Err(input::cannot_read(path, error))),
                 }
             }
-            match serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
-            {
+            let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+            match serde_json::from_slice(json) {
+                Ok(line) => Some(Ok(line)),
                 Err(_) if !line.ends_with(b"\n") => None,
-                parsed => Some(parsed.map_err(|error| {
-                    Stop::error(format_args!(
-                        "{}, line {number}: not an {{id, value}} or {{id, error}} line: {error}",
-                        path.display()
-                    ))
-                })),
+                Err(error) => Some(Err(Stop::error(format_args!(
+                    "{}, line {number}: not an {{id, value}} or {{id, error}} line: {error}",
+                    path.display()
+                )))),
             }
         }))
     }

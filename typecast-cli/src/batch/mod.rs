@@ -1,144 +1,199 @@
 //! Runs many documents into a JSON Lines file, and picks up where an earlier run stopped.
+//!
+//! `documents` reads the input, and `journal` keeps the output. This module has the rules between
+//! them: which documents are extracted, which results get a line, and when the run stops.
 
+mod document;
 mod documents;
 mod journal;
+mod json_lines;
+mod limits;
 mod line;
+mod progress;
 mod run_file;
 mod table;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::future::ready;
-use std::num::NonZero;
 use std::pin::pin;
 
-pub(crate) use documents::{Columns, Document, Documents};
-use futures_util::{StreamExt, stream};
-use indicatif::{ProgressBar, ProgressStyle};
-pub(crate) use journal::Journal;
-pub(crate) use line::Line;
-pub(crate) use run_file::{Purpose, Settings};
+use futures_util::{Stream, StreamExt, stream};
 use typecast::report::Summary;
-use typecast::{Batch, ExtractionError, Json, Schema, TypeCast};
+use typecast::{Batch, Extraction, ExtractionError, Input, Json, Schema, TransportError, TypeCast};
 
-use crate::exit::{Outcome, Stop};
-use crate::output::tell;
+pub(crate) use self::document::Columns;
+use self::document::{Document, Id};
+pub(crate) use self::documents::Documents;
+pub(crate) use self::journal::{Journal, JournalOptions};
+pub(crate) use self::limits::LimitArgs;
+pub(crate) use self::line::Line;
+use self::progress::Progress;
+pub(crate) use self::run_file::{Purpose, Settings};
+use crate::exit::{Result, Stop};
 
-/// So many transient failures in a row are the server's, and no document's.
-const LONGEST_OUTAGE: usize = 50;
+/// So many transient errors in a row are the server's, and no document's.
+const MAX_TRANSIENT_ERRORS_IN_A_ROW: usize = 50;
 
-/// How many different reasons for getting no reply are shown. The output has them all.
-const CAUSES_TOLD: usize = 5;
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Limits")]
-pub(crate) struct LimitArgs {
-    /// How many documents are in flight at once [default: 8, or 1 for a local model]
-    #[arg(long, value_name = "N")]
-    concurrency: Option<NonZero<usize>>,
-    /// The most requests a minute, retries included
-    #[arg(long, value_name = "N")]
-    requests_per_minute: Option<NonZero<u32>>,
-    /// Stop before this run costs more than this many US dollars
-    #[arg(long, value_name = "USD", value_parser = crate::args::amount)]
-    max_cost: Option<f64>,
-}
-
-impl LimitArgs {
-    /// `spent` is what earlier batches of this command have cost, if that is known.
-    pub(crate) fn batch(&self, is_serial: bool, spent: Option<f64>) -> Outcome<Batch> {
-        let batch =
-            Batch::new(self.concurrency.map_or(if is_serial { 1 } else { 8 }, NonZero::get));
-        let batch = self
-            .requests_per_minute
-            .map_or(batch, |requests| batch.with_requests_per_minute(requests.get()));
-        match (self.max_cost, spent) {
-            (None, _) => Ok(batch),
-            (Some(dollars), Some(spent)) => Ok(batch.with_max_cost(dollars - spent)),
-            (Some(_), None) => Err(Stop::error(
-                "the server does not report its usage, so --max-cost cannot cover a further run",
-            )),
-        }
-    }
-}
+/// How many different transport errors are shown. The output has them all.
+const MAX_TRANSPORT_ERRORS_SHOWN: usize = 5;
 
 /// Extracts the documents that `journal` lacks. `summary` counts them even if the run stops.
 pub(crate) async fn run(
     client: &TypeCast,
     schema: &Schema,
-    batch: Batch,
+    limits: Batch,
     documents: Documents,
     journal: &mut Journal,
     summary: &mut Summary,
-) -> Outcome {
-    let progress = documents.count.map_or_else(ProgressBar::hidden, progress_bar);
-    // Reading may block on a pipe, which must not hold up the replies.
-    let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
-    std::thread::spawn(move || {
-        { documents }.try_for_each(|document| sender.blocking_send(document).ok())
+) -> Result {
+    // The stream of inputs and the loop over the results take turns with it.
+    let run = RefCell::new(Run {
+        journal,
+        summary,
+        progress: Progress::new(documents.count),
+        transient_errors_in_a_row: 0,
+        transport_errors_shown: HashSet::new(),
+        input_error: None,
+        fatal_error: None,
     });
-    let (journal, stop, outage) = (RefCell::new(journal), Cell::new(None), Cell::new(0));
-    let complain = |message: String| progress.suspend(|| tell(message));
-    let skipped = Cell::new(None);
-    let input = |document: Outcome<Document>| {
-        // The last fault is told as the command ends, and each other one when the next comes.
-        let skip = |fault| {
-            skipped.replace(Some(fault)).map(|earlier| complain(format!("error: {earlier}")))
-        };
-        let document = document.map_err(skip).ok()?;
-        let digest = document.digest();
-        if journal.borrow_mut().keeps(&document.id.to_string(), digest) {
-            if let Err(why) = document.input {
-                complain(format!("kept the earlier result of {}: {why}", document.id));
-            }
-            progress.dec_length(1);
-            return None;
-        }
-        Some(match document.input {
-            Ok(input) => ((document.id, digest, None), input),
-            Err(why) => ((document.id, digest, Some(why)), "".into()),
-        })
-    };
-    let inputs = stream::poll_fn(|context| receiver.poll_recv(context))
-        .take_while(|_| ready(outage.get() < LONGEST_OUTAGE))
-        .filter_map(|document| ready(input(document)));
-
-    let mut causes = HashSet::new();
-    let mut results = pin!(client.extract_many_as::<Json, _>(schema, inputs, batch));
-    while let Some(((id, digest, unreadable), result)) = results.next().await {
-        let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
-        summary.add(report);
-        let is_outage = matches!(&result, Err(ExtractionError::TransportFailed { error, .. }) if error.is_transient());
-        outage.set(if is_outage { outage.get() + 1 } else { 0 });
-        match result {
-            Err(error) if error.ends_batch() => stop.set(Some(error.into())),
-            Err(error) if outage.get() >= LONGEST_OUTAGE => stop.set(Some(error.into())),
-            result => {
-                if let Err(ExtractionError::TransportFailed { error, .. }) = &result
-                    && causes.len() < CAUSES_TOLD
-                    && causes.insert(error.to_string())
-                {
-                    complain(format!("no reply for {id}: {}", Stop::from(error.clone())));
-                }
-                journal.borrow_mut().append(Line::new(id, result, unreadable), digest)?;
-            }
-        }
-        let cost = summary.cost.map(|dollars| format!(", ${dollars:.4}")).unwrap_or_default();
-        progress.set_message(format!("{} failed{cost}", summary.failures()));
-        progress.inc(1);
+    let inputs = read_on_a_thread(documents)
+        .take_while(|_| ready(!run.borrow().is_server_down()))
+        .filter_map(|document| ready(run.borrow_mut().start(document)));
+    let mut results = pin!(client.extract_many_as::<Json, _>(schema, inputs, limits));
+    while let Some((in_flight, result)) = results.next().await {
+        run.borrow_mut().finish(in_flight, result)?;
     }
-    progress.finish_and_clear();
-    match (stop.take(), skipped.take()) {
-        (Some(stop), Some(fault)) => {
-            tell(format_args!("error: {fault}"));
-            Err(stop)
-        }
-        (stop, fault) => stop.or(fault).map_or(Ok(()), Err),
-    }
+    run.borrow_mut().end()
 }
 
-fn progress_bar(count: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {msg}, {eta} left");
-    ProgressBar::new(count as u64)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+/// Reading may block on a pipe, which must not hold up the replies.
+fn read_on_a_thread(documents: Documents) -> impl Stream<Item = Result<Document>> {
+    let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
+    std::thread::spawn(move || {
+        for document in documents {
+            if sender.blocking_send(document).is_err() {
+                break;
+            }
+        }
+    });
+    stream::poll_fn(move |context| receiver.poll_recv(context))
+}
+
+struct Run<'a> {
+    journal: &'a mut Journal,
+    summary: &'a mut Summary,
+    progress: Progress,
+    transient_errors_in_a_row: usize,
+    transport_errors_shown: HashSet<String>,
+    /// About the latest line of the input that was skipped.
+    input_error: Option<Stop>,
+    /// Why no further document is started.
+    fatal_error: Option<Stop>,
+}
+
+/// What is remembered of a document while it is extracted.
+struct InFlight {
+    id: Id,
+    digest: Option<u64>,
+    read_error: Option<String>,
+}
+
+impl Run<'_> {
+    /// Returns what to extract from, or `None` if the document is skipped.
+    fn start(&mut self, document: Result<Document>) -> Option<(InFlight, Input)> {
+        let document = match document {
+            Ok(document) => document,
+            Err(error) => {
+                self.skip_bad_line(error);
+                return None;
+            }
+        };
+        let digest = document.digest();
+        let id = document.id;
+        if self.journal.keep_earlier_line(&id, digest) {
+            if let Err(error) = document.input {
+                self.progress.warn(format_args!("kept the earlier result of {id}: {error}"));
+            }
+            self.progress.skip();
+            return None;
+        }
+        match document.input {
+            Ok(input) => Some((InFlight { id, digest, read_error: None }, input)),
+            // An empty input fails with no call, so the document gets a line and a report too.
+            Err(error) => Some((InFlight { id, digest, read_error: Some(error) }, "".into())),
+        }
+    }
+
+    /// Each error is shown when the next comes. The last is held back to end the command with.
+    fn skip_bad_line(&mut self, error: Stop) {
+        if let Some(earlier) = self.input_error.replace(error) {
+            self.progress.warn(format_args!("error: {earlier}"));
+        }
+    }
+
+    fn finish(
+        &mut self,
+        document: InFlight,
+        result: Result<Extraction<Json>, ExtractionError>,
+    ) -> Result {
+        self.summary.add(result.as_ref().map_or_else(ExtractionError::report, |out| &out.report));
+        self.progress.advance(self.summary);
+
+        let transport_error = match &result {
+            Err(ExtractionError::TransportFailed { error, .. }) => Some(error.clone()),
+            _ => None,
+        };
+        if transport_error.as_ref().is_some_and(TransportError::is_transient) {
+            self.transient_errors_in_a_row += 1;
+        } else {
+            self.transient_errors_in_a_row = 0;
+        }
+
+        let line = match result {
+            Ok(extraction) => Line::of_value(document.id, extraction),
+            // The error is not this document's, so it gets no line, and the next run starts it
+            // afresh. Those in flight have been paid for, so the loop goes on to collect them.
+            Err(error) if error.ends_batch() || self.is_server_down() => {
+                self.fatal_error = Some(error.into());
+                return Ok(());
+            }
+            Err(error) => {
+                if let Some(transport_error) = transport_error {
+                    self.show_transport_error(&document.id, transport_error);
+                }
+                let message = document.read_error.unwrap_or_else(|| error.to_string());
+                Line::of_error(document.id, message, error.report().clone())
+            }
+        };
+        self.journal.append(line, document.digest)
+    }
+
+    fn is_server_down(&self) -> bool {
+        self.transient_errors_in_a_row >= MAX_TRANSIENT_ERRORS_IN_A_ROW
+    }
+
+    /// The user may want to stop a long run at once, but not to read one cause a thousand times.
+    fn show_transport_error(&mut self, id: &Id, error: TransportError) {
+        if self.transport_errors_shown.len() >= MAX_TRANSPORT_ERRORS_SHOWN {
+            return;
+        }
+        let is_new = self.transport_errors_shown.insert(error.to_string());
+        if is_new {
+            self.progress.warn(format_args!("no reply for {id}: {}", Stop::from(error)));
+        }
+    }
+
+    /// A command ends with one error. What stopped the run matters more than a skipped line.
+    fn end(&mut self) -> Result {
+        self.progress.clear();
+        match (self.fatal_error.take(), self.input_error.take()) {
+            (Some(fatal_error), Some(input_error)) => {
+                self.progress.warn(format_args!("error: {input_error}"));
+                Err(fatal_error)
+            }
+            (Some(error), None) | (None, Some(error)) => Err(error),
+            (None, None) => Ok(()),
+        }
+    }
 }

@@ -11,14 +11,15 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use typecast::Schema;
 
-use crate::exit::{Outcome, Stop};
-use crate::output::unwritable;
+use crate::exit::{Result, Stop};
+use crate::input::cannot_read;
+use crate::output::cannot_write;
 
 /// Values, by the names under which the user knows them.
 pub(crate) type Settings = BTreeMap<String, serde_json::Value>;
 
 /// What must stay the same for a run to go on from another.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Purpose {
     version: u32,
     model: String,
@@ -32,22 +33,27 @@ impl Purpose {
         Self { version: 1, model, schema, settings }
     }
 
-    fn objection_to(&self, earlier: Option<Self>) -> Option<String> {
-        Some(match earlier {
-            Some(earlier) if earlier == *self => return None,
-            Some(earlier) if earlier.model != self.model => {
-                format!("was written with the model {}", earlier.model)
+    /// Says how an earlier run's purpose differs from this one, if it does.
+    fn difference_from(&self, earlier: &Self) -> Option<String> {
+        if earlier.version != self.version {
+            return Some(format!("in format version {}", earlier.version));
+        }
+        if earlier.model != self.model {
+            return Some(format!("with the model {}", earlier.model));
+        }
+        if earlier.schema != self.schema {
+            return Some("under another schema".into());
+        }
+        if earlier.settings != self.settings {
+            let mut changed = Vec::new();
+            for (name, value) in &self.settings {
+                if earlier.settings.get(name) != Some(value) {
+                    changed.push(name.as_str());
+                }
             }
-            Some(earlier) if earlier.schema == self.schema => {
-                let changed = self
-                    .settings
-                    .iter()
-                    .filter(|(name, now)| earlier.settings.get(*name) != Some(now));
-                let names: Vec<_> = changed.map(|(name, _)| name.as_str()).collect();
-                format!("was written with other settings ({})", names.join(", "))
-            }
-            _ => "was written under another schema".into(),
-        })
+            return Some(format!("with other settings ({})", changed.join(", ")));
+        }
+        None
     }
 }
 
@@ -60,52 +66,76 @@ pub(super) struct RunFile {
 pub(super) type Digests = HashMap<String, u64>;
 
 impl RunFile {
-    /// Takes the lock, and checks that any lines of `output` were written for the same purpose.
-    pub(super) fn claim(
-        output: &Path,
-        purpose: &Purpose,
-        has_lines: bool,
-    ) -> Outcome<(Self, Digests)> {
-        let (path, name) = (output.with_added_extension("run"), output.display());
-        let refuse = |why: &str| {
-            Stop::error(format_args!("{name} {why}; name another output file, or delete this one"))
-        };
-        if has_lines && !path.exists() {
+    /// Starts afresh, for an output that has no lines.
+    pub(super) fn create(output: &Path, purpose: &Purpose) -> Result<Self> {
+        let run_file = Self::lock(output)?;
+        let failed = |error: io::Error| cannot_write(&run_file.path, error);
+        run_file.file.set_len(0).map_err(failed)?;
+        serde_json::to_writer(&run_file.file, purpose).map_err(|error| failed(error.into()))?;
+        // Without its purpose, an output could not be resumed after a power cut.
+        run_file.file.sync_all().map_err(failed)?;
+        Ok(run_file)
+    }
+
+    /// Fails unless the lines of `output` were written for the same purpose.
+    pub(super) fn resume(output: &Path, purpose: &Purpose) -> Result<(Self, Digests)> {
+        let name = output.display();
+        let path = path_beside(output);
+        if !path.exists() {
             return Err(Stop::error(format_args!(
                 "{name} is not the output of a batch, or {} is missing; name another output file",
                 path.display()
             )));
         }
-        let failed = |error: io::Error| unwritable(output, error);
-        let file = OpenOptions::new().create(true).read(true).append(true).open(&path);
-        let file = file.map_err(failed)?;
-        file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => {
-                Stop::error(format_args!("another run is writing {name}; wait for it to end"))
-            }
-            TryLockError::Error(error) => failed(error),
-        })?;
-        if !has_lines {
-            file.set_len(0)
-                .and_then(|()| Ok(serde_json::to_writer(&file, purpose)?))
-                .and_then(|()| file.sync_all())
-                .map_err(failed)?;
-            return Ok((Self { file, path }, Digests::new()));
-        }
-        let mut lines = BufReader::new(&file).split(b'\n');
+        let run_file = Self::lock(output)?;
+        let failed = |error: io::Error| cannot_read(&path, error);
+        let mut lines = BufReader::new(&run_file.file).split(b'\n');
+
         let first = lines.next().transpose().map_err(failed)?.unwrap_or_default();
-        if let Some(why) = purpose.objection_to(serde_json::from_slice(&first).ok()) {
-            return Err(refuse(&why));
+        let Ok(earlier) = serde_json::from_slice(&first) else {
+            return Err(Stop::error(format_args!(
+                "{} is damaged; name another output file, or delete {name}",
+                path.display()
+            )));
+        };
+        if let Some(difference) = purpose.difference_from(&earlier) {
+            return Err(Stop::error(format_args!(
+                "{name} was written {difference}; name another output file, or delete this one"
+            )));
         }
-        // A kill may have torn a line, whose document then counts as unchanged.
-        let digests = lines.map(|line| line.map(|line| serde_json::from_slice(&line).ok()));
-        let digests = digests.filter_map(Result::transpose).collect::<io::Result<_>>();
-        let digests = digests.map_err(failed)?;
-        Ok((Self { file, path }, digests))
+
+        let mut digests = Digests::new();
+        for line in lines {
+            // A kill may have torn a line, whose document then counts as unchanged.
+            if let Ok((id, digest)) = serde_json::from_slice(&line.map_err(failed)?) {
+                digests.insert(id, digest);
+            }
+        }
+        Ok((run_file, digests))
     }
 
-    pub(super) fn note(&mut self, id: &str, digest: u64) -> Outcome {
-        let line = format!("\n{}", serde_json::json!([id, digest]));
-        self.file.write_all(line.as_bytes()).map_err(|error| unwritable(&self.path, error))
+    /// The output itself cannot hold the lock, since a rewrite replaces it.
+    fn lock(output: &Path) -> Result<Self> {
+        let path = path_beside(output);
+        let file = OpenOptions::new().create(true).read(true).append(true).open(&path);
+        let file = file.map_err(|error| cannot_write(output, error))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self { file, path }),
+            Err(TryLockError::WouldBlock) => Err(Stop::error(format_args!(
+                "another run is writing {}; wait for it to end",
+                output.display()
+            ))),
+            Err(TryLockError::Error(error)) => Err(cannot_write(output, error)),
+        }
     }
+
+    pub(super) fn append_digest(&mut self, id: &str, digest: u64) -> Result {
+        // The line break comes first, so that a torn line cannot spoil the next.
+        let line = format!("\n{}", serde_json::json!([id, digest]));
+        self.file.write_all(line.as_bytes()).map_err(|error| cannot_write(&self.path, error))
+    }
+}
+
+fn path_beside(output: &Path) -> PathBuf {
+    output.with_added_extension("run")
 }

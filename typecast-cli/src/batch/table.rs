@@ -4,8 +4,8 @@ use std::io::{BufRead, Cursor, Read};
 
 use csv::ReaderBuilder;
 
-use super::documents::{Columns, Document, Id};
-use crate::exit::{Outcome, Stop};
+use super::document::{Columns, Document, Id};
+use crate::exit::{Result, Stop};
 
 /// How many lines of title may stand above the header.
 const LONGEST_TITLE: usize = 20;
@@ -14,11 +14,11 @@ const LONGEST_TITLE: usize = 20;
 const END: &str = "\0\0";
 
 /// The header is the first line that names both columns, and it shows the separator too.
-pub(super) fn rows<R: BufRead>(
+pub(super) fn read<R: BufRead>(
     mut text: R,
     name: String,
     columns: &Columns,
-) -> Outcome<impl Iterator<Item = Outcome<Document>> + use<R>> {
+) -> Result<impl Iterator<Item = Result<Document>> + use<R>> {
     let Columns { id_field, text_field } = columns;
     let start = text.fill_buf().unwrap_or_default();
     if start.starts_with(b"PK\x03\x04") {

@@ -1,14 +1,16 @@
-use std::path::PathBuf;
+//! `typecast batch`.
+
+use std::path::{Path, PathBuf};
 
 use typecast::Schema;
-use typecast::report::{Outcome as Ending, Summary};
+use typecast::report::{Outcome, Summary};
 
 use crate::args::SchemaFile;
-use crate::batch::{self, Columns, Documents, Journal, LimitArgs, Purpose};
-use crate::exit::{Outcome, Stop};
+use crate::batch::{self, Columns, Documents, Journal, JournalOptions, LimitArgs, Purpose};
+use crate::exit::{Result, Stop};
 use crate::input;
 use crate::model::{ModelArgs, block_on};
-use crate::output::tell;
+use crate::output::eprint;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,54 +38,67 @@ pub(crate) struct Args {
     model: ModelArgs,
 }
 
-pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
-    let (schema, model) = (args.schema.load(built_in)?, args.model.connect()?);
-    let place = |path| std::path::absolute(path).ok();
-    if args.input.is_dir()
-        && place(&args.out)
-            .zip(place(&args.input))
-            .is_some_and(|(out, input)| out.starts_with(input))
+pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
+    let schema = args.schema.load(built_in)?;
+    let model = args.model.connect()?;
+    check_output_is_outside(&args.input, &args.out)?;
+    let documents = Documents::open(&args.input, &args.columns, None)?;
+    if documents.count == Some(0) {
+        return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
+    }
+    let purpose = Purpose::new(model.name, &schema, args.model.batch_settings());
+    let options = JournalOptions { reports: args.reports, retry_failed: args.retry_failed };
+    let mut journal = Journal::open(&args.out, &purpose, options)?;
+    args.model.check_resumable(&journal)?;
+    let limits = args.limits.to_batch(model.default_concurrency, Some(0.0))?;
+    let mut summary = Summary::default();
+    let result =
+        block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
+
+    let resumed = journal.resumed();
+    // Only a run that has read all its input knows what is gone from it.
+    let gone = if result.is_ok() { resumed.all - resumed.kept - resumed.replaced } else { 0 };
+    if args.prune && gone > 0 {
+        journal.close_and_prune()?;
+    } else {
+        journal.close()?;
+    }
+    if resumed.all > 0 {
+        eprint(format_args!(
+            "resumed: {} kept, of which {} failed; {} extracted again",
+            resumed.kept, resumed.kept_failures, resumed.replaced
+        ));
+    }
+    if gone > 0 {
+        let fate = if args.prune { "removed" } else { "left in the output, until --prune" };
+        eprint(format_args!("no longer in the input: {gone}, {fate}"));
+    }
+    if summary.extractions() > 0 && !matches!(result, Err(Stop::PipeClosed)) {
+        eprint(&summary);
+    }
+    result?;
+
+    if let Some(count) = summary.outcomes.get(&Outcome::TransportFailed) {
+        return Err(Stop::error(format_args!(
+            "{count} of the documents got no reply; once the cause is fixed, run the same command again"
+        )));
+    }
+    // The exit code is about the whole output, whichever run wrote its lines.
+    if summary.failures() + resumed.kept_failures > 0 {
+        return Err(Stop::Failed);
+    }
+    Ok(())
+}
+
+fn check_output_is_outside(input: &Path, output: &Path) -> Result {
+    if input.is_dir()
+        && let Ok(input) = std::path::absolute(input)
+        && let Ok(output) = std::path::absolute(output)
+        && output.starts_with(input)
     {
         return Err(Stop::error(
             "the output would be read as a document; put it outside the input folder",
         ));
     }
-    let documents = Documents::open(&args.input, &args.columns, None)?;
-    if documents.count == Some(0) {
-        return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
-    }
-    let purpose = Purpose::new(model.name, &schema, args.model.terms());
-    let mut journal =
-        Journal::open(&args.out, &purpose, args.reports)?.retrying_failures(args.retry_failed);
-    args.model.check_resumable(&journal)?;
-    let (mut summary, limits) =
-        (Summary::default(), args.limits.batch(model.is_serial, Some(0.0))?);
-    let outcome =
-        block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
-
-    let earlier = journal.earlier();
-    // Only a run that has read all its input knows what is gone from it.
-    let gone = if outcome.is_ok() { earlier.all - earlier.kept - earlier.replaced } else { 0 };
-    journal.close(args.prune && gone > 0)?;
-    if earlier.all > 0 {
-        tell(format_args!(
-            "resumed: {} kept, of which {} failed; {} extracted again",
-            earlier.kept, earlier.kept_failures, earlier.replaced
-        ));
-    }
-    if gone > 0 {
-        let fate = if args.prune { "removed" } else { "left in the output, until --prune" };
-        tell(format_args!("no longer in the input: {gone}, {fate}"));
-    }
-    if summary.extractions() > 0 && !matches!(outcome, Err(Stop::PipeClosed)) {
-        tell(&summary);
-    }
-    outcome?;
-    match summary.outcomes.get(&Ending::TransportFailed) {
-        Some(count) => Err(Stop::error(format_args!(
-            "{count} of the documents got no reply; once the cause is mended, run the same command again"
-        ))),
-        None if summary.failures() + earlier.kept_failures > 0 => Err(Stop::Failed),
-        None => Ok(()),
-    }
+    Ok(())
 }

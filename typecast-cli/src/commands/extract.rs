@@ -1,13 +1,16 @@
+//! `typecast extract`.
+
 use std::path::PathBuf;
 
 use typecast::stream::Update;
 use typecast::{Json, Schema};
 
 use crate::args::SchemaFile;
-use crate::exit::Outcome;
+use crate::conclude::{ReportFile, conclude};
+use crate::exit::Result;
 use crate::input;
 use crate::model::{ModelArgs, block_on};
-use crate::output::{ReportFile, conclude, tell};
+use crate::output::eprint;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,24 +29,24 @@ pub(crate) struct Args {
     model: ModelArgs,
 }
 
-pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
-    let (schema, client) = (args.schema.load(built_in)?, args.model.connect()?.client);
-    let call = client.request_as::<Json>(&schema, input::document(&args.inputs)?);
-    let file = ReportFile::create(args.report.as_deref())?;
+pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
+    let schema = args.schema.load(built_in)?;
+    let client = args.model.connect()?.client;
+    let call = client.request_as::<Json>(&schema, input::read_document(&args.inputs)?);
+    let report_file = args.report.as_deref().map(ReportFile::create).transpose()?;
     block_on(async {
         if !args.stream {
-            return conclude(call.with_report().await, file);
+            return conclude(call.with_report().await, report_file);
         }
         let mut stream = call.stream();
         while let Some(update) = stream.next().await {
             if update == Update::Revised {
-                tell("revised: the values above are withdrawn");
+                eprint("revised: the values above are withdrawn");
             }
-            stream
-                .newly_closed()
-                .iter()
-                .for_each(|(path, value)| tell(format_args!("{path} = {value}")));
+            for (path, value) in stream.newly_closed() {
+                eprint(format_args!("{path} = {value}"));
+            }
         }
-        conclude(stream.finish().await, file)
+        conclude(stream.finish().await, report_file)
     })
 }

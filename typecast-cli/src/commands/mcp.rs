@@ -15,12 +15,13 @@ use typecast::schema::{Constraint, Entry};
 use typecast::{Alignment, Limits, Parser, Schema};
 
 use crate::args::SchemaFile;
-use crate::exit::{Outcome, Stop};
+use crate::exit::{Result, Stop};
 use crate::model::block_on;
 
-const MOST_BYTES: usize = 1 << 20;
-const MOST_ERRORS: usize = 20;
-const LONGEST_ERROR: usize = 1000;
+// An agent pays for each token of an answer, and should not be able to flood itself.
+const MAX_BYTES: usize = 1 << 20;
+const MAX_ERRORS: usize = 20;
+const MAX_ERROR_BYTES: usize = 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,7 +29,7 @@ pub(crate) struct Args {
     schema: SchemaFile,
 }
 
-pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
+pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let server = Server(args.schema.load(built_in)?);
     block_on(async {
         let running = server.serve(rmcp::transport::stdio()).await;
@@ -43,49 +44,55 @@ struct Server(Schema);
 impl Server {
     fn get_schema(&self) -> Value {
         let schema: Value = serde_json::from_str(&self.0.to_json()).unwrap_or_default();
-        json!({"schema": schema, "other_rules": self.0.entries().iter().flat_map(other_rules).collect::<Vec<_>>()})
+        let other_rules: Vec<_> = self.0.entries().iter().flat_map(other_rules).collect();
+        json!({"schema": schema, "other_rules": other_rules})
     }
 
     fn validate(&self, json: &str) -> Value {
-        let limits = Limits::default().with_reply_bytes(MOST_BYTES).with_errors(MOST_ERRORS);
-        let error = match Parser::new()
-            .with_alignment(Alignment::Strict)
-            .with_limits(limits)
-            .parse_as::<Box<RawValue>>(&self.0, json)
-        {
-            Ok(out) => return json!({"valid": true, "errors": [], "value": exact(&out.value)}),
+        let limits = Limits::default().with_reply_bytes(MAX_BYTES).with_errors(MAX_ERRORS);
+        let parser = Parser::new().with_alignment(Alignment::Strict).with_limits(limits);
+        let error = match parser.parse_as::<Box<RawValue>>(&self.0, json) {
+            Ok(out) => {
+                return json!({"valid": true, "errors": [], "value": to_lossless_value(&out.value)});
+            }
             Err(error) => error,
         };
-        let errors = error.report().attempts.iter().flat_map(|attempt| {
-            let more = (attempt.unlisted_errors > 0)
-                .then(|| format!("$: and {} more errors", attempt.unlisted_errors));
-            attempt.errors.iter().map(|issue| shortened(issue.render())).chain(more)
-        });
-        json!({"valid": false, "errors": errors.collect::<Vec<_>>(), "value": null})
+        let mut errors = Vec::new();
+        for attempt in &error.report().attempts {
+            errors.extend(attempt.errors.iter().map(|issue| shortened(issue.render())));
+            if attempt.unlisted_errors > 0 {
+                errors.push(format!("$: and {} more errors", attempt.unlisted_errors));
+            }
+        }
+        json!({"valid": false, "errors": errors, "value": null})
     }
 }
 
 /// The protocol's library holds numbers in 64 bits, so one that needs more becomes a string.
-fn exact(raw: &RawValue) -> Value {
+fn to_lossless_value(raw: &RawValue) -> Value {
     let json = raw.get();
     if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
-        return items.into_iter().map(exact).collect();
+        return items.into_iter().map(to_lossless_value).collect();
     }
     if let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
-        return members.into_iter().map(|(key, value)| (key, exact(value))).collect();
+        return members.into_iter().map(|(key, value)| (key, to_lossless_value(value))).collect();
     }
-    let digits = |number: &str| {
-        let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
-        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
-    };
-    let is_kept = |value: &Value| !value.is_f64() || digits(&value.to_string()) == digits(json);
-    serde_json::from_str(json).ok().filter(is_kept).unwrap_or_else(|| json.into())
+    let Ok(value) = serde_json::from_str::<Value>(json) else { return json.into() };
+    if value.is_f64() && significant_digits(&value.to_string()) != significant_digits(json) {
+        return json.into();
+    }
+    value
+}
+
+fn significant_digits(number: &str) -> String {
+    let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
+    mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
 }
 
 /// A path holds the agent's own keys, which may be of any length.
 fn shortened(mut error: String) -> String {
-    if error.len() > LONGEST_ERROR {
-        let half = LONGEST_ERROR / 2;
+    if error.len() > MAX_ERROR_BYTES {
+        let half = MAX_ERROR_BYTES / 2;
         error.replace_range(
             error.floor_char_boundary(half)..error.ceil_char_boundary(error.len() - half),
             "…",
@@ -95,14 +102,24 @@ fn shortened(mut error: String) -> String {
 }
 
 /// What `validate` checks and JSON Schema cannot say. An `assert` is never told to a model.
-fn other_rules(entry: &Entry) -> impl Iterator<Item = String> {
-    let has_no_keyword = |constraint: &&Constraint| matches!(constraint, Constraint::Unique { key, ignore_case } if key.is_some() || *ignore_case);
-    let constraints = entry.constraints.iter().filter(has_no_keyword).map(Constraint::to_string);
-    let rules = entry.checks.iter().map(|name| format!("pass the check `{name}`"));
-    constraints.chain(rules).map(|rule| format!("{} must {rule}", entry.path))
+fn other_rules(entry: &Entry) -> Vec<String> {
+    let mut rules = Vec::new();
+    for constraint in &entry.constraints {
+        // `uniqueItems` compares whole items, exactly.
+        if let Constraint::Unique { key, ignore_case } = constraint
+            && (key.is_some() || *ignore_case)
+        {
+            rules.push(format!("{} must {constraint}", entry.path));
+        }
+    }
+    for check in &entry.checks {
+        rules.push(format!("{} must pass the check `{check}`", entry.path));
+    }
+    rules
 }
 
-fn object(properties: Value) -> JsonObject {
+/// The JSON Schema of an object that requires all these properties.
+fn object_schema(properties: Value) -> JsonObject {
     let required: Vec<_> =
         properties.as_object().into_iter().flat_map(|properties| properties.keys()).collect();
     rmcp::model::object(json!({"type": "object", "required": required, "properties": properties}))
@@ -136,8 +153,8 @@ impl ServerHandler for Server {
         ];
         let tools = tools.map(|(name, description, input, output)| {
             let annotations = ToolAnnotations::new().read_only(true).open_world(false);
-            Tool::new(name, description, object(input))
-                .with_raw_output_schema(object(output).into())
+            Tool::new(name, description, object_schema(input))
+                .with_raw_output_schema(object_schema(output).into())
                 .with_annotations(annotations)
         });
         Ok(ListToolsResult::with_all_items(tools.into()))

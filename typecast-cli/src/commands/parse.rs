@@ -1,11 +1,13 @@
+//! `typecast parse`.
+
 use std::path::PathBuf;
 
 use typecast::{Parser, Schema};
 
 use crate::args::{SchemaFile, Strictness};
-use crate::exit::Outcome;
+use crate::conclude::{ReportFile, conclude};
+use crate::exit::Result;
 use crate::input;
-use crate::output::{ReportFile, conclude};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -24,10 +26,14 @@ pub(crate) struct Args {
     report: Option<PathBuf>,
 }
 
-pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
-    let (schema, reply) = (args.schema.load(built_in)?, input::text(&args.input)?);
-    let source = args.source.as_deref().map(input::text).transpose()?;
-    let parser = Parser::new().with_alignment(args.strictness.alignment());
-    let parser = source.as_deref().into_iter().fold(parser, Parser::with_source);
-    conclude(parser.parse_as(&schema, &reply), ReportFile::create(args.report.as_deref())?)
+pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
+    let schema = args.schema.load(built_in)?;
+    let reply = input::read_text(&args.input)?;
+    let source = args.source.as_deref().map(input::read_text).transpose()?;
+    let report_file = args.report.as_deref().map(ReportFile::create).transpose()?;
+    let mut parser = Parser::new().with_alignment(args.strictness.alignment());
+    if let Some(source) = &source {
+        parser = parser.with_source(source);
+    }
+    conclude(parser.parse_as(&schema, &reply), report_file)
 }

@@ -1,3 +1,5 @@
+//! `typecast report`.
+
 use std::path::{Path, PathBuf};
 
 use serde_json::value::RawValue;
@@ -5,7 +7,7 @@ use typecast::ExtractionReport;
 use typecast::report::Summary;
 
 use crate::batch::Line;
-use crate::exit::{Outcome, Stop};
+use crate::exit::{Result, Stop};
 use crate::input;
 use crate::output::print;
 
@@ -19,10 +21,11 @@ pub(crate) struct Args {
     redact: bool,
 }
 
-pub(crate) fn run(args: &Args) -> Outcome {
-    let (mut summary, mut last) = (Summary::default(), None);
+pub(crate) fn run(args: &Args) -> Result {
+    let mut summary = Summary::default();
+    let mut last = None;
     for path in &args.files {
-        for report in read(path)? {
+        for report in read_reports(path)? {
             summary.add(&report);
             last = Some(report);
         }
@@ -34,24 +37,28 @@ pub(crate) fn run(args: &Args) -> Outcome {
     }
 }
 
-fn read(path: &Path) -> Outcome<Vec<ExtractionReport>> {
-    let wrong = |why: &dyn std::fmt::Display| {
-        Stop::error(format_args!("{} is not a report: {why}", input::name(path)))
-    };
-    let text = input::text(path)?;
-    let report = |json: serde_json::Result<&RawValue>| {
-        let json = json.map_err(|error| wrong(&error))?.get();
-        match serde_json::from_str::<Line>(json) {
-            Ok(line) => line.report.ok_or_else(|| wrong(&"run the batch with --reports")),
-            Err(_) => serde_json::from_str(json).map_err(|error| wrong(&error)),
+fn read_reports(path: &Path) -> Result<Vec<ExtractionReport>> {
+    parse_reports(&input::read_text(path)?).map_err(|cause| {
+        Stop::error(format_args!("{} is not a report: {cause}", input::name(path)))
+    })
+}
+
+fn parse_reports(text: &str) -> Result<Vec<ExtractionReport>, Box<dyn std::error::Error>> {
+    let mut reports = Vec::new();
+    for json in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
+        let json = json?.get();
+        let report: ExtractionReport = match serde_json::from_str::<Line>(json) {
+            Ok(line) => line.report.ok_or("run the batch with --reports")?,
+            Err(_) => serde_json::from_str(json)?,
+        };
+        // It may hold what this release would leave out without a word.
+        if report.version > 1 {
+            return Err("a newer typecast wrote it; upgrade".into());
         }
-    };
-    let reports = serde_json::Deserializer::from_str(&text).into_iter().map(report);
-    match reports.collect::<Outcome<Vec<ExtractionReport>>>()? {
-        reports if reports.is_empty() => Err(wrong(&"it is empty")),
-        reports if reports.iter().any(|report| report.version > 1) => {
-            Err(wrong(&"a newer typecast wrote it; upgrade"))
-        }
-        reports => Ok(reports),
+        reports.push(report);
     }
+    if reports.is_empty() {
+        return Err("it is empty".into());
+    }
+    Ok(reports)
 }

@@ -1,10 +1,12 @@
+//! `typecast schema`.
+
 use typecast::Schema;
 use typecast::providers::Provider;
 
 use crate::args::SchemaFile;
-use crate::exit::{Outcome, Stop};
+use crate::exit::{Result, Stop};
 use crate::model;
-use crate::output::{print, tell};
+use crate::output::{eprint, print};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -19,12 +21,12 @@ pub(crate) struct Args {
     explain: bool,
 }
 
-pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
+pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     if args.provider.is_none() && !args.explain {
         return print(schema.to_json());
     }
-    let name = model::name(args.provider.as_deref())?;
+    let name = model::choose_name(args.provider.as_deref())?;
     let (provider, model) = name.split_once('/').unwrap_or((&name, ""));
     let provider: Provider = provider.parse()?;
     // Nothing is sent, so any address will do for a provider that has none of its own.
@@ -32,11 +34,13 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Outcome {
         .transport(None)
         .or_else(|error| provider.transport(Some("http://localhost")).or(Err(error)))?;
     let lowering = schema.lowering(&*transport, model).map_err(Stop::error)?;
+    if args.explain {
+        return print(&lowering);
+    }
     match &lowering.wire_schema {
-        _ if args.explain => print(&lowering),
         Some(wire_schema) => print(wire_schema),
         None => {
-            tell(format_args!(
+            eprint(format_args!(
                 "{provider} is sent no schema in {} mode; the prompt describes this one",
                 lowering.mode
             ));

@@ -2,29 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use typecast::eval::{Estimate, Results, Run};
+use typecast::eval::{Estimate, Results, Run, Scores};
 
-use crate::args::amount;
-use crate::exit::{Outcome, Stop};
+use crate::args::parse_amount;
+use crate::exit::{Result, Stop};
 use crate::input;
-use crate::output::tell;
+use crate::output::eprint;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub(crate) struct GateArgs {
     /// Fail if a lower percentage of documents gets a valid value
-    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_validity: Option<f64>,
     /// Fail if the end-to-end accuracy is lower
-    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_accuracy: Option<f64>,
     /// Fail if the end-to-end accuracy is significantly below that of this results.json
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 }
 
-fn percent(flag: &str) -> Result<f64, &'static str> {
-    match amount(flag.trim_end_matches('%'))? {
+fn parse_percent(flag: &str) -> Result<f64, &'static str> {
+    match parse_amount(flag.trim_end_matches('%'))? {
         fraction if fraction > 0.0 && fraction < 1.0 => Err("give a percentage: 90, not 0.9"),
         percent => Ok(percent),
     }
@@ -32,75 +32,95 @@ fn percent(flag: &str) -> Result<f64, &'static str> {
 
 impl GateArgs {
     /// `output` is where this eval's own results will go.
-    pub(super) fn baseline(&self, output: &Path) -> Outcome<Option<Results>> {
-        let read = |path: &PathBuf| {
-            if path
-                .canonicalize()
-                .is_ok_and(|path| output.canonicalize().is_ok_and(|own| own == path))
-            {
-                return Err(Stop::error(
-                    "the results would replace their baseline; name another --out",
-                ));
-            }
-            serde_json::from_str(&input::text(path)?).map_err(|error| {
-                Stop::error(format_args!(
-                    "{} is not an eval's results.json: {error}",
-                    path.display()
-                ))
-            })
-        };
-        self.baseline.as_ref().map(read).transpose()
+    pub(super) fn read_baseline(&self, output: &Path) -> Result<Option<Results>> {
+        let Some(path) = &self.baseline else { return Ok(None) };
+        // A second run would be compared with the first, and pass however bad both are.
+        if let (Ok(baseline), Ok(output)) = (path.canonicalize(), output.canonicalize())
+            && baseline == output
+        {
+            return Err(Stop::error(
+                "the results would replace their baseline; name another --out",
+            ));
+        }
+        let baseline = serde_json::from_str(&input::read_text(path)?).map_err(|error| {
+            Stop::error(format_args!("{} is not an eval's results.json: {error}", path.display()))
+        })?;
+        Ok(Some(baseline))
     }
 
     fn is_set(&self) -> bool {
-        self.min_validity.or(self.min_accuracy).is_some() || self.baseline.is_some()
+        self.min_validity.is_some() || self.min_accuracy.is_some() || self.baseline.is_some()
     }
 
-    /// `left_out` counts the labels that are invalid or lack their saved prediction.
+    /// `unusable_labels` counts those that are invalid or lack their saved prediction.
     pub(super) fn check(
         &self,
         results: &Results,
         baseline: Option<&Results>,
-        left_out: usize,
-    ) -> Outcome {
-        let mut failures: Vec<_> =
-            results.runs.iter().flat_map(|run| self.failures(run, baseline)).collect();
-        failures.extend(results.runs.is_empty().then(|| "there are no documents".into()));
-        failures.extend((self.is_set() && left_out > 0).then(|| {
-            format!("{left_out} of the labels could not be used, and a gate needs them all")
-        }));
-        failures.iter().for_each(|failure| tell(format_args!("failed: {failure}")));
-        if failures.is_empty() { Ok(()) } else { Err(Stop::Failed) }
+        unusable_labels: usize,
+    ) -> Result {
+        let mut errors = Vec::new();
+        for run in &results.runs {
+            let checks = [
+                check_all_answered(&run.scores),
+                check_minimum("validity", run.scores.valid, self.min_validity),
+                check_minimum("the end-to-end accuracy", run.scores.end_to_end, self.min_accuracy),
+                baseline.map_or(Ok(()), |baseline| check_against_baseline(run, baseline)),
+            ];
+            for error in checks.into_iter().filter_map(Result::err) {
+                errors.push(format!("{}: {error}", run.name));
+            }
+        }
+        if results.runs.is_empty() {
+            errors.push("there are no documents".into());
+        }
+        // The labels that are left might be the easy ones.
+        if self.is_set() && unusable_labels > 0 {
+            errors.push(format!(
+                "{unusable_labels} of the labels could not be used, and a gate needs them all"
+            ));
+        }
+        for error in &errors {
+            eprint(format_args!("failed: {error}"));
+        }
+        if errors.is_empty() { Ok(()) } else { Err(Stop::Failed) }
     }
+}
 
-    /// A figure that cannot be measured fails its gate.
-    fn failures(&self, Run { name, scores, .. }: &Run, baseline: Option<&Results>) -> Vec<String> {
-        let below =
-            |what: &str, figure: Option<Estimate>, least: Option<f64>| match (figure, least?) {
-                (Some(figure), least) if figure.percent >= least => None,
-                (Some(figure), least) => {
-                    Some(format!("{what} is {:.1}%, below {least}%", figure.percent))
-                }
-                (None, _) => Some(format!("{what} could not be measured")),
-            };
-        let regression = baseline.and_then(|baseline| {
-            let before =
-                baseline.runs.iter().find(|run| run.name == *name || baseline.runs.len() == 1);
-            let Some(gain) = before.and_then(|before| scores.gain_over(&before.scores)) else {
-                return Some(
-                    "the baseline has no such run over the same fields and documents".into(),
-                );
-            };
-            tell(format_args!("{name}: {gain} points against the baseline"));
-            (gain.high < 0.0).then(|| "the end-to-end accuracy is below the baseline's".into())
-        });
-        let unanswered = scores.documents - scores.answered;
-        let failures = [
-            (scores.answered == 0 || unanswered > 0).then(|| format!("{unanswered} of {} documents got no reply; the log says why, and the same command retries them", scores.documents)),
-            below("validity", scores.valid, self.min_validity),
-            below("the end-to-end accuracy", scores.end_to_end, self.min_accuracy),
-            regression,
-        ];
-        failures.into_iter().flatten().map(|failure: String| format!("{name}: {failure}")).collect()
+/// Validity is taken over the documents that got a reply, so an outage would not lower it.
+fn check_all_answered(scores: &Scores) -> Result<(), String> {
+    let unanswered = scores.documents - scores.answered;
+    if scores.answered == 0 || unanswered > 0 {
+        return Err(format!(
+            "{unanswered} of {} documents got no reply; the log says why, and the same command retries them",
+            scores.documents
+        ));
     }
+    Ok(())
+}
+
+fn check_minimum(name: &str, figure: Option<Estimate>, minimum: Option<f64>) -> Result<(), String> {
+    let Some(minimum) = minimum else { return Ok(()) };
+    let Some(figure) = figure else { return Err(format!("{name} could not be measured")) };
+    if figure.percent < minimum {
+        return Err(format!("{name} is {:.1}%, below {minimum}%", figure.percent));
+    }
+    Ok(())
+}
+
+fn check_against_baseline(run: &Run, baseline: &Results) -> Result<(), String> {
+    // A baseline of one run serves for any setup.
+    let before = match baseline.runs.as_slice() {
+        [only] => Some(only),
+        runs => runs.iter().find(|before| before.name == run.name),
+    };
+    let Some(gain) = before.and_then(|before| run.scores.gain_over(&before.scores)) else {
+        return Err("the baseline has no such run over the same fields and documents".into());
+    };
+    eprint(format_args!("{}: {gain} points against the baseline", run.name));
+    // A model's answers vary, so a fall counts only if its whole interval is below zero.
+    if gain.high < 0.0 {
+        return Err("the end-to-end accuracy is below the baseline's".into());
+    }
+    Ok(())
 }

@@ -9,11 +9,12 @@ use typecast::eval::{Eval, Results, Setup};
 use typecast::report::Summary;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Args, saved};
-use crate::batch::{self, Documents, Journal, Purpose, Settings};
-use crate::exit::{Outcome, Stop};
+use super::args::Args;
+use super::saved;
+use crate::batch::{self, Documents, Journal, JournalOptions, Purpose, Settings};
+use crate::exit::{Result, Stop};
 use crate::model::block_on;
-use crate::output::{tell, unwritable};
+use crate::output::{cannot_write, eprint};
 
 const SETUPS: [(&str, Setup); 5] = [
     ("A", Setup::A),
@@ -27,19 +28,21 @@ pub(super) fn measure(
     args: &Args,
     documents: &Path,
     schema: &Schema,
-    eval: Eval,
-) -> Outcome<Results> {
-    let ids = ids(args, documents)?;
+    mut eval: Eval,
+) -> Result<Results> {
+    let ids = read_ids(args, documents)?;
     let is_wanted = |name: &str| {
         args.setup
             .iter()
             .any(|wanted| ["all", name].iter().any(|name| wanted.eq_ignore_ascii_case(name)))
     };
     let setups: Vec<_> = SETUPS.into_iter().filter(|(name, _)| is_wanted(name)).collect();
-    let (model, mut results) = (args.model.connect()?, Results::default());
+    let model = args.model.connect()?;
+    let mut results = Results::default();
     if ids.is_empty() {
         return Ok(results);
     }
+    // A replay costs nothing.
     if args.model.replay.is_none() {
         announce(args, ids.len(), &setups, &model.name);
         if !args.yes {
@@ -47,33 +50,38 @@ pub(super) fn measure(
         }
     }
 
-    std::fs::create_dir_all(&args.out).map_err(|error| unwritable(&args.out, error))?;
-    let eval = model.client.lowering(schema).into_iter().fold(eval, Eval::with_lowering);
+    std::fs::create_dir_all(&args.out).map_err(|error| cannot_write(&args.out, error))?;
+    // A schema that cannot be lowered fails the first document, with a better message.
+    if let Ok(lowering) = model.client.lowering(schema) {
+        eval = eval.with_lowering(lowering);
+    }
     let purpose = Purpose::new(model.name, schema, settings(args));
     let runs = setups
         .iter()
         .flat_map(|&(name, setup)| (1..=args.runs.get()).map(move |run| (name, setup, run)));
+    // One summary for all runs, since --max-cost covers them all.
     let mut summary = Summary::default();
     block_on(async {
         for (name, setup, run) in runs {
             let log = args.out.join(format!("{name}-{run}.jsonl"));
-            let mut journal = Journal::open(&log, &purpose, true)?;
+            let options = JournalOptions { reports: true, retry_failed: false };
+            let mut journal = Journal::open(&log, &purpose, options)?;
             args.model.check_resumable(&journal)?;
-            let (client, limits) = (
-                setup.apply(model.client.clone()),
-                args.limits.batch(model.is_serial, summary.cost)?,
-            );
+            let client = setup.apply(model.client.clone());
+            let limits = args.limits.to_batch(model.default_concurrency, summary.cost)?;
             let documents = Documents::open(documents, &args.columns, args.limit)?;
-            let outcome =
+            let result =
                 batch::run(&client, schema, limits, documents, &mut journal, &mut summary).await;
-            if let kept @ 1.. = journal.earlier().kept {
-                tell(format_args!(
+            let kept = journal.resumed().kept;
+            if kept > 0 {
+                eprint(format_args!(
                     "{kept} of the results in {} are from an earlier run",
                     log.display()
                 ));
             }
-            journal.close(false).and(outcome)?;
-            let mut predictions = saved::predictions(&log, &eval)?;
+            journal.close().and(result)?;
+            let mut predictions = saved::read_predictions(&log, &eval)?;
+            // The log keeps the lines of documents that are gone, or beyond --limit.
             predictions.retain(|prediction| ids.contains(&prediction.id));
             results.push(name, eval.score(&predictions));
         }
@@ -84,18 +92,20 @@ pub(super) fn measure(
 /// All that makes earlier answers stale, besides the model, the schema and the documents.
 fn settings(args: &Args) -> Settings {
     // A derived type's checks are code, so only the whole program shows whether they have changed.
-    let program =
-        args.schema.is_built_in().then(|| std::env::current_exe().and_then(std::fs::read));
-    let program = program.and_then(Result::ok).map(|program| xxh3_64(&program));
-    args.model
-        .settings()
-        .into_iter()
-        .chain([("the program's build".into(), program.into())])
-        .collect()
+    let mut program_digest = None;
+    if args.schema.is_built_in()
+        && let Ok(program) = std::env::current_exe().and_then(std::fs::read)
+    {
+        program_digest = Some(xxh3_64(&program));
+    }
+    let mut settings = args.model.eval_settings();
+    settings.insert("the program's build".into(), program_digest.into());
+    settings
 }
 
-fn ids(args: &Args, path: &Path) -> Outcome<HashSet<String>> {
-    if !path.is_file() && !path.is_dir() && (path.exists() || path == "-") {
+fn read_ids(args: &Args, path: &Path) -> Result<HashSet<String>> {
+    let is_pipe = path == "-" || (path.exists() && !path.is_file() && !path.is_dir());
+    if is_pipe {
         return Err(Stop::error(
             "an eval reads its documents several times; give a file or a folder, not a pipe",
         ));
@@ -105,27 +115,31 @@ fn ids(args: &Args, path: &Path) -> Outcome<HashSet<String>> {
 }
 
 fn announce(args: &Args, documents: usize, setups: &[(&str, Setup)], model: &str) {
-    let most_attempts =
-        setups.iter().map(|(_, setup)| setup.attempts().unwrap_or(args.model.max_attempts.get()));
-    let (each, names) =
-        (documents * args.runs.get(), setups.iter().map(|(name, _)| *name).collect::<Vec<_>>());
-    let (fewest, most) = (each * setups.len(), each * most_attempts.sum::<usize>());
-    tell(format_args!(
+    let extractions = documents.saturating_mul(args.runs.get());
+    let mut names = Vec::new();
+    let mut most = 0_usize;
+    for (name, setup) in setups {
+        let attempts = setup.attempts().unwrap_or(args.model.max_attempts.get());
+        most = most.saturating_add(extractions.saturating_mul(attempts));
+        names.push(*name);
+    }
+    let fewest = extractions.saturating_mul(setups.len());
+    eprint(format_args!(
         "documents: {documents}; runs: {} of {}; model: {model}",
         args.runs,
         names.join(", ")
     ));
-    tell(format_args!(
+    eprint(format_args!(
         "that takes {fewest} to {most} calls, less any that the folder `{}` holds already",
         args.out.display()
     ));
 }
 
-fn confirm() -> Outcome {
+fn confirm() -> Result {
     if !std::io::stdin().is_terminal() {
         return Err(Stop::error("there is no terminal to ask on; add --yes to go ahead"));
     }
-    tell("go ahead? [y/N]");
+    eprint("go ahead? [y/N]");
     let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
     if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
         Ok(())

@@ -6,30 +6,47 @@ use std::path::Path;
 use typecast::eval::{Eval, Prediction};
 
 use crate::batch::Line;
-use crate::exit::{Outcome, Stop};
-use crate::input;
+use crate::exit::{Result, Stop};
+use crate::{folder, input};
 
 /// From a batch's output, or a folder of labels.
-pub(super) fn predictions(path: &Path, eval: &Eval) -> Outcome<Vec<Prediction>> {
+pub(super) fn read_predictions(path: &Path, eval: &Eval) -> Result<Vec<Prediction>> {
     if path.is_dir() {
-        let files = input::files(path)?.into_iter();
-        return files.map(|(id, file)| Ok(eval.prediction(id, &input::text(&file)?))).collect();
+        let files = folder::files_by_id(path)?.into_iter();
+        return files
+            .map(|(id, file)| Ok(eval.prediction(id, &input::read_text(&file)?)))
+            .collect();
     }
+    let name = path.display();
     let mut ids = HashSet::new();
-    let predict = |line: Outcome<Line>| {
+    let mut predictions = Vec::new();
+    for line in Line::read_all(path)? {
         let line = line?;
         let id = line.id.to_string();
-        let wrong = |why: &str| {
-            Err(Stop::error(format_args!("{} has the id {id:?} {why}", path.display())))
-        };
-        let mut prediction = match (&line.value, &line.error) {
-            _ if !ids.insert(id.clone()) => return wrong("twice; ids must differ"),
-            (None, None) => return wrong("with no \"value\" and no \"error\""),
-            (Some(value), _) if line.report.is_none() => eval.prediction(id, value.as_str()),
-            (value, _) => Prediction::new(id, value.clone()),
-        };
-        prediction.was_answered = !line.is_unanswered();
-        Ok(line.report.into_iter().fold(prediction, Prediction::with_report))
+        if !ids.insert(id.clone()) {
+            return Err(Stop::error(format_args!(
+                "{name} has the id {id:?} twice; ids must differ"
+            )));
+        }
+        if line.value.is_none() && line.error.is_none() {
+            return Err(Stop::error(format_args!(
+                "{name} has the id {id:?} with no \"value\" and no \"error\""
+            )));
+        }
+        predictions.push(to_prediction(line, eval));
+    }
+    Ok(predictions)
+}
+
+fn to_prediction(line: Line, eval: &Eval) -> Prediction {
+    let id = line.id.to_string();
+    let mut prediction = match &line.value {
+        Some(value) if line.report.is_none() => eval.prediction(id, value.as_str()),
+        value => Prediction::new(id, value.clone()),
     };
-    Line::read_all(path)?.map(predict).collect()
+    prediction.was_answered = !line.is_unanswered();
+    match line.report {
+        Some(report) => prediction.with_report(report),
+        None => prediction,
+    }
 }

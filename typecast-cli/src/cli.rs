@@ -1,0 +1,81 @@
+//! The commands, and which module runs each.
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use typecast::Schema;
+
+use crate::commands::{batch, eval, extract, mcp, parse, report, schema};
+use crate::exit::Result;
+use crate::{env_file, output};
+
+const EXIT_CODES: &str = "Exit codes: 0 a valid value; 1 none, or a failed gate; \
+                          2 an error of usage, configuration, the schema or the transport.";
+
+/// Turns text into validated JSON through a language model.
+#[derive(Parser)]
+#[command(name = "typecast", version, after_help = EXIT_CODES)]
+struct Cli {
+    /// Read variables such as API keys from this file; those already set win
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
+    env_file: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Extract a value from a document
+    Extract(extract::Args),
+    /// Judge a reply that you already have, with no model
+    Parse(parse::Args),
+    /// Show the schema, or what a provider is sent for it
+    Schema(schema::Args),
+    /// Extract from many documents, and resume after any stop
+    Batch(batch::Args),
+    /// Measure validity and accuracy against labelled documents
+    Eval(Box<eval::Args>),
+    /// Serve the schema and its validation to an agent, over MCP on standard input and output
+    Mcp(mcp::Args),
+    /// Show one saved report, or sum up several
+    Report(report::Args),
+    /// Write completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command that the process's arguments name.
+pub(crate) fn run(built_in: Option<Schema>) -> Result {
+    let mut definition = definition(built_in.as_ref());
+    let matches = definition.clone().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Some(path) = &cli.env_file {
+        env_file::load(path)?;
+    }
+    match cli.command {
+        Command::Extract(args) => extract::run(&args, built_in),
+        Command::Parse(args) => parse::run(&args, built_in),
+        Command::Schema(args) => schema::run(&args, built_in),
+        Command::Batch(args) => batch::run(&args, built_in),
+        Command::Eval(args) => eval::run(&args, built_in),
+        Command::Mcp(args) => mcp::run(&args, built_in),
+        Command::Report(args) => report::run(&args),
+        Command::Completions { shell } => {
+            // The generator panics if it cannot write, as when a pipe is closed.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition, "typecast", &mut script);
+            output::print_verbatim(&script)
+        }
+    }
+}
+
+/// `--schema` is required, unless the program has a schema of its own: then it is hidden.
+fn definition(built_in: Option<&Schema>) -> clap::Command {
+    let adapt = |arg: clap::Arg| match arg.get_id().as_str() {
+        "schema" => arg.required(built_in.is_none()).hide(built_in.is_some()),
+        _ => arg,
+    };
+    Cli::command().mut_subcommands(|command| command.mut_args(adapt))
+}

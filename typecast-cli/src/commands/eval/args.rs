@@ -1,0 +1,66 @@
+//! The flags of `typecast eval`.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use typecast::eval::Match;
+
+use super::gates::GateArgs;
+use crate::args::{SchemaFile, parse_amount};
+use crate::batch::{Columns, LimitArgs};
+use crate::model::ModelArgs;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    pub(super) schema: SchemaFile,
+    /// A folder of documents, or JSON Lines or CSV with an id and a text
+    #[arg(required_unless_present = "predictions")]
+    pub(super) documents: Option<PathBuf>,
+    /// A folder with the right value of each labelled document, as ID.json
+    #[arg(long, value_name = "DIR")]
+    pub(super) labels: Option<PathBuf>,
+    /// Score a batch's output, or a second folder of labels, and call no model
+    #[arg(long, value_name = "PATH", conflicts_with = "documents")]
+    pub(super) predictions: Option<PathBuf>,
+    /// What to run: default is typecast as it is set up. A to D repair nothing: A and C have one
+    /// attempt and B and D three, and C and D use the provider's schema mode
+    #[arg(long, value_delimiter = ',', default_value = "default", ignore_case = true, value_parser = ["A", "B", "C", "D", "default", "all"])]
+    pub(super) setup: Vec<String>,
+    /// How often each setup runs
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub(super) runs: NonZero<usize>,
+    /// Take only the first N documents
+    #[arg(long, value_name = "N", conflicts_with = "predictions")]
+    pub(super) limit: Option<usize>,
+    /// How a field is compared: exact, ignore-case, skip, or a distance between numbers
+    #[arg(long, value_name = "PATH=HOW", value_parser = parse_comparison)]
+    pub(super) compare: Vec<(String, Match)>,
+    /// Where every attempt and the results go; run again to resume
+    #[arg(long, value_name = "DIR", default_value = "eval")]
+    pub(super) out: PathBuf,
+    /// Do not ask before calling the model
+    #[arg(long, short)]
+    pub(super) yes: bool,
+    #[command(flatten)]
+    pub(super) columns: Columns,
+    #[command(flatten)]
+    pub(super) gates: GateArgs,
+    #[command(flatten)]
+    pub(super) limits: LimitArgs,
+    #[command(flatten)]
+    pub(super) model: ModelArgs,
+}
+
+fn parse_comparison(flag: &str) -> Result<(String, Match), &'static str> {
+    let (path, how) = flag.rsplit_once('=').ok_or("write PATH=HOW, such as title=ignore-case")?;
+    let how = match how {
+        "exact" => Match::Exact,
+        "ignore-case" => Match::IgnoreCase,
+        "skip" => Match::Skip,
+        distance => Match::Within(
+            parse_amount(distance).or(Err("HOW is exact, ignore-case, skip or a distance"))?,
+        ),
+    };
+    Ok((path.to_owned(), how))
+}
