@@ -5,8 +5,8 @@ use serde_derive_internals::attr::TagType;
 use serde_derive_internals::{Ctxt, Derive, ast as serde};
 use syn::{DeriveInput, ExprPath, Ident, Member, Type};
 
-use crate::Errors;
 use crate::attr::Attrs;
+use crate::errors::Errors;
 
 pub(crate) struct Input<'a> {
     pub(crate) original: &'a DeriveInput,
@@ -66,11 +66,13 @@ impl<'a> Input<'a> {
         let private = Ident::new("__private", Span::call_site());
         let container =
             serde::Container::from_ast(&context, original, Derive::Deserialize, &private);
-        let container = context.check().ok().and(container)?;
+        // A context panics if it is dropped unchecked.
+        context.check().ok()?;
+        let container = container?;
         let serde = &container.attrs;
         let attrs = Attrs::parse(&original.attrs, errors);
         if let Some(remote) = serde.remote() {
-            errors.at(remote, "a remote definition has no values; put `#[extract(wire = Type)]` on the field that uses it");
+            errors.push_at(remote, "a remote definition has no values; put `#[extract(wire = Type)]` on the field that uses it");
         }
 
         let has_default = !serde.default().is_none();
@@ -142,10 +144,10 @@ impl<'a> Body<'a> {
         match style {
             serde::Style::Struct => Self::Named(fields),
             serde::Style::Tuple => Self::Tuple(fields),
-            serde::Style::Newtype | serde::Style::Unit => fields
-                .pop()
-                .filter(|field| !field.is_skipped)
-                .map_or(Self::Unit, |field| Self::Newtype(field.into())),
+            serde::Style::Newtype | serde::Style::Unit => match fields.pop() {
+                Some(field) if !field.is_skipped => Self::Newtype(field.into()),
+                _ => Self::Unit,
+            },
         }
     }
 
@@ -163,7 +165,7 @@ impl<'a> Variant<'a> {
         let name = variant.attrs.name().deserialize_name().to_string();
         Self {
             original: variant.original,
-            aliases: others(variant.attrs.aliases(), &name),
+            aliases: aliases_of(variant.attrs.aliases(), &name),
             name,
             attrs: Attrs::parse(&variant.original.attrs, errors),
             is_untagged: is_untagged || variant.attrs.untagged(),
@@ -180,7 +182,7 @@ impl<'a> Field<'a> {
         Self {
             original: field.original,
             member: field.member.clone(),
-            aliases: others(field.attrs.aliases(), &name),
+            aliases: aliases_of(field.attrs.aliases(), &name),
             name,
             attrs: Attrs::parse(&field.original.attrs, errors),
             has_default: has_default || !field.attrs.default().is_none(),
@@ -196,6 +198,7 @@ impl<'a> Field<'a> {
     }
 }
 
-fn others(names: impl IntoIterator<Item: ToString>, own: &str) -> Vec<String> {
+/// serde lists a name among its own aliases.
+fn aliases_of(names: impl IntoIterator<Item: ToString>, own: &str) -> Vec<String> {
     names.into_iter().map(|name| name.to_string()).filter(|name| name != own).collect()
 }

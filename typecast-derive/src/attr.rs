@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Expr, ExprLit, ExprPath, Ident, Lit, LitStr, Meta, Path, Token, Type};
 
-use crate::Errors;
+use crate::errors::Errors;
 
 const NAMES: &[&str] = &[
     "assert",
@@ -71,76 +71,80 @@ pub(crate) enum Kind {
 
 impl Attrs {
     pub(crate) fn parse(attributes: &[Attribute], errors: &mut Errors) -> Self {
-        let mut attrs = Self { doc: doc(attributes), ..Self::default() };
+        let mut attrs = Self { doc: doc_text(attributes), ..Self::default() };
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("extract"))
         {
             let parsed = attribute
-                .parse_args_with(|input: ParseStream<'_>| Ok(attrs.settings(input, errors)));
-            attrs.settings.extend(errors.keep(parsed).into_iter().flatten());
+                .parse_args_with(|input: ParseStream<'_>| Ok(attrs.parse_settings(input, errors)));
+            match parsed {
+                Ok(settings) => attrs.settings.extend(settings),
+                Err(error) => errors.push(error),
+            }
         }
         attrs
     }
 
-    /// A mistake spoils only its own setting.
-    fn settings(&mut self, input: ParseStream<'_>, errors: &mut Errors) -> Vec<Setting> {
-        each(input, errors, |name, input, errors| {
-            Ok(Setting { kind: self.kind(&name, input, errors)?, name })
+    /// An error spoils only its own setting.
+    fn parse_settings(&mut self, input: ParseStream<'_>, errors: &mut Errors) -> Vec<Setting> {
+        parse_each(input, errors, |name, input, errors| {
+            Ok(Setting { kind: self.parse_kind(&name, input, errors)?, name })
         })
     }
 
-    fn kind(
+    fn parse_kind(
         &mut self,
         name: &Ident,
         input: ParseStream<'_>,
         errors: &mut Errors,
     ) -> syn::Result<Kind> {
         Ok(match name.to_string().as_str() {
-            "range" => Kind::Range(bounds(
+            "range" => Kind::Range(parse_bounds(
                 name,
                 input,
                 errors,
                 &["min", "max", "exclusive_min", "exclusive_max"],
             )?),
-            "length" => Kind::Length(bounds(name, input, errors, &["min", "max", "equal"])?),
-            "multiple_of" => Kind::MultipleOf(value(name, input)?),
-            "pattern" => Kind::Pattern(value(name, input)?),
-            "format" => Kind::Format(value(name, input)?),
-            "unique" => unique(name, input, errors)?,
+            "length" => Kind::Length(parse_bounds(name, input, errors, &["min", "max", "equal"])?),
+            "multiple_of" => Kind::MultipleOf(parse_value(name, input)?),
+            "pattern" => Kind::Pattern(parse_value(name, input)?),
+            "format" => Kind::Format(parse_value(name, input)?),
+            "unique" => parse_unique(name, input, errors)?,
             "verbatim" => Kind::Verbatim,
             "trim" => Kind::Trim,
             "cut" if !input.peek(syn::token::Paren) => Kind::Cut(None),
-            "cut" => Kind::Cut(
-                list(name, input, errors, |name, input, _| {
-                    known(&name, &["by"]).and_then(|()| function(&name, input))
-                })?
-                .pop(),
-            ),
-            "description" => Kind::Description(value(name, input)?),
-            "hint" => Kind::Hint(value(name, input)?),
-            "example" => Kind::Example(value(name, input)?),
-            "check" => Kind::Check(function(name, input)?),
-            "tidy" => Kind::Tidy(function(name, input)?),
+            "cut" => {
+                let mut priorities = parse_list(name, input, errors, |option, input, _| {
+                    check_known(&option, &["by"])?;
+                    parse_function(&option, input)
+                })?;
+                Kind::Cut(priorities.pop())
+            }
+            "description" => Kind::Description(parse_value(name, input)?),
+            "hint" => Kind::Hint(parse_value(name, input)?),
+            "example" => Kind::Example(parse_value(name, input)?),
+            "check" => Kind::Check(parse_function(name, input)?),
+            "tidy" => Kind::Tidy(parse_function(name, input)?),
             "inner" => {
-                Kind::Inner(parenthesized(name, input, |input| self.settings(input, errors))?)
+                Kind::Inner(parenthesized(name, input, |input| self.parse_settings(input, errors))?)
             }
-            "assert" => {
-                Kind::Assert(parenthesized(name, input, |input| self.settings(input, errors))?)
-            }
+            "assert" => Kind::Assert(parenthesized(name, input, |input| {
+                self.parse_settings(input, errors)
+            })?),
             "wire" => {
-                self.wire = Some(maybe_quoted(name, input)?);
+                self.wire = Some(parse_maybe_quoted(name, input)?);
                 Kind::Wire
             }
             "crate" => {
-                self.krate = Some(maybe_quoted(name, input)?);
+                self.krate = Some(parse_maybe_quoted(name, input)?);
                 Kind::Crate
             }
-            _ => return Err(unknown(name, NAMES)),
+            _ => return Err(unknown_attribute(name, NAMES)),
         })
     }
 }
 
-/// Parses `name …, name …`, and goes on after a mistake.
-fn each<T>(
+/// Parses `name …, name …`, and goes on after an error.
+fn parse_each<T>(
     input: ParseStream<'_>,
     errors: &mut Errors,
     mut parse: impl FnMut(Ident, ParseStream<'_>, &mut Errors) -> syn::Result<T>,
@@ -148,10 +152,12 @@ fn each<T>(
     let mut items = Vec::new();
     while !input.is_empty() {
         let item = input.call(Ident::parse_any).and_then(|name| parse(name, input, errors));
-        let is_ended = input.is_empty() || input.peek(Token![,]);
-        let item = item
-            .and_then(|item| if is_ended { Ok(item) } else { Err(input.error("expected `,`")) });
-        items.extend(errors.keep(item));
+        match item {
+            Ok(item) if input.is_empty() || input.peek(Token![,]) => items.push(item),
+            Ok(_) => errors.push(input.error("expected `,`")),
+            Err(error) => errors.push(error),
+        }
+        // Skips to the next item: past the comma, and whatever an error has left before it.
         while input.parse::<Token![,]>().is_err() && input.parse::<TokenTree>().is_ok() {}
     }
     items
@@ -176,36 +182,38 @@ fn parenthesized<T>(
     Ok(parse(&content))
 }
 
-fn list<T>(
+fn parse_list<T>(
     name: &Ident,
     input: ParseStream<'_>,
     errors: &mut Errors,
     parse: impl FnMut(Ident, ParseStream<'_>, &mut Errors) -> syn::Result<T>,
 ) -> syn::Result<Vec<T>> {
-    parenthesized(name, input, |input| each(input, errors, parse))
+    parenthesized(name, input, |input| parse_each(input, errors, parse))
 }
 
-fn bounds(
+fn parse_bounds(
     name: &Ident,
     input: ParseStream<'_>,
     errors: &mut Errors,
     names: &[&str],
 ) -> syn::Result<Vec<(Ident, Expr)>> {
-    list(name, input, errors, |bound, input, _| {
-        known(&bound, names)?;
-        value(&bound, input).map(|value| (bound, value))
+    parse_list(name, input, errors, |bound, input, _| {
+        check_known(&bound, names)?;
+        parse_value(&bound, input).map(|value| (bound, value))
     })
 }
 
-fn unique(name: &Ident, input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Kind> {
-    let (mut by, mut ignore_case, mut keep_first) = (None, false, false);
+fn parse_unique(name: &Ident, input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Kind> {
+    let mut by = None;
+    let mut ignore_case = false;
+    let mut keep_first = false;
     if input.peek(syn::token::Paren) {
-        list(name, input, errors, |option, input, _| {
+        parse_list(name, input, errors, |option, input, _| {
             match option.to_string().as_str() {
-                "by" => by = Some(maybe_quoted(&option, input)?),
+                "by" => by = Some(parse_maybe_quoted(&option, input)?),
                 "ignore_case" => ignore_case = true,
                 "keep_first" => keep_first = true,
-                _ => return Err(unknown(&option, &["by", "ignore_case", "keep_first"])),
+                _ => return Err(unknown_attribute(&option, &["by", "ignore_case", "keep_first"])),
             }
             Ok(())
         })?;
@@ -213,25 +221,26 @@ fn unique(name: &Ident, input: ParseStream<'_>, errors: &mut Errors) -> syn::Res
     Ok(Kind::Unique { by, ignore_case, keep_first })
 }
 
-fn equals(name: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
+fn parse_equals(name: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
     input
         .parse::<Token![=]>()
         .map(drop)
         .map_err(|_| syn::Error::new(name.span(), format!("write `{name} = …`")))
 }
 
-fn value<T: Parse>(name: &Ident, input: ParseStream<'_>) -> syn::Result<T> {
-    equals(name, input).and_then(|()| input.parse())
+fn parse_value<T: Parse>(name: &Ident, input: ParseStream<'_>) -> syn::Result<T> {
+    parse_equals(name, input)?;
+    input.parse()
 }
 
 /// serde's habit is to quote code, so that is taken too.
-fn maybe_quoted<T: Parse>(name: &Ident, input: ParseStream<'_>) -> syn::Result<T> {
-    equals(name, input)?;
+fn parse_maybe_quoted<T: Parse>(name: &Ident, input: ParseStream<'_>) -> syn::Result<T> {
+    parse_equals(name, input)?;
     if input.peek(LitStr) { input.parse::<LitStr>()?.parse() } else { input.parse() }
 }
 
-fn function(name: &Ident, input: ParseStream<'_>) -> syn::Result<ExprPath> {
-    maybe_quoted(name, input).map_err(|error| {
+fn parse_function(name: &Ident, input: ParseStream<'_>) -> syn::Result<ExprPath> {
+    parse_maybe_quoted(name, input).map_err(|error| {
         syn::Error::new(
             error.span(),
             format!("write `{name} = function`, with the path of a function"),
@@ -239,11 +248,15 @@ fn function(name: &Ident, input: ParseStream<'_>) -> syn::Result<ExprPath> {
     })
 }
 
-fn known(name: &Ident, names: &[&str]) -> syn::Result<()> {
-    if names.iter().any(|known| name == known) { Ok(()) } else { Err(unknown(name, names)) }
+fn check_known(name: &Ident, names: &[&str]) -> syn::Result<()> {
+    if names.iter().any(|known| name == known) {
+        Ok(())
+    } else {
+        Err(unknown_attribute(name, names))
+    }
 }
 
-fn unknown(name: &Ident, names: &[&str]) -> syn::Error {
+fn unknown_attribute(name: &Ident, names: &[&str]) -> syn::Error {
     syn::Error::new(
         name.span(),
         format!("unknown attribute `{name}`; use one of: {}", names.join(", ")),
@@ -251,15 +264,21 @@ fn unknown(name: &Ident, names: &[&str]) -> syn::Error {
 }
 
 /// The doc comment's prose, one paragraph a line. Code blocks are for Rust's readers.
-fn doc(attributes: &[Attribute]) -> Option<String> {
+fn doc_text(attributes: &[Attribute]) -> Option<String> {
     let texts = attributes.iter().filter_map(|attribute| match &attribute.meta {
-        Meta::NameValue(doc) if doc.path.is_ident("doc") => string(&doc.value).map(LitStr::value),
+        Meta::NameValue(doc) if doc.path.is_ident("doc") => {
+            as_string_literal(&doc.value).map(LitStr::value)
+        }
         _ => None,
     });
-    let (mut doc, mut is_code, mut is_new_line) = (String::new(), false, false);
+    let mut doc = String::new();
+    let mut is_code = false;
+    let mut is_new_line = false;
     for line in texts.collect::<Vec<_>>().join("\n").lines().map(str::trim) {
         let is_fence = line.starts_with("```");
-        is_code ^= is_fence;
+        if is_fence {
+            is_code = !is_code;
+        }
         if line.is_empty() || is_code || is_fence {
             is_new_line = true;
             continue;
@@ -270,28 +289,28 @@ fn doc(attributes: &[Attribute]) -> Option<String> {
         doc += line;
         is_new_line = false;
     }
-    Some(doc).filter(|doc| !doc.is_empty())
+    if doc.is_empty() { None } else { Some(doc) }
 }
 
-pub(crate) fn string(expr: &Expr) -> Option<&LitStr> {
+pub(crate) fn as_string_literal(expr: &Expr) -> Option<&LitStr> {
     match expr {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text),
-        Expr::Group(group) => string(&group.expr),
+        Expr::Group(group) => as_string_literal(&group.expr),
         _ => None,
     }
 }
 
 /// The digits of a number that is written out, with its sign.
-pub(crate) fn digits(expr: &Expr) -> Option<String> {
+pub(crate) fn literal_digits(expr: &Expr) -> Option<String> {
     match expr {
         Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => Some(number.base10_digits().to_owned()),
         Expr::Lit(ExprLit { lit: Lit::Float(number), .. }) => {
             Some(number.base10_digits().to_owned())
         }
         Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => {
-            Some(format!("-{}", digits(expr)?))
+            Some(format!("-{}", literal_digits(expr)?))
         }
-        Expr::Group(group) => digits(&group.expr),
+        Expr::Group(group) => literal_digits(&group.expr),
         _ => None,
     }
 }

@@ -6,8 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath};
 
-use crate::attr::{Attrs, Kind, Setting, digits};
-use crate::expand::Expander;
+use crate::attr::{Attrs, Kind, Setting, literal_digits};
+use crate::expander::Expander;
 
 /// The value that settings are about.
 pub(crate) struct Subject {
@@ -21,10 +21,9 @@ pub(crate) struct Subject {
 impl Expander<'_> {
     /// A chain of method calls, each with its dot.
     pub(crate) fn decorations(&self, attrs: &Attrs, subject: &Subject) -> TokenStream {
-        let doc = attrs
-            .doc
-            .iter()
-            .filter(|_| !attrs.settings.iter().any(|s| matches!(s.kind, Kind::Description(_))));
+        // A `description` takes the place of the doc comment.
+        let is_described = attrs.settings.iter().any(|s| matches!(s.kind, Kind::Description(_)));
+        let doc = attrs.doc.iter().filter(|_| !is_described);
         let calls = self.calls(&attrs.settings, subject, &quote!(with));
         quote!(#(.describe(#doc))* #calls)
     }
@@ -35,7 +34,8 @@ impl Expander<'_> {
 
     /// `add` is the method that adds a constraint.
     fn call(&self, setting: &Kind, subject: &Subject, add: &TokenStream) -> TokenStream {
-        let (schema, Subject { kind, rust_type, decode }) = (&self.schema, subject);
+        let schema = &self.schema;
+        let Subject { kind, rust_type, decode } = subject;
         let constrain = |constraint: TokenStream| quote!(.#add(#schema::Constraint::#constraint));
         match setting {
             Kind::Range(bounds) => bounds
@@ -50,21 +50,19 @@ impl Expander<'_> {
                     })
                 })
                 .collect(),
-            Kind::Length(bounds) => bounds
-                .iter()
-                .flat_map(|(name, bound)| {
-                    let count = match digits(bound) {
-                        Some(digits) => Literal::u64_suffixed(digits.parse().unwrap_or_default())
-                            .into_token_stream(),
-                        None => quote!((#bound) as u64),
-                    };
-                    let least =
-                        (name != "max").then(|| constrain(quote!(MinLength(#count, #kind.unit()))));
-                    least.into_iter().chain(
-                        (name != "min").then(|| constrain(quote!(MaxLength(#count, #kind.unit())))),
-                    )
-                })
-                .collect(),
+            Kind::Length(bounds) => {
+                let mut calls = TokenStream::new();
+                for (name, bound) in bounds {
+                    let count = count(bound);
+                    if name == "min" || name == "equal" {
+                        calls.extend(constrain(quote!(MinLength(#count, #kind.unit()))));
+                    }
+                    if name == "max" || name == "equal" {
+                        calls.extend(constrain(quote!(MaxLength(#count, #kind.unit()))));
+                    }
+                }
+                calls
+            }
             Kind::MultipleOf(divisor) => {
                 let divisor = self.number(divisor);
                 constrain(quote!(MultipleOf(#divisor)))
@@ -88,15 +86,13 @@ impl Expander<'_> {
             Kind::Hint(text) => quote!(.hint(#text)),
             Kind::Example(example) => quote!(.example(#example)),
             Kind::Check(check) => {
-                let (name, call) =
-                    (name(check), quote_spanned!(check.span()=> |value| #check(value)));
+                let name = function_name(check);
+                let call = quote_spanned!(check.span()=> |value| #check(value));
                 quote!(.rule(#schema::Rule::check::<#rust_type, _>(#name, #decode, #call)))
             }
             Kind::Tidy(tidy) => {
-                let (name, call) = (
-                    name(tidy),
-                    quote_spanned!(tidy.span()=> |value, context| #tidy(value, context)),
-                );
+                let name = function_name(tidy);
+                let call = quote_spanned!(tidy.span()=> |value, context| #tidy(value, context));
                 quote!(.rule(#schema::Rule::tidy::<#rust_type>(#name, #call)))
             }
             Kind::Inner(settings) => {
@@ -105,6 +101,7 @@ impl Expander<'_> {
                     rust_type: quote!(()),
                     decode: decode.clone(),
                 };
+                // `check` has refused these, and an item has no Rust type to call them with.
                 let settings =
                     settings.iter().filter(|s| !matches!(s.kind, Kind::Check(_) | Kind::Tidy(_)));
                 let calls = settings.map(|setting| self.call(&setting.kind, &item, add));
@@ -115,29 +112,41 @@ impl Expander<'_> {
         }
     }
 
-    /// A literal gets the widest type that holds it, since it is not a value of the field's.
     fn number(&self, number: &Expr) -> TokenStream {
-        let literal = digits(number).and_then(|digits| {
-            let integer = digits
-                .parse()
-                .map(Literal::i128_suffixed)
-                .or_else(|_| digits.parse().map(Literal::u128_suffixed));
-            integer.ok().or_else(|| {
-                digits
-                    .parse()
-                    .ok()
-                    .filter(|float: &f64| float.is_finite())
-                    .map(Literal::f64_suffixed)
-            })
-        });
-        let (schema, number) = (
-            &self.schema,
-            literal.map_or_else(|| number.to_token_stream(), ToTokens::into_token_stream),
-        );
-        quote!(#schema::Number::from(#number))
+        let schema = &self.schema;
+        match widest_literal(number) {
+            Some(literal) => quote!(#schema::Number::from(#literal)),
+            None => quote!(#schema::Number::from(#number)),
+        }
     }
 }
 
-fn name(function: &ExprPath) -> String {
+/// A literal gets the widest type that holds it, since it is not a value of the field's.
+fn widest_literal(number: &Expr) -> Option<Literal> {
+    let digits = literal_digits(number)?;
+    if let Ok(integer) = digits.parse() {
+        return Some(Literal::i128_suffixed(integer));
+    }
+    if let Ok(integer) = digits.parse() {
+        return Some(Literal::u128_suffixed(integer));
+    }
+    // `Literal` panics on an infinite float.
+    match digits.parse::<f64>() {
+        Ok(float) if float.is_finite() => Some(Literal::f64_suffixed(float)),
+        _ => None,
+    }
+}
+
+/// An expression of type `u64`. `check` has refused a literal that is no count.
+fn count(bound: &Expr) -> TokenStream {
+    match literal_digits(bound) {
+        Some(digits) => {
+            Literal::u64_suffixed(digits.parse().unwrap_or_default()).into_token_stream()
+        }
+        None => quote!((#bound) as u64),
+    }
+}
+
+fn function_name(function: &ExprPath) -> String {
     function.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }

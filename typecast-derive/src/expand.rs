@@ -1,15 +1,16 @@
 //! Writes the `impl`, as calls to the public schema builder.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Generics, Type, parse_quote};
+use syn::{DeriveInput, Generics, Type, WherePredicate, parse_quote};
 
-use crate::Errors;
 use crate::ast::{Body, Data, Field, Input, Tagging, Variant};
 use crate::attr::Kind;
 use crate::check::check;
 use crate::decorate::Subject;
+use crate::errors::Errors;
+use crate::expander::Expander;
 use crate::kind::mentions;
 
 pub(crate) fn derive(original: &DeriveInput) -> TokenStream {
@@ -19,35 +20,25 @@ pub(crate) fn derive(original: &DeriveInput) -> TokenStream {
         return quote!(::core::compile_error!("`Extractable` needs a type that serde can derive `Deserialize` for"););
     };
     check(&input, &mut errors);
-    // The `impl` is written even after a mistake, so that no second error follows from it.
-    let krate =
-        input.attrs.krate.as_ref().map_or_else(|| quote!(::typecast), ToTokens::to_token_stream);
-    let expander = Expander {
-        input: &input,
-        schema: quote!(#krate::schema),
-        krate,
-        builder: Ident::new("builder", Span::mixed_site()),
-    };
-    let errors = errors.0.iter().map(syn::Error::to_compile_error);
-    errors.chain([expander.implementation()]).collect()
-}
-
-pub(crate) struct Expander<'a> {
-    pub(crate) input: &'a Input<'a>,
-    krate: TokenStream,
-    pub(crate) schema: TokenStream,
-    builder: Ident,
+    // The `impl` is written even after an error, so that no second error follows from it.
+    let mut tokens = errors.into_compile_errors();
+    tokens.extend(Expander::new(&input).implementation());
+    tokens
 }
 
 impl Expander<'_> {
     fn implementation(&self) -> TokenStream {
         let Self { input, krate, schema, builder } = self;
-        let (ident, name, kind) = (&input.original.ident, &input.name, self.own_kind());
+        let ident = &input.original.ident;
+        let name = &input.name;
+        let kind = self.own_kind();
         let generics = self.generics();
         let (parameters, arguments, bounds) = generics.split_for_impl();
+        // A wrapper has the schema of what it wraps, and no definition of its own.
         let (method, ty, wrapped) = match &input.data {
             Data::Converted(source, _) => {
-                let (ty, decode) = (self.type_of(source), self.decode(&quote!(Self)));
+                let ty = self.type_of(source);
+                let decode = self.decode(&quote!(Self));
                 (quote!(inline), quote!(#ty.rule(#schema::Rule::decodes(#decode))), Some(&**source))
             }
             Data::Struct(body @ Body::Newtype(field)) => {
@@ -94,43 +85,37 @@ impl Expander<'_> {
                 .map(Field::wire_type)
                 .collect(),
         };
-        let mut bounds: Vec<syn::WherePredicate> =
+        let mut bounds: Vec<WherePredicate> =
             vec![parse_quote!(Self: #krate::__private::DeserializeOwned + 'static)];
         for parameter in generics.type_params().map(|parameter| &parameter.ident) {
-            for ty in read.iter().filter(|ty| {
-                !is_phantom(ty) && mentions(ty.to_token_stream(), &|name| name == parameter)
-            }) {
-                let is_projection = matches!(ty, Type::Path(path) if path.qself.is_some() || path.path.segments.len() > 1 && path.path.segments[0].ident == *parameter);
-                let bounded =
-                    if is_projection { ty.to_token_stream() } else { parameter.to_token_stream() };
-                bounds.push(parse_quote!(#bounded: #krate::Extractable));
+            for ty in &read {
+                if is_phantom(ty) || !mentions(ty.to_token_stream(), &|name| name == parameter) {
+                    continue;
+                }
+                // Of `T::Item`, only the item is read, and `T` need not be `Extractable`.
+                if is_projection(ty, parameter) {
+                    bounds.push(parse_quote!(#ty: #krate::Extractable));
+                } else {
+                    bounds.push(parse_quote!(#parameter: #krate::Extractable));
+                }
             }
+            // The builder tells types apart by `TypeId`.
             bounds.push(parse_quote!(#parameter: 'static));
         }
-        bounds.extend(
-            generics
-                .lifetimes()
-                .map(|parameter| &parameter.lifetime)
-                .map(|lifetime| -> syn::WherePredicate { parse_quote!(#lifetime: 'static) }),
-        );
+        for lifetime in generics.lifetimes().map(|parameter| &parameter.lifetime) {
+            bounds.push(parse_quote!(#lifetime: 'static));
+        }
         generics.make_where_clause().predicates.extend(bounds);
         generics
     }
 
-    /// The crate's path, placed so that an error in what follows it points at the user's code.
-    pub(crate) fn krate_at(&self, span: Span) -> TokenStream {
-        let place = |mut token: proc_macro2::TokenTree| {
-            token.set_span(token.span().located_at(span));
-            token
-        };
-        self.krate.clone().into_iter().map(place).collect()
-    }
-
     fn type_of(&self, ty: &Type) -> TokenStream {
-        let (krate, builder) = (self.krate_at(ty.span()), &self.builder);
+        let krate = self.krate_at(ty.span());
+        let builder = &self.builder;
         quote_spanned!(ty.span()=> <#ty as #krate::Extractable>::describe(#builder))
     }
 
+    /// A closure that deserializes a `ty`.
     fn decode(&self, ty: &TokenStream) -> TokenStream {
         let krate = &self.krate;
         quote!(|json| <#ty as #krate::__private::Deserialize>::deserialize(json))
@@ -154,11 +139,14 @@ impl Expander<'_> {
 
     /// `tag` is a first field, with its comma.
     fn object(&self, tag: TokenStream, fields: &[Field<'_>]) -> TokenStream {
-        let (schema, builder) = (&self.schema, &self.builder);
+        let Self { schema, builder, .. } = self;
         let deny = self.input.denies_unknown_fields.then(|| quote!(.deny_unknown_fields()));
-        let (mut parts, mut plain) = (Vec::new(), tag);
+        // A flattened field splits the others into runs, so that all keep their order.
+        let mut parts = Vec::new();
+        let mut plain = tag;
         for field in fields.iter().filter(|field| !field.is_skipped) {
-            let (Field { name, aliases, .. }, ty) = (field, self.field_type(field));
+            let Field { name, aliases, .. } = field;
+            let ty = self.field_type(field);
             if field.is_flattened {
                 let before = std::mem::take(&mut plain);
                 parts.extend([quote!(#schema::Type::object([#before]) #deny), ty]);
@@ -177,57 +165,67 @@ impl Expander<'_> {
     }
 
     fn field_type(&self, field: &Field<'_>) -> TokenStream {
-        let (wire, rust_type) = (field.wire_type(), field.original.ty.to_token_stream());
-        let decode = field
-            .decoder
-            .as_ref()
-            .map_or_else(|| self.decode(&rust_type), |decoder| quote!(|json| #decoder(json)));
+        let wire = field.wire_type();
+        let rust_type = field.original.ty.to_token_stream();
+        let decode = match &field.decoder {
+            Some(decoder) => quote!(|json| #decoder(json)),
+            None => self.decode(&rust_type),
+        };
         let decoded_by =
             field.attrs.wire.as_ref().map(|_| quote!(.decoded_by::<#rust_type>(#decode)));
         let subject = Subject { kind: self.kind_of(wire), rust_type, decode };
-        let (ty, checks) = (self.type_of(wire), self.kind_checks(&field.attrs.settings, wire));
+        let ty = self.type_of(wire);
+        let checks = self.kind_checks(&field.attrs.settings, wire);
         let decorations = self.decorations(&field.attrs, &subject);
         quote!(({ #checks #ty #decoded_by #decorations }))
     }
 
     fn union(&self, tagging: &Tagging, variants: &[Variant<'_>]) -> TokenStream {
         let schema = &self.schema;
-        let is_name = |variant: &&Variant<'_>| {
-            matches!((tagging, &variant.body), (Tagging::External, Body::Unit))
-                && !variant.is_untagged
-        };
-        let (names, others): (Vec<_>, Vec<_>) = variants.iter().partition(is_name);
-        let names: Vec<_> = names
-            .iter()
-            .map(|variant| {
-                let (name, description) = (self.name(variant), description(variant));
-                quote!(#name #description)
-            })
-            .collect();
-        let mut arms: Vec<_> = (!names.is_empty())
-            .then(|| quote!(#schema::Type::choice([#(#names),*])))
-            .into_iter()
-            .collect();
+        // The variants that are written as a bare string make up one choice.
+        let mut names = Vec::new();
+        let mut others = Vec::new();
+        for variant in variants {
+            match (tagging, &variant.body) {
+                (Tagging::External, Body::Unit) if !variant.is_untagged => {
+                    let name = self.choice_variant(variant);
+                    let description = description(variant);
+                    names.push(quote!(#name #description));
+                }
+                _ => others.push(variant),
+            }
+        }
+        let mut arms = Vec::new();
+        if !names.is_empty() {
+            arms.push(quote!(#schema::Type::choice([#(#names),*])));
+        }
         for variant in others {
-            let (ident, arm, description) =
-                (&variant.original.ident, self.arm(tagging, variant), description(variant));
-            let guard = (variant.is_untagged && !arms.is_empty())
-                .then(|| quote!(.rule(#schema::Rule::reads_as::<Self>(|value| ::core::matches!(value, Self::#ident { .. })))));
-            arms.push(quote!(#arm #description #guard));
+            let mut arm = self.arm(tagging, variant);
+            arm.extend(description(variant));
+            // serde takes the first variant that reads, which may not be the one that was validated.
+            if variant.is_untagged && !arms.is_empty() {
+                let ident = &variant.original.ident;
+                let is_this_variant = quote!(|value| ::core::matches!(value, Self::#ident { .. }));
+                arm.extend(quote!(.rule(#schema::Rule::reads_as::<Self>(#is_this_variant))));
+            }
+            arms.push(arm);
         }
         quote!(#schema::Type::union([#(#arms),*]))
     }
 
-    fn name(&self, variant: &Variant<'_>) -> TokenStream {
-        let (schema, Variant { name, aliases, .. }) = (&self.schema, variant);
+    /// A `Variant` of a choice: its name, and the other spellings that serde takes.
+    fn choice_variant(&self, variant: &Variant<'_>) -> TokenStream {
+        let schema = &self.schema;
+        let Variant { name, aliases, .. } = variant;
         let fallback = variant.is_fallback.then(|| quote!(.fallback()));
         quote!(#schema::Variant::new(#name) #(.alias(#aliases))* #fallback)
     }
 
     fn arm(&self, tagging: &Tagging, variant: &Variant<'_>) -> TokenStream {
-        let (schema, builder, Variant { name, aliases, body, .. }) =
-            (&self.schema, &self.builder, variant);
-        let (content, own_name) = (self.body(body), self.name(variant));
+        let Self { schema, builder, .. } = self;
+        let Variant { name, aliases, body, .. } = variant;
+        let content = self.body(body);
+        let own_name = self.choice_variant(variant);
         let tag_field =
             |tag: &str| quote!(#schema::Field::new(#tag, #schema::Type::choice([#own_name])),);
         match (tagging, body) {
@@ -262,5 +260,13 @@ fn description(variant: &Variant<'_>) -> Option<TokenStream> {
 }
 
 fn is_phantom(ty: &Type) -> bool {
-    matches!(ty, Type::Path(path) if path.path.segments.last().is_some_and(|segment| segment.ident == "PhantomData"))
+    let Type::Path(ty) = ty else { return false };
+    ty.path.segments.last().is_some_and(|segment| segment.ident == "PhantomData")
+}
+
+/// Whether `ty` is written as `T::Item` or `<T as Trait>::Item`.
+fn is_projection(ty: &Type, parameter: &Ident) -> bool {
+    let Type::Path(ty) = ty else { return false };
+    let segments = &ty.path.segments;
+    ty.qself.is_some() || (segments.len() > 1 && segments[0].ident == *parameter)
 }

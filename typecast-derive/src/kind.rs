@@ -8,7 +8,7 @@ use syn::{GenericParam, Member, Type};
 
 use crate::ast::{Body, Data};
 use crate::attr::{Kind, Setting};
-use crate::expand::Expander;
+use crate::expander::Expander;
 
 impl Expander<'_> {
     /// The value of `Extractable::KIND`.
@@ -30,9 +30,8 @@ impl Expander<'_> {
             }
             Data::Struct(Body::Named(fields)) => {
                 let names = fields.iter().filter(|field| !field.is_skipped).filter_map(|field| {
-                    let (Member::Named(rust), wire) = (&field.member, &field.name) else {
-                        return None;
-                    };
+                    let Member::Named(rust) = &field.member else { return None };
+                    let wire = &field.name;
                     let rust = rust.unraw().to_string();
                     Some(if field.is_flattened {
                         quote!((#rust, ::core::option::Option::None))
@@ -54,10 +53,10 @@ impl Expander<'_> {
     /// Statements that fail to compile if a setting does not apply to `ty`.
     pub(crate) fn kind_checks(&self, settings: &[Setting], ty: &Type) -> TokenStream {
         let mut assertions = Vec::new();
-        self.assertions(settings, &self.kind_of(ty), &mut assertions);
+        self.collect_assertions(settings, &self.kind_of(ty), &mut assertions);
         let generics = &self.input.original.generics;
         let is_parameter = |name: &Ident| {
-            name == "Self" && !generics.params.is_empty()
+            (name == "Self" && !generics.params.is_empty())
                 || generics.params.iter().any(|parameter| match parameter {
                     GenericParam::Type(parameter) => parameter.ident == *name,
                     GenericParam::Const(parameter) => parameter.ident == *name,
@@ -70,14 +69,21 @@ impl Expander<'_> {
         }
         let assertions = assertions
             .into_iter()
-            .map(|assertion| without_self(assertion, &self.input.original.ident));
+            .map(|assertion| replace_self(assertion, &self.input.original.ident));
         quote!(#(const _: () = #assertions;)*)
     }
 
-    fn assertions(&self, settings: &[Setting], kind: &TokenStream, all: &mut Vec<TokenStream>) {
+    fn collect_assertions(
+        &self,
+        settings: &[Setting],
+        kind: &TokenStream,
+        all: &mut Vec<TokenStream>,
+    ) {
         let schema = &self.schema;
-        let (text, number) = (quote!(#schema::Kind::Text), quote!(#schema::Kind::Number));
-        let (list, map) = (quote!(#schema::Kind::List(_)), quote!(#schema::Kind::Map(_)));
+        let text = quote!(#schema::Kind::Text);
+        let number = quote!(#schema::Kind::Number);
+        let list = quote!(#schema::Kind::List(_));
+        let map = quote!(#schema::Kind::Map(_));
         for Setting { name, kind: setting } in settings {
             let (kinds, applies_to) = match setting {
                 Kind::Range(_) | Kind::MultipleOf(_) => {
@@ -97,7 +103,7 @@ impl Expander<'_> {
                 Kind::Unique { .. } | Kind::Cut(_) => (list.clone(), "lists"),
                 Kind::Inner(_) => (quote!(#list | #map), "lists and maps"),
                 Kind::Assert(inner) => {
-                    self.assertions(inner, kind, all);
+                    self.collect_assertions(inner, kind, all);
                     continue;
                 }
                 _ => continue,
@@ -105,10 +111,10 @@ impl Expander<'_> {
             let message = format!("`{name}` applies to {applies_to}");
             all.push(quote_spanned!(name.span()=> ::core::assert!(::core::matches!(#kind, #kinds), #message)));
             match setting {
-                Kind::Inner(inner) => self.assertions(inner, &quote!(#kind.inner()), all),
+                Kind::Inner(inner) => self.collect_assertions(inner, &quote!(#kind.inner()), all),
                 Kind::Unique { by: Some(by), .. } => {
-                    let (field, message) =
-                        (by.unraw().to_string(), format!("the items have no field `{by}`"));
+                    let field = by.unraw().to_string();
+                    let message = format!("the items have no field `{by}`");
                     all.push(quote_spanned!(by.span()=> ::core::assert!(#kind.inner().key(#field).is_some(), #message)));
                 }
                 _ => {}
@@ -125,11 +131,12 @@ pub(crate) fn mentions(tokens: TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) 
     })
 }
 
-fn without_self(tokens: TokenStream, own: &Ident) -> TokenStream {
+/// A `const` item inside a function cannot name `Self`.
+fn replace_self(tokens: TokenStream, own: &Ident) -> TokenStream {
     let replace = |token| match token {
         TokenTree::Ident(name) if name == "Self" => own.clone().into(),
         TokenTree::Group(old) => {
-            let mut group = Group::new(old.delimiter(), without_self(old.stream(), own));
+            let mut group = Group::new(old.delimiter(), replace_self(old.stream(), own));
             group.set_span(old.span());
             group.into()
         }
