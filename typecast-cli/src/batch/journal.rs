@@ -5,6 +5,8 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use super::document::Id;
 use super::line::Line;
 use super::run_file::{Digests, Purpose, RunFile};
@@ -157,10 +159,11 @@ fn retain_lines(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Res
     let failed = |error: io::Error| cannot_write(path, error);
     // If the output is a symbolic link, its target is replaced and the link stays.
     let target = path.canonicalize().map_err(failed)?;
-    let draft = target.with_added_extension("resuming");
-    let mut writer = BufWriter::new(File::create(&draft).map_err(failed)?);
+    // The draft takes the output's place in one step, so that a kill leaves one or the other.
+    let draft = NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(failed)?;
     let permissions = target.metadata().map_err(failed)?.permissions();
-    writer.get_ref().set_permissions(permissions).map_err(failed)?;
+    draft.as_file().set_permissions(permissions).map_err(failed)?;
+    let mut writer = BufWriter::new(draft);
     for (position, line) in Line::read_all(path)?.enumerate() {
         let line = line?;
         let id = line.id.to_string();
@@ -169,7 +172,8 @@ fn retain_lines(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Res
             writer.write_all(b"\n").map_err(failed)?;
         }
     }
-    writer.flush().map_err(failed)?;
-    writer.get_ref().sync_all().map_err(failed)?;
-    std::fs::rename(&draft, &target).map_err(failed)
+    let draft = writer.into_inner().map_err(|error| failed(error.into()))?;
+    draft.as_file().sync_all().map_err(failed)?;
+    draft.persist(&target).map_err(|error| failed(error.into()))?;
+    Ok(())
 }

@@ -237,3 +237,23 @@ fn a_fault_is_named_at_its_line_whatever_ends_the_lines() {
         assert!(told.contains("line 4"), "{told}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn resuming_keeps_the_outputs_permissions_and_its_link() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::new();
+    let command = format!("{BATCH} {}", Server::of_people().flags);
+    let target = folder.path("kept/people");
+    folder.write("kept/people", "");
+    std::fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink(&target, folder.path("out.jsonl")).unwrap();
+    for age in [1, 2] {
+        folder.write("in", format!("id,text\na,Ada {age}\n"));
+        assert_eq!(folder.run(&command, "").0, 0);
+    }
+    assert_eq!(lines(&folder.read("kept/people"))["\"a\""]["value"]["age"], 2);
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(folder.path("kept").read_dir().unwrap().count(), 1);
+}
