@@ -4,11 +4,14 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use crate::report::IssueKind;
-use crate::schema::{Model, decoder, reason};
+use crate::schema::{TypeGraph, decoder, reason};
 use crate::tree::Value;
 use crate::validate::Fault;
 
-pub(crate) fn decode<T: DeserializeOwned>(model: &Model, root: Value<'_>) -> Result<T, Box<Fault>> {
+pub(crate) fn decode<T: DeserializeOwned>(
+    types: &TypeGraph,
+    root: Value<'_>,
+) -> Result<T, Box<Fault>> {
     // Tracking the path is slow, so only a failure pays for it.
     let tracked = |_| serde_path_to_error::deserialize(&mut decoder(root.json()));
     T::deserialize(&mut decoder(root.json())).or_else(tracked).map_err(|error| {
@@ -17,7 +20,7 @@ pub(crate) fn decode<T: DeserializeOwned>(model: &Model, root: Value<'_>) -> Res
             Segment::Map { key: name } | Segment::Enum { variant: name } => Some(name.clone()),
             Segment::Unknown => None,
         });
-        let path = model.path_of(root, tokens);
+        let path = types.path_of(root, tokens);
         let value = root.at(&path).unwrap_or(root);
         Fault::new(path, IssueKind::Decode, reason(error.inner())).got(value).into()
     })

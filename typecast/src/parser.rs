@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
         let source = self.source.map(Source::new);
         let (alignment, limits, reshaping) = (self.alignment, self.limits, Reshaping::default());
         let judge =
-            Judge { model: &schema.0, source: source.as_ref(), alignment, limits, reshaping };
+            Judge { types: &schema.0, source: source.as_ref(), alignment, limits, reshaping };
         let mut reading = judge.read(reply, self.has_ended).map_err(unreadable)?;
         judge.tidy(&mut reading);
         Ok(reading)

@@ -122,9 +122,9 @@ impl<'a> Aligner<'a> {
     }
 
     fn value(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {
-        let model = self.context.model;
+        let types = self.context.types;
         match &ty.shape {
-            Shape::Ref(id) => self.value(value, &model.definitions[*id].body, at, leeway),
+            Shape::Ref(id) => self.value(value, &types.definitions[*id].body, at, leeway),
             Shape::Nullable(_) | Shape::Null if value.kind() == Kind::Null => self.copy(value),
             Shape::Nullable(_) | Shape::Null if self.is_null_word(value, ty) => {
                 self.replace(value, "null", ChangeKind::Null, at);
@@ -150,14 +150,14 @@ impl<'a> Aligner<'a> {
     /// Takes a value out of the string, list or object that the model put it in, or puts it in
     /// the list that the model left out. False if there is no such thing to do.
     fn unpack(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>, leeway: Leeway) -> bool {
-        let model = self.context.model;
+        let types = self.context.types;
         let wants_list = matches!(ty.shape, Shape::List(_) | Shape::Tuple { .. });
         let wants_container = wants_list || matches!(ty.shape, Shape::Object(_));
         if wants_container && let Some(tree) = self.decoded(value, at) {
             self.note(ChangeKind::Decoded, at, Some(value), Some(&tree.root().excerpt()));
             self.other_tree(&tree, ty, at, leeway);
         } else if leeway.unwrap
-            && let Some(payload) = wrapper::payload(model, value, &ty.shape, at)
+            && let Some(payload) = wrapper::payload(types, value, &ty.shape, at)
         {
             self.note(ChangeKind::Unwrapped, at, Some(value), Some(&payload.excerpt()));
             self.value(payload, ty, at, Leeway { unwrap: false, ..leeway });

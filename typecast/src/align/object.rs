@@ -64,7 +64,7 @@ impl<'a> Aligner<'a> {
             if self.is_lenient()
                 && is_understood
                 && field.is_required()
-                && self.context.model.is_nullable(&field.ty)
+                && self.context.types.is_nullable(&field.ty)
             {
                 self.note(ChangeKind::AbsentNull, at.field(&field.name), None, Some("null"));
                 joiner.key(&mut self.draft.json, &field.name);
@@ -106,7 +106,7 @@ impl<'a> Aligner<'a> {
         // invalid without it, or serde would read it as that field.
         let lacks_field =
             || object.fields.iter().zip(&filled).any(|(f, v)| f.is_required() && v.is_none());
-        let is_derived = self.context.model.is_derived;
+        let is_derived = self.context.types.is_derived;
         if self.is_lenient() && (object.is_closed() || is_derived || lacks_field()) {
             for member in assigned.iter_mut().filter(|member| member.field.is_none()) {
                 member.field = object.similar(&member.name).filter(is_asked);
@@ -149,7 +149,7 @@ impl<'a> Aligner<'a> {
         joiner: &mut Joiner,
         written: &mut Written<'t>,
     ) {
-        let variant = object.entries().and_then(|(key, _)| match self.context.model.core(key) {
+        let variant = object.entries().and_then(|(key, _)| match self.context.types.core(key) {
             Shape::Choice(choice) if self.is_lenient() => choice.similar(&member.name),
             _ => None,
         });

@@ -72,6 +72,6 @@ impl<'a> Aligner<'a> {
         value.kind() == Kind::Null
             && reshaping.offers_null
             && !field.is_required()
-            && !self.context.model.any_arm(&field.ty, keeps_null)
+            && !self.context.types.any_arm(&field.ty, keeps_null)
     }
 }

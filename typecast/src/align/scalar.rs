@@ -26,7 +26,7 @@ impl Aligner<'_> {
         else {
             return false;
         };
-        !self.context.model.any_arm(ty, &mut |shape| match shape {
+        !self.context.types.any_arm(ty, &mut |shape| match shape {
             Shape::Choice(choice) if shape.takes(Kind::String) => {
                 word.trim().eq_ignore_ascii_case("none")
                     || choice.variants.iter().any(|v| is_null_word(&v.text))

@@ -1,7 +1,7 @@
 //! Objects that are only a frame around the answer.
 
 use crate::path::{Step, Trail};
-use crate::schema::{Model, Object, Shape};
+use crate::schema::{Object, Shape, TypeGraph};
 use crate::spelling::{fold, words};
 use crate::tree::{Kind, Value, sole};
 
@@ -26,14 +26,14 @@ const PAYLOAD_KEYS: &[&str] = &[
 
 /// What `value` wraps, if it is one wrapper around something of this shape.
 pub(super) fn payload<'t>(
-    model: &Model,
+    types: &TypeGraph,
     value: Value<'t>,
     shape: &Shape,
     at: Trail<'_>,
 ) -> Option<Value<'t>> {
     let target = match shape {
         Shape::Object(object) => Some(object),
-        Shape::List(item) => match model.core(item) {
+        Shape::List(item) => match types.core(item) {
             Shape::Object(object) => Some(object),
             Shape::Any => return None,
             _ => None,
@@ -48,7 +48,7 @@ pub(super) fn payload<'t>(
         return None;
     }
     if is_schema_echo(value, None)
-        || target.is_some_and(|object| !is_invalid_for(model, value, object))
+        || target.is_some_and(|object| !is_invalid_for(types, value, object))
     {
         return None;
     }
@@ -72,7 +72,7 @@ pub(super) fn payload<'t>(
             let is_map = object.fields.is_empty() && inner.kind() == Kind::Object;
             is_encoded('{')
                 || is_map
-                || is_answer && (is_generic || !may_be_a_field(model, inner, object))
+                || is_answer && (is_generic || !may_be_a_field(types, inner, object))
         }
         (Shape::List(_) | Shape::Tuple { .. }, _) => inner.kind() == Kind::List || is_encoded('['),
         _ => !inner.is_container() && value.members().count() == 1,
@@ -81,9 +81,9 @@ pub(super) fn payload<'t>(
 }
 
 /// Whether `value` cannot be such an object as it stands.
-fn is_invalid_for(model: &Model, value: Value<'_>, object: &Object) -> bool {
+fn is_invalid_for(types: &TypeGraph, value: Value<'_>, object: &Object) -> bool {
     let holds_no_objects = |(_, entry)| {
-        !model.any_arm(entry, &mut |shape| shape.takes(Kind::Object) || shape.takes(Kind::List))
+        !types.any_arm(entry, &mut |shape| shape.takes(Kind::Object) || shape.takes(Kind::List))
     };
     object.is_closed()
         || object.fields.iter().any(|f| f.is_required() && value.get(&f.name).is_none())
@@ -118,8 +118,8 @@ fn framed<'t>(
 }
 
 /// Whether `inner` could as well be the value of a field whose key the model got wrong.
-fn may_be_a_field(model: &Model, inner: Value<'_>, object: &Object) -> bool {
-    object.fields.iter().any(|field| match model.core(&field.ty) {
+fn may_be_a_field(types: &TypeGraph, inner: Value<'_>, object: &Object) -> bool {
+    object.fields.iter().any(|field| match types.core(&field.ty) {
         Shape::Object(nested) if !std::ptr::eq(nested, object) => {
             inner.members().all(|(key, _)| nested.similar(&key.text()).is_some())
         }

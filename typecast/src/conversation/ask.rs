@@ -65,9 +65,9 @@ impl Conversation {
         let (closing, patch) = match (&self.turn.next, &self.draft) {
             (Ask::AfterCut, _) => (prompt::CUT_OFF.to_owned(), None),
             (Ask::Patch(plan, last_reply), Some(draft)) => {
-                let lowered = lower(&plan.model, rung.transport.subset(rung.model, form.mode));
+                let lowered = lower(&plan.types, rung.transport.subset(rung.model, form.mode));
                 let patch = lowered.ok().filter(|_| !self.keeps_cache(plan, form.mode, price));
-                let schema = patch.as_ref().map(|patch| &patch.model);
+                let schema = patch.as_ref().map(|patch| &patch.types);
                 (prompt::patch(&plan.questions(draft), schema, last_reply.as_ref()), patch)
             }
             _ => (prompt::ASK.to_owned(), None),
@@ -77,7 +77,7 @@ impl Conversation {
             (patch, _) => output(form.mode, patch.as_ref().unwrap_or(&form.lowered)),
         };
         let system = prompt::system(
-            &form.lowered.model,
+            &form.lowered.types,
             &task.schema.0,
             &settings.instructions,
             &task.document.tag,

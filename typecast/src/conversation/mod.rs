@@ -105,7 +105,7 @@ impl Task {
     fn judge(&self, reshaping: Reshaping) -> Judge<'_> {
         let Settings { alignment, limits, .. } = *self.settings;
         Judge {
-            model: &self.schema.0,
+            types: &self.schema.0,
             source: self.checkable_source().map(|source| &**source),
             alignment,
             limits,

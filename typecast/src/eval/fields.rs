@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::number::Exact;
 use crate::path::{Path, Step};
-use crate::schema::{Constraint, Model, Shape, Type};
+use crate::schema::{Constraint, Shape, Type, TypeGraph};
 use crate::tree::{Kind, Value};
 
 /// How a field is compared with its label.
@@ -66,27 +66,27 @@ pub(super) fn percent(part: usize, whole: usize) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 
-pub(super) fn of(model: &Model) -> Vec<Field> {
+pub(super) fn of(types: &TypeGraph) -> Vec<Field> {
     let mut fields = Vec::new();
-    collect(model, &model.root, Path::default(), &mut Vec::new(), &mut fields);
+    collect(types, &types.root, Path::default(), &mut Vec::new(), &mut fields);
     fields
 }
 
 fn collect<'s>(
-    model: &'s Model,
+    types: &'s TypeGraph,
     ty: &'s Type,
     path: Path,
     open: &mut Vec<&'s Shape>,
     fields: &mut Vec<Field>,
 ) {
-    let shape = model.core(ty);
+    let shape = types.core(ty);
     let is_recursive = open.iter().any(|outer| std::ptr::eq(*outer, shape));
     match shape {
         Shape::Object(object) if !object.fields.is_empty() && !is_recursive && open.len() < 8 => {
             open.push(shape);
             for field in object.asked() {
                 collect(
-                    model,
+                    types,
                     &field.ty,
                     path.join(&Path(vec![Step::Field(field.name.clone())])),
                     open,
@@ -96,7 +96,7 @@ fn collect<'s>(
             open.pop();
         }
         _ => {
-            let unique = model.layers(ty).flat_map(|layer| &layer.restrictions).find_map(|r| {
+            let unique = types.layers(ty).flat_map(|layer| &layer.restrictions).find_map(|r| {
                 match &r.constraint {
                     Constraint::Unique { key, ignore_case } => Some((key.clone(), *ignore_case)),
                     _ => None,
@@ -111,7 +111,7 @@ fn collect<'s>(
 
 pub(super) fn set(
     fields: &mut Vec<Field>,
-    model: &Model,
+    types: &TypeGraph,
     path: &str,
     how: Match,
 ) -> Result<(), String> {
@@ -125,7 +125,7 @@ pub(super) fn set(
             .0
             .iter()
             .chain(&steps)
-            .try_fold(&model.root, |ty, step| model.child(ty, step))
+            .try_fold(&types.root, |ty, step| types.child(ty, step))
             .is_some()
     };
     let is_named =

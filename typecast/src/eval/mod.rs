@@ -174,7 +174,7 @@ impl Eval {
     fn read(&self, json: &str) -> Result<Tree, EvalError> {
         let (alignment, limits, reshaping) =
             (Alignment::Lenient, Limits::default(), Default::default());
-        let judge = Judge { model: &self.schema.0, source: None, alignment, limits, reshaping };
+        let judge = Judge { types: &self.schema.0, source: None, alignment, limits, reshaping };
         let reading = judge.read(json, false).map_err(|issue| EvalError(issue.to_string()))?;
         if let Some(fault) = reading.verdict.faults.first() {
             return Err(EvalError(fault.issue.to_string()));

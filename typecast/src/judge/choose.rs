@@ -30,7 +30,7 @@ impl Contender {
 
 impl Judge<'_> {
     pub(super) fn choose(self, reply: &str, found: Found) -> Result<Reading, Issue> {
-        let wanted = Wanted::of(self.model);
+        let wanted = Wanted::of(self.types);
         let has_prose = found.packaging.iter().any(|repair| repair.kind == RepairKind::Prose);
         let has_choice = found.candidates.len() > 1;
         let mut repairs = found.packaging;

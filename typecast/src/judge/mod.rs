@@ -14,14 +14,14 @@ use crate::path::Path;
 use crate::repair::{Trouble, search};
 use crate::report::{Issue, IssueKind};
 use crate::scan::{Flaw, position, scan};
-use crate::schema::{Model, Shape};
+use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Tree, clip};
 use crate::validate::{Context, Fault, Stage, validate};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Judge<'a> {
-    pub(crate) model: &'a Model,
+    pub(crate) types: &'a TypeGraph,
     pub(crate) source: Option<&'a Source<'a>>,
     pub(crate) alignment: Alignment,
     pub(crate) limits: Limits,
@@ -38,7 +38,7 @@ impl<'a> Judge<'a> {
         }
         let mut reading = self.find_answer(reply, has_ended)?;
         // One error that names the mistake serves a model better than one for each keyword.
-        let wanted = match self.model.core(&self.model.root) {
+        let wanted = match self.types.core(&self.types.root) {
             Shape::Object(object) => Some(object),
             _ => None,
         };
@@ -82,7 +82,7 @@ impl<'a> Judge<'a> {
         };
         let options = Options { may_drop_keys, ..self.options() };
         let aligned = |tree: &Tree| {
-            align(context, options, options.reshaping.unwrap(tree.root()), &self.model.root)
+            align(context, options, options.reshaping.unwrap(tree.root()), &self.types.root)
                 .map(|(tree, changes)| reading(tree, changes))
         };
         if self.reshaping.must_be_undone() {
@@ -101,7 +101,7 @@ impl<'a> Judge<'a> {
     }
 
     pub(crate) fn context(self, stage: Stage) -> Context<'a> {
-        Context { model: self.model, source: self.source, most_errors: self.limits.errors, stage }
+        Context { types: self.types, source: self.source, most_errors: self.limits.errors, stage }
     }
 }
 

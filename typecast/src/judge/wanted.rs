@@ -3,7 +3,7 @@
 use super::choose::Contender;
 use crate::align::is_schema_echo;
 use crate::repair::{Candidate, Standing, Wreck};
-use crate::schema::{Model, Object, Shape};
+use crate::schema::{Object, Shape, TypeGraph};
 use crate::tree::{Kind, Value};
 
 pub(super) struct Wanted<'s> {
@@ -15,11 +15,11 @@ pub(super) struct Wanted<'s> {
 }
 
 impl<'s> Wanted<'s> {
-    pub(super) fn of(model: &'s Model) -> Self {
+    pub(super) fn of(types: &'s TypeGraph) -> Self {
         let mut wanted =
             Self { objects: Vec::new(), takes_list: false, takes_map: false, takes_text: false };
         let mut items = Vec::new();
-        model.any_arm(&model.root, &mut |shape| {
+        types.any_arm(&types.root, &mut |shape| {
             wanted.takes_list |= shape.takes(Kind::List);
             wanted.takes_text |= matches!(shape, Shape::String | Shape::Any);
             wanted.takes_map |= matches!(shape, Shape::Any);
@@ -32,7 +32,7 @@ impl<'s> Wanted<'s> {
             false
         });
         for item in items {
-            model.any_arm(item, &mut |shape| {
+            types.any_arm(item, &mut |shape| {
                 wanted.objects.extend(if let Shape::Object(object) = shape {
                     Some(object)
                 } else {

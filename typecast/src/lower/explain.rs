@@ -6,7 +6,7 @@ use typecast_providers::{Mode, SchemaSubset, Transport};
 
 use super::lower;
 use crate::scan::indent;
-use crate::schema::{Dialect, Model, Origin, Schema, SchemaError, Shape};
+use crate::schema::{Dialect, Origin, Schema, SchemaError, Shape, TypeGraph};
 
 /// A [`Schema`] as one model of one provider gets it. `Display` explains it.
 ///
@@ -76,7 +76,7 @@ impl Schema {
                         mode,
                         skipped,
                         wire_schema: is_sent.then(|| indent(lowered.wire.schema.get().to_owned())),
-                        definitions: lowered.model.notation(),
+                        definitions: lowered.types.notation(),
                         steps: lowered.reshaping.steps(),
                         constraints: enforcements(&self.0, &subset),
                     });
@@ -90,9 +90,9 @@ impl Schema {
     }
 }
 
-fn enforcements(model: &Model, subset: &SchemaSubset) -> Vec<Enforcement> {
+fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
     let mut all = Vec::new();
-    for place in model.places() {
+    for place in types.places() {
         let mut add = |requirement: String, is_sent: bool| {
             // A map that stays a map is sent with no word of its keys.
             let is_enforced =
@@ -100,7 +100,7 @@ fn enforcements(model: &Model, subset: &SchemaSubset) -> Vec<Enforcement> {
             let by = if is_enforced { Enforcer::Provider } else { Enforcer::Typecast };
             all.push(Enforcement { path: place.path.clone(), requirement, by });
         };
-        for layer in model.layers(place.ty) {
+        for layer in types.layers(place.ty) {
             if let Shape::Choice(choice) = &layer.shape {
                 let is_sent = choice.variants.iter().all(|v| v.kind != crate::tree::Kind::Boolean);
                 add(format!("be {}", layer.shape.noun()), is_sent);

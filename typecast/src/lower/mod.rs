@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 pub(crate) use tools::{Tools, tools};
 use typecast_providers::{SchemaSubset, WireSchema};
 
-use crate::schema::{Exporter, Model, SchemaError, Type};
+use crate::schema::{Exporter, SchemaError, Type, TypeGraph};
 
 pub(crate) const KEY: &str = "key";
 pub(crate) const VALUE: &str = "value";
@@ -29,7 +29,7 @@ pub(crate) fn item_name(index: usize) -> String {
 }
 
 pub(crate) struct Lowered {
-    pub(crate) model: Model,
+    pub(crate) types: TypeGraph,
     pub(crate) reshaping: Reshaping,
     pub(crate) wire: WireSchema,
 }
@@ -66,24 +66,24 @@ impl Reshaping {
 }
 
 /// Fails if the subset cannot carry the schema, so that a weaker mode is needed.
-pub(crate) fn lower(model: &Model, subset: SchemaSubset) -> Result<Arc<Lowered>, SchemaError> {
-    model.memo.get(subset, || {
+pub(crate) fn lower(types: &TypeGraph, subset: SchemaSubset) -> Result<Arc<Lowered>, SchemaError> {
+    types.memo.get(subset, || {
         let (lowered, reshaping) =
-            reshape::reshape(model, &subset).map_err(|why| SchemaError(why.into()))?;
+            reshape::reshape(types, &subset).map_err(|why| SchemaError(why.into()))?;
         size::check(&lowered, &subset)?;
-        let wire = wire(&lowered, &lowered.root, model.name(), &subset)?;
-        Ok(Arc::new(Lowered { model: lowered, reshaping, wire }))
+        let wire = wire(&lowered, &lowered.root, types.name(), &subset)?;
+        Ok(Arc::new(Lowered { types: lowered, reshaping, wire }))
     })
 }
 
-/// The JSON for `root`, which is a part of the lowered `model`.
+/// The JSON for `root`, which is a part of the lowered `types`.
 pub(crate) fn wire(
-    model: &Model,
+    types: &TypeGraph,
     root: &Type,
     name: &str,
     subset: &SchemaSubset,
 ) -> Result<WireSchema, SchemaError> {
-    let json = Exporter::new(model, subset).document_of(root);
+    let json = Exporter::new(types, subset).document_of(root);
     let schema = RawValue::from_string(json).map_err(|error| SchemaError(error.to_string()))?;
     Ok(WireSchema { name: name.to_owned(), description: None, schema: schema.into() })
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use typecast_providers::SchemaSubset;
 
 use super::{KEY, OTHER_ENTRIES, Reshaping, VALUE, item_name};
-use crate::schema::{Choice, Constraint, Extra, Field, Model, Object, Presence, Shape, Type, Unit};
+use crate::schema::{
+    Choice, Constraint, Extra, Field, Object, Presence, Shape, Type, TypeGraph, Unit,
+};
 use crate::tree::Kind;
 
 type Refusal = &'static str;
@@ -13,31 +15,34 @@ type Refusal = &'static str;
 const KINDS: [Kind; 6] =
     [Kind::Null, Kind::Boolean, Kind::Number, Kind::String, Kind::List, Kind::Object];
 
-pub(super) fn reshape(model: &Model, subset: &SchemaSubset) -> Result<(Model, Reshaping), Refusal> {
+pub(super) fn reshape(
+    types: &TypeGraph,
+    subset: &SchemaSubset,
+) -> Result<(TypeGraph, Reshaping), Refusal> {
     let reshaping = Reshaping { offers_null: true, ..Reshaping::default() };
-    let mut reshaper = Reshaper { model, subset, reshaping };
-    let (mut root, mut definitions) = (model.root.clone(), model.definitions.clone());
+    let mut reshaper = Reshaper { types, subset, reshaping };
+    let (mut root, mut definitions) = (types.root.clone(), types.definitions.clone());
     reshaper.reshape(&mut root)?;
-    for (definition, uses) in definitions.iter_mut().zip(model.uses()) {
+    for (definition, uses) in definitions.iter_mut().zip(types.uses()) {
         if uses > 0 {
             reshaper.reshape(&mut definition.body)?;
         }
     }
-    let mut lowered = model.with_types(root, definitions);
-    if !subset.any_root && !is_plain_object(model, &model.root) {
+    let mut lowered = types.with_types(root, definitions);
+    if !subset.any_root && !is_plain_object(types, &types.root) {
         reshaper.reshaping.wraps_root = true;
         lowered.root = Type::object([Field::new(VALUE, lowered.root)]);
     }
     Ok((lowered, reshaper.reshaping))
 }
 
-pub(super) fn is_plain_object(model: &Model, ty: &Type) -> bool {
+pub(super) fn is_plain_object(types: &TypeGraph, ty: &Type) -> bool {
     let is_struct = |object: &Object| !object.fields.is_empty() || object.is_closed();
-    !model.is_nullable(ty) && matches!(model.core(ty), Shape::Object(object) if is_struct(object))
+    !types.is_nullable(ty) && matches!(types.core(ty), Shape::Object(object) if is_struct(object))
 }
 
 struct Reshaper<'s> {
-    model: &'s Model,
+    types: &'s TypeGraph,
     subset: &'s SchemaSubset,
     reshaping: Reshaping,
 }
@@ -159,14 +164,14 @@ impl Reshaper<'_> {
     }
 
     fn look_alike(&self, a: &Type, b: &Type) -> bool {
-        if let (Shape::Object(a), Shape::Object(b)) = (self.model.core(a), self.model.core(b))
+        if let (Shape::Object(a), Shape::Object(b)) = (self.types.core(a), self.types.core(b))
             && a.entries().or(b.entries()).is_none()
         {
             let tags = |object| self.tags(object);
             return tags(a) == tags(b);
         }
         let may_be = |ty: &Type, kind: Kind| {
-            self.model
+            self.types
                 .any_arm(ty, &mut |shape| shape.takes(kind) || self.new_kind(shape) == Some(kind))
         };
         KINDS[1..].iter().any(|&kind| may_be(a, kind) && may_be(b, kind))
@@ -174,7 +179,7 @@ impl Reshaper<'_> {
 
     /// What tells one object from another: its keys, and its constants.
     fn tags<'o>(&self, object: &'o Object) -> BTreeSet<(&'o str, Option<String>)> {
-        let constant = |field: &Field| match self.model.core(&field.ty) {
+        let constant = |field: &Field| match self.types.core(&field.ty) {
             Shape::Choice(choice) => {
                 crate::tree::sole(&choice.variants).map(|variant| variant.json())
             }
@@ -199,7 +204,7 @@ impl Reshaper<'_> {
         let (mut pending, mut seen) = (vec![ty], BTreeSet::new());
         while let Some(ty) = pending.pop() {
             match ty.shape {
-                Shape::Ref(id) if seen.insert(id) => pending.push(&self.model.definitions[id].body),
+                Shape::Ref(id) if seen.insert(id) => pending.push(&self.types.definitions[id].body),
                 _ if self.new_kind(&ty.shape).is_some() => return true,
                 _ => pending.extend(ty.children()),
             }

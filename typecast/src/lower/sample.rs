@@ -7,7 +7,7 @@ use crate::validate::{Context, Validator};
 
 pub(crate) fn lower_value(context: Context<'_>, reshaping: Reshaping, root: Value<'_>) -> String {
     let mut writer = Writer { context, reshaping, validator: Validator::new(context) };
-    let json = writer.write(root, &context.model.root);
+    let json = writer.write(root, &context.types.root);
     if reshaping.wraps_root { object_of([(VALUE, json)]) } else { json }
 }
 
@@ -19,9 +19,9 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn write(&mut self, value: Value<'_>, ty: &'a Type) -> String {
-        let model = self.context.model;
-        match (model.core(ty), value.kind()) {
-            (_, Kind::Null) if model.is_nullable(ty) => value.compact(),
+        let types = self.context.types;
+        match (types.core(ty), value.kind()) {
+            (_, Kind::Null) if types.is_nullable(ty) => value.compact(),
             (Shape::Any, _) if self.reshaping.encodes_any => quote(&value.compact()),
             (Shape::Union(union), _) => {
                 match union.arms.iter().find(|arm| self.validator.fits(value, arm)) {

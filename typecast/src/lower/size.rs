@@ -2,7 +2,7 @@
 
 use typecast_providers::{References, SchemaSubset, SizeLimits};
 
-use crate::schema::{Model, SchemaError, Shape, Type};
+use crate::schema::{SchemaError, Shape, Type, TypeGraph};
 
 /// Bounds on a schema whose definitions are all written out, which can be exponentially larger.
 const MOST_NODES: usize = 100_000;
@@ -20,11 +20,11 @@ struct Size {
     is_recursive: bool,
 }
 
-pub(super) fn check(model: &Model, subset: &SchemaSubset) -> Result<(), SchemaError> {
+pub(super) fn check(types: &TypeGraph, subset: &SchemaSubset) -> Result<(), SchemaError> {
     if subset.references == References::Recursive && subset.size == SizeLimits::NONE {
         return Ok(());
     }
-    let size = measure(model, &model.root, &mut vec![None; model.definitions.len()], 0);
+    let size = measure(types, &types.root, &mut vec![None; types.definitions.len()], 0);
     if size.is_recursive && subset.references != References::Recursive {
         return Err(SchemaError("the schema is recursive".into()));
     }
@@ -42,14 +42,14 @@ pub(super) fn check(model: &Model, subset: &SchemaSubset) -> Result<(), SchemaEr
     }
 }
 
-fn measure(model: &Model, ty: &Type, known: &mut [Option<Size>], walked: usize) -> Size {
+fn measure(types: &TypeGraph, ty: &Type, known: &mut [Option<Size>], walked: usize) -> Size {
     let mut size = Size { nodes: 1, ..Size::default() };
     match &ty.shape {
         _ if walked > LONGEST_WALK => return Size { nodes: usize::MAX, ..size },
         Shape::Ref(id) => {
             if known[*id].is_none() {
                 known[*id] = Some(Size { is_recursive: true, ..size });
-                known[*id] = Some(measure(model, &model.definitions[*id].body, known, walked + 1));
+                known[*id] = Some(measure(types, &types.definitions[*id].body, known, walked + 1));
             }
             return known[*id].unwrap_or(size);
         }
@@ -61,7 +61,7 @@ fn measure(model: &Model, ty: &Type, known: &mut [Option<Size>], walked: usize) 
         Shape::Choice(choice) => size.enum_values = choice.variants.len(),
         _ => {}
     }
-    for child in ty.children().map(|child| measure(model, child, known, walked + 1)) {
+    for child in ty.children().map(|child| measure(types, child, known, walked + 1)) {
         size = Size {
             nodes: size.nodes.saturating_add(child.nodes),
             properties: size.properties.saturating_add(child.properties),

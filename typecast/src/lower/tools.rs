@@ -7,7 +7,7 @@ use typecast_providers::{Output, SchemaSubset, ToolCall, WireSchema};
 
 use super::reshape::is_plain_object;
 use super::{Lowered, lower, wire};
-use crate::schema::{Extra, Model, Object, SchemaError, Shape, Type};
+use crate::schema::{Extra, Object, SchemaError, Shape, Type, TypeGraph};
 use crate::tree::{Kind, list_of, quote, sole};
 
 pub(crate) struct Tools {
@@ -31,17 +31,20 @@ enum Frame {
 #[derive(PartialEq)]
 struct ToolsFor(SchemaSubset);
 
-pub(crate) fn tools(model: &Model, mut subset: SchemaSubset) -> Result<Arc<Tools>, SchemaError> {
+pub(crate) fn tools(
+    types: &TypeGraph,
+    mut subset: SchemaSubset,
+) -> Result<Arc<Tools>, SchemaError> {
     subset.any_root = true;
-    model.memo.get(ToolsFor(subset), || {
-        let lowered = lower(model, subset)?;
-        let model = &lowered.model;
-        let (variants, is_parallel) = match model.core(&model.root) {
+    types.memo.get(ToolsFor(subset), || {
+        let lowered = lower(types, subset)?;
+        let types = &lowered.types;
+        let (variants, is_parallel) = match types.core(&types.root) {
             Shape::List(item) => (&**item, true),
-            _ => (&model.root, false),
+            _ => (&types.root, false),
         };
         let (mut tools, mut names) = (Vec::new(), HashSet::new());
-        for (name, description, parameters, frame) in offers(model, variants)? {
+        for (name, description, parameters, frame) in offers(types, variants)? {
             let mut name: String = name
                 .chars()
                 .map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })
@@ -51,7 +54,7 @@ pub(crate) fn tools(model: &Model, mut subset: SchemaSubset) -> Result<Arc<Tools
                 name = format!("t{}_{name}", names.len());
             }
             tools.push((
-                WireSchema { description, ..wire(model, &parameters, &name, &subset)? },
+                WireSchema { description, ..wire(types, &parameters, &name, &subset)? },
                 frame,
             ));
             names.insert(name);
@@ -62,13 +65,13 @@ pub(crate) fn tools(model: &Model, mut subset: SchemaSubset) -> Result<Arc<Tools
 
 type Offer = (String, Option<String>, Type, Frame);
 
-fn offers(model: &Model, ty: &Type) -> Result<Vec<Offer>, SchemaError> {
+fn offers(types: &TypeGraph, ty: &Type) -> Result<Vec<Offer>, SchemaError> {
     let unnamed =
         || SchemaError("tools need an enum whose variants are tagged, or a list of one".into());
-    let description = model.layers(ty).find_map(|layer| layer.description.clone());
-    let object = match model.core(ty) {
+    let description = types.layers(ty).find_map(|layer| layer.description.clone());
+    let object = match types.core(ty) {
         Shape::Union(union) => {
-            let arms = union.arms.iter().map(|arm| offers(model, arm));
+            let arms = union.arms.iter().map(|arm| offers(types, arm));
             return Ok(arms.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
         }
         Shape::Choice(choice) => {
@@ -80,7 +83,7 @@ fn offers(model: &Model, ty: &Type) -> Result<Vec<Offer>, SchemaError> {
         Shape::Object(object) => object,
         _ => return Err(unnamed()),
     };
-    let tag = object.fields.iter().find_map(|field| match model.core(&field.ty) {
+    let tag = object.fields.iter().find_map(|field| match types.core(&field.ty) {
         Shape::Choice(choice) => {
             Some((field, sole(&choice.variants).filter(|v| v.kind == Kind::String)?))
         }
@@ -98,7 +101,7 @@ fn offers(model: &Model, ty: &Type) -> Result<Vec<Offer>, SchemaError> {
                 Frame::Tagged(format!("{}:{}", quote(&tag.name), variant.json())),
             )
         }
-        (_, Some(field)) if is_plain_object(model, &field.ty) => {
+        (_, Some(field)) if is_plain_object(types, &field.ty) => {
             (&field.name, field.ty.clone(), Frame::Keyed(quote(&field.name)))
         }
         (_, Some(field)) => (&field.name, ty.clone(), Frame::Whole),

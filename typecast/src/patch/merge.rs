@@ -34,7 +34,7 @@ impl Patch {
             .got(clip(reply.trim()))
         };
         let part = own.map(|reshaping| {
-            Judge { model: &self.model, reshaping, ..first }.read(reply, has_ended)
+            Judge { types: &self.types, reshaping, ..first }.read(reply, has_ended)
         });
         if !matches!(&part, Some(Ok(part)) if !has_other_keys(part) && !self.answers(part).is_empty())
         {

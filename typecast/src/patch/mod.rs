@@ -13,7 +13,7 @@ use self::unit::{is_list, key, type_at, unit};
 use crate::judge::Reading;
 use crate::path::{Path, Step};
 use crate::prompt::{Question, Subject};
-use crate::schema::{Field, Model, Shape, Type};
+use crate::schema::{Field, Shape, Type, TypeGraph};
 use crate::tree::{Kind, NodeId, Value};
 
 /// Past this, a list of questions is no shorter than the answer.
@@ -22,7 +22,7 @@ const MOST_SLOTS: usize = 100;
 pub(crate) struct Patch {
     slots: Vec<Slot>,
     /// An object with one field for each slot.
-    pub(crate) model: Model,
+    pub(crate) types: TypeGraph,
 }
 
 struct Slot {
@@ -51,13 +51,13 @@ enum Null {
 
 impl Patch {
     /// `None` if a fault lies at the root, so that the whole answer must be asked for.
-    pub(crate) fn plan(model: &Model, draft: &Reading) -> Option<Self> {
+    pub(crate) fn plan(types: &TypeGraph, draft: &Reading) -> Option<Self> {
         let (root, faults) = (draft.tree.root(), &draft.verdict.faults);
         let mut units = BTreeMap::<(Path, bool), Vec<usize>>::new();
         for (position, fault) in faults.iter().enumerate() {
             for target in &fault.targets {
-                let unit = unit(model, root, target, fault.issue.kind);
-                let is_spare = fault.surplus.is_some() && unit == *target && is_list(model, &unit);
+                let unit = unit(types, root, target, fault.issue.kind);
+                let is_spare = fault.surplus.is_some() && unit == *target && is_list(types, &unit);
                 (is_spare || !unit.0.is_empty()).then_some(())?;
                 units.entry((unit, is_spare)).or_default().push(position);
             }
@@ -81,18 +81,18 @@ impl Patch {
                 let ty = spare.answer_type();
                 (Target::Spare { list: list.id(), spare }, ty)
             } else {
-                target(model, root, &path)?
+                target(types, root, &path)?
             };
             let key = key(&path, is_spare, &mut keys);
             fields.push(Field::new(&key, ty));
             slots.push(Slot { key, path, target, faults: positions, hints: Vec::new() });
         }
         for slot in &mut slots {
-            slot.hints = hints(model, slot.faults.iter().map(|&position| &faults[position]));
+            slot.hints = hints(types, slot.faults.iter().map(|&position| &faults[position]));
         }
         Some(Self {
             slots,
-            model: model.with_types(Type::object(fields), model.definitions.clone()),
+            types: types.with_types(Type::object(fields), types.definitions.clone()),
         })
     }
 
@@ -155,11 +155,11 @@ impl Slot {
     }
 }
 
-fn target(model: &Model, root: Value<'_>, path: &Path) -> Option<(Target, Type)> {
+fn target(types: &TypeGraph, root: Value<'_>, path: &Path) -> Option<(Target, Type)> {
     let (last, way) = path.0.split_last()?;
-    let (parent, ty) = (root.at(&Path(way.to_vec()))?, type_at(model, &path.0)?);
-    let null = match (model.core(type_at(model, way)?), last) {
-        _ if model.any_arm(ty, &mut |shape| shape.takes(Kind::Null)) => Null::Allowed,
+    let (parent, ty) = (root.at(&Path(way.to_vec()))?, type_at(types, &path.0)?);
+    let null = match (types.core(type_at(types, way)?), last) {
+        _ if types.any_arm(ty, &mut |shape| shape.takes(Kind::Null)) => Null::Allowed,
         (Shape::Object(object), Step::Field(name)) if !object.field(name)?.is_required() => {
             Null::LeftOut
         }

@@ -4,19 +4,19 @@ use std::collections::HashSet;
 
 use crate::path::{Path, Step};
 use crate::report::IssueKind;
-use crate::schema::{Model, Shape, Type};
+use crate::schema::{Shape, Type, TypeGraph};
 use crate::tree::{Kind, Value};
 use crate::validate::Fault;
 
 /// The smallest part around `path` that can be asked for by itself: a field of a plain struct, or
 /// else the whole list item, map entry or union, so that no hybrid of two items arises.
-pub(super) fn unit(model: &Model, root: Value<'_>, path: &Path, kind: IssueKind) -> Path {
-    let (mut ty, mut value, mut unit) = (&model.root, root, Path::default());
+pub(super) fn unit(types: &TypeGraph, root: Value<'_>, path: &Path, kind: IssueKind) -> Path {
+    let (mut ty, mut value, mut unit) = (&types.root, root, Path::default());
     // A fault of the key itself is mended only with its object.
     let is_about_key =
         matches!(kind, IssueKind::RepeatedKey | IssueKind::UnknownKey | IssueKind::Key);
     for step in &path.0[..path.0.len().saturating_sub(usize::from(is_about_key))] {
-        let Some(inner) = model.child(ty, step) else { break };
+        let Some(inner) = types.child(ty, step) else { break };
         let child = value.child(step);
         if child.is_none() && !matches!((step, value.kind()), (Step::Field(_), Kind::Object)) {
             break;
@@ -30,12 +30,12 @@ pub(super) fn unit(model: &Model, root: Value<'_>, path: &Path, kind: IssueKind)
     unit
 }
 
-pub(super) fn type_at<'s>(model: &'s Model, steps: &[Step]) -> Option<&'s Type> {
-    steps.iter().try_fold(&model.root, |ty, step| model.child(ty, step))
+pub(super) fn type_at<'s>(types: &'s TypeGraph, steps: &[Step]) -> Option<&'s Type> {
+    steps.iter().try_fold(&types.root, |ty, step| types.child(ty, step))
 }
 
-pub(super) fn is_list(model: &Model, path: &Path) -> bool {
-    type_at(model, &path.0).is_some_and(|ty| matches!(model.core(ty), Shape::List(_)))
+pub(super) fn is_list(types: &TypeGraph, path: &Path) -> bool {
+    type_at(types, &path.0).is_some_and(|ty| matches!(types.core(ty), Shape::List(_)))
 }
 
 /// A name that tells the model which value is meant: `skills_3`, or `skills_to_drop`.
@@ -58,12 +58,12 @@ pub(super) fn key(path: &Path, is_spare: bool, taken: &mut HashSet<String>) -> S
 }
 
 /// The hints of the types that hold these faults.
-pub(crate) fn hints<'f>(model: &Model, faults: impl Iterator<Item = &'f Fault>) -> Vec<String> {
+pub(crate) fn hints<'f>(types: &TypeGraph, faults: impl Iterator<Item = &'f Fault>) -> Vec<String> {
     let mut hints = Vec::new();
     for target in faults.flat_map(|fault| &fault.targets) {
-        let ty = (0..=target.0.len()).rev().find_map(|length| type_at(model, &target.0[..length]));
+        let ty = (0..=target.0.len()).rev().find_map(|length| type_at(types, &target.0[..length]));
         for hint in
-            ty.into_iter().flat_map(|ty| model.layers(ty)).filter_map(|layer| layer.hint.as_ref())
+            ty.into_iter().flat_map(|ty| types.layers(ty)).filter_map(|layer| layer.hint.as_ref())
         {
             if !hints.contains(hint) {
                 hints.push(hint.clone());

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::defused;
 use crate::report::{Issue, one_line};
-use crate::schema::Model;
+use crate::schema::TypeGraph;
 use crate::tree::{Kind, Value, clip};
 
 pub(crate) const CUT_OFF: &str = "Answer with the JSON. Keep it short, and repeat nothing.";
@@ -44,7 +44,7 @@ pub(crate) fn whole(issues: &[Issue], unlisted: usize, hints: &[String]) -> Stri
 /// answer comes under the first one.
 pub(crate) fn patch(
     questions: &[Question<'_>],
-    schema: Option<&Model>,
+    schema: Option<&TypeGraph>,
     last_reply: Option<&Issue>,
 ) -> String {
     let mut lines = vec!["Part of your answer was wrong.".to_owned()];

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub(crate) use document::{Document, defused};
 pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, whole};
 
-use crate::schema::Model;
+use crate::schema::TypeGraph;
 
 /// The end of a first request. JSON modes demand that the user's turn says "JSON".
 pub(crate) const ASK: &str = "Answer with the JSON.";
@@ -18,8 +18,8 @@ struct Definitions;
 
 /// The same for every document of one schema, so that providers can cache it.
 pub(crate) fn system(
-    lowered: &Model,
-    wanted: &Model,
+    lowered: &TypeGraph,
+    wanted: &TypeGraph,
     instructions: &[String],
     tag: &str,
     has_tools: bool,

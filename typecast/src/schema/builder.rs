@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 
 use super::flatten::flatten;
-use super::{Definition, Extractable, Model, Rule, SchemaError, Shape, Type};
+use super::{Definition, Extractable, Rule, SchemaError, Shape, Type, TypeGraph};
 
 type Describe = fn(&mut Builder) -> Type;
 
@@ -71,19 +71,19 @@ impl Builder {
     /// The type that a JSON Schema describes, as [`Schema::from_json`](super::Schema::from_json)
     /// reads it.
     pub fn import(&mut self, json: &str) -> Type {
-        let model = match super::import::read(json) {
-            Ok(model) => model,
+        let types = match super::import::read(json) {
+            Ok(types) => types,
             Err(error) => return Type::mistaken(error.0),
         };
-        let (offset, mut root) = (self.definitions.len(), model.root);
+        let (offset, mut root) = (self.definitions.len(), types.root);
         root.adopt(offset);
-        for Definition { name, mut body } in model.definitions {
+        for Definition { name, mut body } in types.definitions {
             body.adopt(offset);
             self.definitions
                 .push(Definition { body, ..Definition::reserve(&name, &mut self.names) });
             self.describers.push(None);
         }
-        model.foreign.into_iter().fold(root, |root, foreign| root.rule(Rule::foreign(foreign)))
+        types.foreign.into_iter().fold(root, |root, foreign| root.rule(Rule::foreign(foreign)))
     }
 
     /// A fresh copy of a definition's body; `None` inside that very body.
@@ -100,7 +100,7 @@ impl Builder {
         Some(body)
     }
 
-    pub(super) fn finish(mut self, root: Type) -> Result<Model, SchemaError> {
+    pub(super) fn finish(mut self, root: Type) -> Result<TypeGraph, SchemaError> {
         let mut id = 0;
         while id < self.definitions.len() {
             if let Some(body) = self.expand(id) {
@@ -108,6 +108,6 @@ impl Builder {
             }
             id += 1;
         }
-        Model::new(root, self.definitions, true)
+        TypeGraph::new(root, self.definitions, true)
     }
 }

@@ -1,7 +1,7 @@
-//! Writes the typed model as JSON Schema, with its keys in the order of declaration.
+//! Writes the type graph as JSON Schema, with its keys in the order of declaration.
 
 use super::{
-    Choice, Constraint, Extra, Model, Object, Origin, Pattern, Restriction, Shape, Type, Unit,
+    Choice, Constraint, Extra, Object, Origin, Pattern, Restriction, Shape, Type, TypeGraph, Unit,
     Variant,
 };
 use crate::tree::{Kind, list_of, object_of, quote, sole};
@@ -45,7 +45,7 @@ impl Dialect for Standard {
 type Keywords = Vec<(&'static str, String)>;
 
 pub(crate) struct Exporter<'s> {
-    model: &'s Model,
+    types: &'s TypeGraph,
     dialect: &'s dyn Dialect,
     uses: Vec<usize>,
     /// The definitions that a `$ref` has named so far, in order.
@@ -53,12 +53,12 @@ pub(crate) struct Exporter<'s> {
 }
 
 impl<'s> Exporter<'s> {
-    pub(crate) fn new(model: &'s Model, dialect: &'s dyn Dialect) -> Self {
-        Self { model, dialect, uses: model.uses(), named: Vec::new() }
+    pub(crate) fn new(types: &'s TypeGraph, dialect: &'s dyn Dialect) -> Self {
+        Self { types, dialect, uses: types.uses(), named: Vec::new() }
     }
 
     pub(crate) fn document(self) -> String {
-        let root = &self.model.root;
+        let root = &self.types.root;
         self.document_of(root)
     }
 
@@ -66,12 +66,12 @@ impl<'s> Exporter<'s> {
         let mut keywords = Keywords::new();
         if !self.dialect.is_provider() {
             keywords.push(("$schema", quote("https://json-schema.org/draft/2020-12/schema")));
-            keywords.push(("title", quote(self.model.name())));
+            keywords.push(("title", quote(self.types.name())));
         }
         keywords.extend(self.keywords(root, 0));
         let mut definitions = Vec::new();
         while let Some(&id) = self.named.get(definitions.len()) {
-            let definition = &self.model.definitions[id];
+            let definition = &self.types.definitions[id];
             definitions.push((definition.name.as_str(), self.write(&definition.body, 1)));
         }
         if !definitions.is_empty() {
@@ -166,7 +166,7 @@ impl<'s> Exporter<'s> {
     }
 
     fn reference(&mut self, ty: &Type, id: usize, depth: usize) -> Keywords {
-        let definition = &self.model.definitions[id];
+        let definition = &self.types.definitions[id];
         let is_bare =
             self.dialect.is_provider() || ty.restrictions.is_empty() && ty.examples.is_empty();
         let is_handy = depth == 0 || self.uses[id] == 1 && depth < DEEPEST_INLINE;

@@ -1,6 +1,6 @@
 //! The keywords of a JSON Schema that [`Schema`](super::Schema) does not model.
 //!
-//! The typed model of such a schema accepts more than the schema does, and the jsonschema crate
+//! The type graph of such a schema accepts more than the schema does, and the jsonschema crate
 //! then judges the whole document.
 
 use super::SchemaError;

@@ -13,9 +13,9 @@ mod fix;
 mod flatten;
 mod foreign;
 mod format;
+mod graph;
 mod import;
 mod kind;
-mod model;
 mod names;
 mod notation;
 mod outline;
@@ -41,8 +41,8 @@ pub use fix::Fix;
 pub(crate) use fix::Mend;
 pub(crate) use foreign::Foreign;
 pub use format::Format;
+pub(crate) use graph::TypeGraph;
 pub use kind::Kind;
-pub(crate) use model::Model;
 pub use outline::Entry;
 pub use pattern::Pattern;
 pub(crate) use rule::Effect;
@@ -66,7 +66,7 @@ pub use crate::number::Number;
 /// # Ok::<(), typecast::SchemaError>(())
 /// ```
 #[derive(Clone)]
-pub struct Schema(pub(crate) Arc<Model>);
+pub struct Schema(pub(crate) Arc<TypeGraph>);
 
 /// Why a type or a JSON Schema cannot serve as a [`Schema`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

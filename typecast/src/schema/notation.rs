@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Choice, Constraint, DEEPEST_INLINE, Model, Object, Schema, Shape, Type, Unit};
+use super::{Choice, Constraint, DEEPEST_INLINE, Object, Schema, Shape, Type, TypeGraph, Unit};
 use crate::path::is_word;
 use crate::tree::quote;
 
@@ -13,10 +13,10 @@ impl fmt::Display for Schema {
     }
 }
 
-impl Model {
+impl TypeGraph {
     pub(crate) fn notation(&self) -> String {
         let mut writer =
-            Writer { model: self, uses: self.uses(), named: Vec::new(), level: 0, depth: 0 };
+            Writer { types: self, uses: self.uses(), named: Vec::new(), level: 0, depth: 0 };
         let mut text = writer.line("", &self.root, "");
         let mut written = 0;
         while let Some(&id) = writer.named.get(written) {
@@ -33,7 +33,7 @@ impl Model {
 }
 
 struct Writer<'s> {
-    model: &'s Model,
+    types: &'s TypeGraph,
     uses: Vec<usize>,
     /// The definitions that have been referred to by name so far.
     named: Vec<usize>,
@@ -124,13 +124,13 @@ impl<'s> Writer<'s> {
                 Phrase { has_alternatives: true, ..self.joined(union.arms.iter(), " | ") }
             }
             Shape::Ref(id) if self.uses[*id] == 1 && self.depth < DEEPEST_INLINE => {
-                self.phrase(&self.model.definitions[*id].body)
+                self.phrase(&self.types.definitions[*id].body)
             }
             Shape::Ref(id) => {
                 if std::mem::replace(&mut self.uses[*id], usize::MAX) != usize::MAX {
                     self.named.push(*id);
                 }
-                word(&self.model.definitions[*id].name)
+                word(&self.types.definitions[*id].name)
             }
         }
     }

@@ -1,6 +1,6 @@
 //! A schema as a flat list of paths.
 
-use super::{Constraint, Model, Origin, Shape, Type};
+use super::{Constraint, Origin, Shape, Type, TypeGraph};
 use crate::path::Step;
 
 /// One path of a [`Schema`](super::Schema), with all that is asked of the values there.
@@ -32,9 +32,9 @@ pub struct Entry {
     pub other_keywords: Option<String>,
 }
 
-pub(super) fn entries(model: &Model) -> Vec<Entry> {
+pub(super) fn entries(types: &TypeGraph) -> Vec<Entry> {
     let entry = |place: Place<'_>| {
-        let layers = model.layers(place.ty);
+        let layers = types.layers(place.ty);
         let constraints = |is_asserted: bool| {
             let kept = layers.clone().flat_map(|layer| {
                 layer.tightest(|r| (r.origin == Origin::Asserted) == is_asserted)
@@ -43,7 +43,7 @@ pub(super) fn entries(model: &Model) -> Vec<Entry> {
         };
         let descriptions: Vec<_> =
             layers.clone().filter_map(|l| l.description.as_deref()).collect();
-        let shape = model.core(place.ty);
+        let shape = types.core(place.ty);
         Entry {
             path: place.path,
             kind: shape.noun(),
@@ -52,7 +52,7 @@ pub(super) fn entries(model: &Model) -> Vec<Entry> {
                 _ => Vec::new(),
             },
             required: place.is_required,
-            nullable: model.is_nullable(place.ty),
+            nullable: types.is_nullable(place.ty),
             description: (!descriptions.is_empty()).then(|| descriptions.join("\n")),
             constraints: constraints(false),
             asserts: constraints(true),
@@ -60,7 +60,7 @@ pub(super) fn entries(model: &Model) -> Vec<Entry> {
             other_keywords: layers.clone().find_map(|layer| layer.unmodelled.clone()),
         }
     };
-    model.places().into_iter().map(entry).collect()
+    types.places().into_iter().map(entry).collect()
 }
 
 pub(crate) struct Place<'s> {
@@ -69,10 +69,10 @@ pub(crate) struct Place<'s> {
     is_required: bool,
 }
 
-impl Model {
+impl TypeGraph {
     pub(crate) fn places(&self) -> Vec<Place<'_>> {
         let mut walk = Walk {
-            model: self,
+            types: self,
             open: Vec::new(),
             opened: vec![0; self.definitions.len()],
             places: Vec::new(),
@@ -83,7 +83,7 @@ impl Model {
 }
 
 struct Walk<'s> {
-    model: &'s Model,
+    types: &'s TypeGraph,
     open: Vec<usize>,
     opened: Vec<u8>,
     places: Vec<Place<'s>>,
@@ -92,7 +92,7 @@ struct Walk<'s> {
 impl<'s> Walk<'s> {
     fn visit(&mut self, path: String, ty: &'s Type, is_required: bool) {
         self.places.push(Place { path: path.clone(), ty, is_required });
-        let definition = self.model.layers(ty).filter_map(|layer| match layer.shape {
+        let definition = self.types.layers(ty).filter_map(|layer| match layer.shape {
             Shape::Ref(id) => Some(id),
             _ => None,
         });
@@ -104,7 +104,7 @@ impl<'s> Walk<'s> {
             self.opened[id] += 1;
             self.open.push(id);
         }
-        match self.model.core(ty) {
+        match self.types.core(ty) {
             Shape::List(item) => self.visit(path + "[*]", item, true),
             Shape::Tuple { items, rest } => {
                 for (index, item) in items.iter().enumerate() {

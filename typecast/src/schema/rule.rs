@@ -91,7 +91,7 @@ impl Rule {
         Self { name: Some(name), effect: Effect::Tidy(Arc::new(run)), scope: Scope::Whole }
     }
 
-    /// An imported schema's keywords that the typed model lacks.
+    /// An imported schema's keywords that the type graph lacks.
     pub(super) fn foreign(foreign: super::Foreign) -> Self {
         let check = move |json: &str| {
             let violations = foreign.violations(json, 10).into_iter();

@@ -19,14 +19,14 @@ use crate::memo::FastMap;
 use crate::number::{Exact, is_json_number, is_plain_integer};
 use crate::path::Trail;
 use crate::report::IssueKind;
-use crate::schema::{Model, Shape, Type};
+use crate::schema::{Shape, Type, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Value};
 
 /// What stays the same for every value of one reply.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
-    pub(crate) model: &'a Model,
+    pub(crate) types: &'a TypeGraph,
     pub(crate) source: Option<&'a Source<'a>>,
     pub(crate) most_errors: usize,
     pub(crate) stage: Stage,
@@ -43,7 +43,7 @@ pub(crate) enum Stage {
 pub(crate) fn validate(context: Context<'_>, root: Value<'_>) -> Verdict {
     let mut validator = Validator::new(context);
     validator.is_quiet = false;
-    validator.check(root, &context.model.root, Trail::Root);
+    validator.check(root, &context.types.root, Trail::Root);
     validator.foreign(root);
     validator.verdict
 }
@@ -122,7 +122,7 @@ impl<'a> Validator<'a> {
     fn other_shape(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
         match (&ty.shape, value.kind()) {
             (Shape::Integer, Kind::Number) => self.integer(value, at),
-            (Shape::Ref(id), _) => self.check(value, &self.context.model.definitions[*id].body, at),
+            (Shape::Ref(id), _) => self.check(value, &self.context.types.definitions[*id].body, at),
             (Shape::Nullable(inner), _) => self.check(value, inner, at),
             (Shape::Union(union), _) => self.union(value, union, at),
             (Shape::List(item), Kind::List) => self.items(value, &[], item, at),
@@ -151,7 +151,7 @@ impl<'a> Validator<'a> {
         }
         self.verdict.wants_alignment = true;
         let is_whole = Exact::parse(value.json()).is_some_and(|number| number.is_whole());
-        (is_whole && !self.context.model.is_derived)
+        (is_whole && !self.context.types.is_derived)
             || self.fail(value, at, IssueKind::Type, || "must be an integer".into())
     }
 

@@ -67,7 +67,7 @@ impl<'a> Validator<'a> {
     }
 
     pub(super) fn foreign(&mut self, root: Value<'_>) {
-        let Some(foreign) = &self.context.model.foreign else { return };
+        let Some(foreign) = &self.context.types.foreign else { return };
         if root.descendants().any(|value| value.kind() == Kind::Numeral) {
             return;
         }
@@ -77,7 +77,7 @@ impl<'a> Validator<'a> {
         for (pointer, message) in foreign.violations(root.json(), self.context.most_errors) {
             let tokens =
                 pointer.split('/').skip(1).map(|t| t.replace("~1", "/").replace("~0", "~"));
-            let path = self.context.model.path_of(root, tokens);
+            let path = self.context.types.path_of(root, tokens);
             if !known.iter().any(|fault| fault.0.starts_with(&path.0)) {
                 let value = root.at(&path).unwrap_or(root);
                 self.record(|| Fault::new(path, IssueKind::Keyword, message).got(value));

@@ -3,7 +3,7 @@
 use super::{Fault, Validator, address, fault};
 use crate::path::Trail;
 use crate::report::IssueKind;
-use crate::schema::{Choice, Model, Object, Shape, Type, Union};
+use crate::schema::{Choice, Object, Shape, Type, TypeGraph, Union};
 use crate::tree::{Kind, Value, sole};
 
 #[derive(Clone, Copy)]
@@ -16,8 +16,8 @@ pub(super) enum Fit {
 impl<'a> Validator<'a> {
     pub(super) fn union(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
         // With one arm left, there is nothing to try out first.
-        let model = self.context.model;
-        if let Some(arm) = sole(union.arms.iter().filter(|arm| may_fit(model, value, arm))) {
+        let types = self.context.types;
+        if let Some(arm) = sole(union.arms.iter().filter(|arm| may_fit(types, value, arm))) {
             return self.check(value, arm, at);
         }
         match self.fit(value, union) {
@@ -35,9 +35,9 @@ impl<'a> Validator<'a> {
         if let Some(fit) = self.arms.get(&key) {
             return *fit;
         }
-        let model = self.context.model;
+        let types = self.context.types;
         // Under a foreign validator the arms accept too much to be counted.
-        let is_exclusive = union.is_exclusive && model.foreign.is_none();
+        let is_exclusive = union.is_exclusive && types.foreign.is_none();
         let mut fitting =
             (0..union.arms.len()).filter(|&index| self.fits(value, &union.arms[index]));
         let fit = match fitting.next() {
@@ -51,9 +51,9 @@ impl<'a> Validator<'a> {
 
     /// Records why no arm fits: the faults of the arm that was meant, if that is clear.
     fn explain(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
-        let model = self.context.model;
-        let objects: Vec<_> = union.arms.iter().filter_map(|arm| object(model, arm)).collect();
-        if let (Kind::Object, Some((name, choices))) = (value.kind(), shared_tag(model, &objects)) {
+        let types = self.context.types;
+        let objects: Vec<_> = union.arms.iter().filter_map(|arm| object(types, arm)).collect();
+        if let (Kind::Object, Some((name, choices))) = (value.kind(), shared_tag(types, &objects)) {
             let tag = value.get(name);
             if !tag.is_some_and(|tag| choices.iter().any(|choice| choice.holds(tag))) {
                 let expected = || fault::one_of(choices.iter().flat_map(|choice| &choice.variants));
@@ -68,13 +68,13 @@ impl<'a> Validator<'a> {
                 });
             }
         }
-        if let [arm] = meant_arms(model, value, union)[..] {
+        if let [arm] = meant_arms(types, value, union)[..] {
             self.check(value, arm, at);
             return false;
         }
         self.fail(value, at, IssueKind::Type, || {
             let mut options: Vec<_> =
-                union.arms.iter().take(20).map(|arm| summary(model, arm)).collect();
+                union.arms.iter().take(20).map(|arm| summary(types, arm)).collect();
             options.dedup();
             format!("must be {}", options.join(", or "))
         })
@@ -82,11 +82,11 @@ impl<'a> Validator<'a> {
 }
 
 /// False if a glance at the value's kind, or at its tag, rules the arm out.
-fn may_fit(model: &Model, value: Value<'_>, arm: &Type) -> bool {
-    model.layers(arm).any(|layer| match &layer.shape {
+fn may_fit(types: &TypeGraph, value: Value<'_>, arm: &Type) -> bool {
+    types.layers(arm).any(|layer| match &layer.shape {
         Shape::Object(object) if value.kind() == Kind::Object => {
             let first = object.fields.first().filter(|field| field.is_required());
-            let tag = first.and_then(|field| Some((field, constant(model, &field.ty)?)));
+            let tag = first.and_then(|field| Some((field, constant(types, &field.ty)?)));
             tag.is_none_or(|(field, tag)| value.get(&field.name).is_none_or(|v| tag.holds(v)))
         }
         Shape::Choice(choice) => choice.holds(value),
@@ -98,11 +98,11 @@ fn may_fit(model: &Model, value: Value<'_>, arm: &Type) -> bool {
 /// The arms that `value` most resembles. Alignment tries only these, so that a fault in one arm
 /// never turns a value into another.
 pub(crate) fn meant_arms<'s>(
-    model: &'s Model,
+    types: &'s TypeGraph,
     value: Value<'_>,
     union: &'s Union,
 ) -> Vec<&'s Type> {
-    let scores: Vec<_> = union.arms.iter().map(|arm| resemblance(model, value, arm)).collect();
+    let scores: Vec<_> = union.arms.iter().map(|arm| resemblance(types, value, arm)).collect();
     let best = scores.iter().max();
     union
         .arms
@@ -131,11 +131,11 @@ enum Tag {
     Exact,
 }
 
-fn resemblance(model: &Model, value: Value<'_>, arm: &Type) -> Resemblance {
+fn resemblance(types: &TypeGraph, value: Value<'_>, arm: &Type) -> Resemblance {
     let mut best = Resemblance::Unlike;
-    model.any_arm(arm, &mut |shape| {
+    types.any_arm(arm, &mut |shape| {
         best = best.max(match shape {
-            Shape::Object(object) if value.kind() == Kind::Object => keys(model, value, object),
+            Shape::Object(object) if value.kind() == Kind::Object => keys(types, value, object),
             Shape::Choice(choice) if tag(choice, value) < Tag::Fallback => Resemblance::Unlike,
             shape if shape.takes(value.kind()) => Resemblance::SameKind,
             _ => Resemblance::Unlike,
@@ -145,12 +145,12 @@ fn resemblance(model: &Model, value: Value<'_>, arm: &Type) -> Resemblance {
     best
 }
 
-fn keys(model: &Model, value: Value<'_>, object: &Object) -> Resemblance {
+fn keys(types: &TypeGraph, value: Value<'_>, object: &Object) -> Resemblance {
     let (mut tags, mut declared) = (None, 0);
     for (key, member) in value.members() {
         let field = object.similar(&key.text()).map(|position| &object.fields[position]);
         declared += usize::from(field.is_some() || object.entries().is_some());
-        if let Some(choice) = field.and_then(|field| constant(model, &field.ty)) {
+        if let Some(choice) = field.and_then(|field| constant(types, &field.ty)) {
             tags = Some(tags.unwrap_or(Tag::Exact).min(tag(choice, member)));
         }
     }
@@ -166,32 +166,35 @@ fn tag(choice: &Choice, value: Value<'_>) -> Tag {
     }
 }
 
-fn constant<'s>(model: &'s Model, ty: &'s Type) -> Option<&'s Choice> {
-    match model.core(ty) {
+fn constant<'s>(types: &'s TypeGraph, ty: &'s Type) -> Option<&'s Choice> {
+    match types.core(ty) {
         Shape::Choice(choice) if choice.variants.len() == 1 => Some(choice),
         _ => None,
     }
 }
 
-fn object<'s>(model: &'s Model, ty: &'s Type) -> Option<&'s Object> {
-    match model.core(ty) {
+fn object<'s>(types: &'s TypeGraph, ty: &'s Type) -> Option<&'s Object> {
+    match types.core(ty) {
         Shape::Object(object) => Some(object),
         _ => None,
     }
 }
 
 /// The field that is a constant in every one of `objects`, with those constants.
-fn shared_tag<'s>(model: &'s Model, objects: &[&'s Object]) -> Option<(&'s str, Vec<&'s Choice>)> {
+fn shared_tag<'s>(
+    types: &'s TypeGraph,
+    objects: &[&'s Object],
+) -> Option<(&'s str, Vec<&'s Choice>)> {
     objects.get(1)?.fields.iter().find_map(|field| {
-        let choices = objects.iter().map(|object| constant(model, &object.field(&field.name)?.ty));
+        let choices = objects.iter().map(|object| constant(types, &object.field(&field.name)?.ty));
         Some((field.name.as_str(), choices.collect::<Option<_>>()?))
     })
 }
 
-fn summary(model: &Model, arm: &Type) -> String {
-    let constraints = model.layers(arm).flat_map(|layer| layer.tightest(|r| r.is_declared()));
+fn summary(types: &TypeGraph, arm: &Type) -> String {
+    let constraints = types.layers(arm).flat_map(|layer| layer.tightest(|r| r.is_declared()));
     let constraint = sole(constraints).map(|r| r.constraint.to_string());
-    match model.core(arm) {
+    match types.core(arm) {
         Shape::Choice(choice) => fault::one_of(choice.variants.iter()).replacen("must be ", "", 1),
         Shape::Object(object) if !object.fields.is_empty() => {
             let names: Vec<_> = object.asked().take(8).map(|field| field.name.as_str()).collect();

@@ -1,6 +1,6 @@
-//! Reads a JSON Schema into the typed model.
+//! Reads a JSON Schema into the type graph.
 //!
-//! What the model cannot hold is left to [`Foreign`], so the model may accept more than the
+//! What the graph cannot hold is left to [`Foreign`], so the graph may accept more than the
 //! schema does, and never less.
 
 mod combine;
@@ -9,7 +9,7 @@ mod shape;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Definition, Foreign, Model, SchemaError, Shape, Type};
+use super::{Definition, Foreign, SchemaError, Shape, Type, TypeGraph};
 use crate::path::{Step, Trail};
 use crate::scan::scan;
 use crate::tree::{Kind, NodeId, Value, clip, object_of};
@@ -17,7 +17,7 @@ use crate::tree::{Kind, NodeId, Value, clip, object_of};
 pub(super) const REMOTE: &str =
     "remote references are never fetched; copy what this one names into `$defs`";
 
-pub(super) fn read(json: &str) -> Result<Model, SchemaError> {
+pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
     let json = json.strip_prefix('\u{feff}').unwrap_or(json);
     let tree = scan(json, 128).map_err(|error| {
         SchemaError(format!("the schema is not JSON: {}", error.describe(json)))
@@ -36,7 +36,10 @@ pub(super) fn read(json: &str) -> Result<Model, SchemaError> {
 
     let unmodelled: Vec<_> = reader.unmodelled.iter().map(|word| format!("`{word}`")).collect();
     let foreign = (!unmodelled.is_empty()).then(|| Foreign::new(document, &unmodelled.join(", ")));
-    Ok(Model { foreign: foreign.transpose()?, ..Model::new(root, reader.definitions, false)? })
+    Ok(TypeGraph {
+        foreign: foreign.transpose()?,
+        ..TypeGraph::new(root, reader.definitions, false)?
+    })
 }
 
 struct Reader<'t> {

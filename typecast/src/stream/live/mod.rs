@@ -15,7 +15,7 @@ use self::lists::Lists;
 use super::preamble::{Finding, Preamble};
 use crate::lower::{Reshaping, VALUE};
 use crate::scan::{Flaw, Scanner};
-use crate::schema::{Model, Shape};
+use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Tree, Value};
 use crate::{Limits, Schema};
@@ -85,7 +85,7 @@ impl Live {
         }
     }
 
-    fn model(&self) -> &Model {
+    fn types(&self) -> &TypeGraph {
         &self.schema.0
     }
 
@@ -118,11 +118,11 @@ impl Live {
         self.reply.tree.text += chunk;
         let mut is_revised = false;
         loop {
-            let (model, Reply { tree, lists, preamble, phase, reshaping, .. }) =
+            let (types, Reply { tree, lists, preamble, phase, reshaping, .. }) =
                 (&*self.schema.0, &mut self.reply);
             let Phase::Scanning(scanner) = phase else {
                 let is_seeking = matches!(phase, Phase::Seeking);
-                match preamble.advance(&tree.text, |c| is_seeking && opens(model, *reshaping, c)) {
+                match preamble.advance(&tree.text, |c| is_seeking && opens(types, *reshaping, c)) {
                     Finding::Start(at) => {
                         *phase = Phase::Scanning(Scanner::new(self.limits.depth).starting_at(at))
                     }
@@ -152,7 +152,7 @@ impl Live {
     /// `{name}` in a sentence does not, nor does an echo of the input.
     fn resembles_answer(&self) -> bool {
         let root = self.reply.tree.root();
-        match self.model().core(&self.model().root) {
+        match self.types().core(&self.types().root) {
             Shape::Object(object)
                 if !object.fields.is_empty() && !self.reply.reshaping.wraps_root =>
             {
@@ -180,7 +180,7 @@ impl Live {
     }
 }
 
-fn opens(model: &Model, reshaping: Reshaping, c: char) -> bool {
+fn opens(types: &TypeGraph, reshaping: Reshaping, c: char) -> bool {
     let kind = match c {
         '{' => Kind::Object,
         '[' => Kind::List,
@@ -188,7 +188,7 @@ fn opens(model: &Model, reshaping: Reshaping, c: char) -> bool {
     };
     match reshaping.wraps_root {
         true => kind == Kind::Object,
-        false => model.any_arm(&model.root, &mut |shape| shape.takes(kind)),
+        false => types.any_arm(&types.root, &mut |shape| shape.takes(kind)),
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Place<'a> {
 impl<'a> Place<'a> {
     /// Nothing below a union is reached, since its arm may still change.
     pub(crate) fn step(self, step: Step<&str>) -> Option<Self> {
-        let ty = self.live.model().child(self.ty, &step)?;
+        let ty = self.live.types().child(self.ty, &step)?;
         let value = match step {
             Step::Index(index) => {
                 let id = *self.live.reply.lists.items(self.value).get(index)?;
@@ -41,7 +41,7 @@ impl<'a> Place<'a> {
 
     /// Whether a function of the user's, and not the field's own type, decodes the value.
     pub(crate) fn has_own_decoder(&self) -> bool {
-        self.live.model().layers(self.ty).any(|layer| layer.has_own_decoder)
+        self.live.types().layers(self.ty).any(|layer| layer.has_own_decoder)
     }
 
     fn note<R>(&self, change: impl FnOnce(&mut Seen) -> R) -> R {
@@ -67,7 +67,7 @@ impl<'a> Place<'a> {
         }
         let source = self.live.source.as_deref();
         let judge = Judge {
-            model: self.live.model(),
+            types: self.live.types(),
             source,
             alignment: Alignment::Strict,
             limits: *limits,
@@ -83,7 +83,7 @@ impl<'a> Place<'a> {
 
     pub(crate) fn text(&self) -> Option<Cow<'a, str>> {
         let is_text = self.value.kind() == Kind::String
-            && matches!(self.live.model().core(self.ty), Shape::String);
+            && matches!(self.live.types().core(self.ty), Shape::String);
         is_text.then(|| {
             let (last_text, this) = (&self.live.looks.last_text, self.value.id().0 + 1);
             if last_text.load(Relaxed) != this {
@@ -97,13 +97,13 @@ impl<'a> Place<'a> {
 
 impl Live {
     pub(crate) fn root(&self) -> Option<Place<'_>> {
-        Some(Place { live: self, value: self.reply.answer()?, ty: &self.model().root })
+        Some(Place { live: self, value: self.reply.answer()?, ty: &self.types().root })
     }
 
     pub(crate) fn newly_closed(&mut self) -> Vec<(String, Json)> {
         let (mut closed, (mut member, mut item)) = (Vec::new(), self.told);
         let Some(root) = self.root() else { return closed };
-        let is_struct = matches!(self.model().core(root.ty), Shape::Object(object) if !object.fields.is_empty());
+        let is_struct = matches!(self.types().core(root.ty), Shape::Object(object) if !object.fields.is_empty());
         let parts: Vec<_> = if is_struct {
             let keys = root.value.members().skip(member).map(|(key, _)| key.text());
             keys.map(|key| {

@@ -1,10 +1,10 @@
-//! The inside of a schema, and the questions that the stages ask of it.
+//! A root type with the definitions that it refers to, and the questions that the stages ask of it.
 
 use super::{Definition, Foreign, SchemaError, Shape, Type};
 use crate::path::{Path, Step};
 use crate::tree::{Kind, Value};
 
-pub(crate) struct Model {
+pub(crate) struct TypeGraph {
     pub(crate) root: Type,
     pub(crate) definitions: Vec<Definition>,
     /// Whether serde's integer types will decode the answer, and so refuse `3.0`.
@@ -15,23 +15,23 @@ pub(crate) struct Model {
     pub(crate) memo: crate::memo::Memo,
 }
 
-impl Model {
+impl TypeGraph {
     /// Checks what the later stages rely on.
     pub(crate) fn new(
         root: Type,
         definitions: Vec<Definition>,
         is_derived: bool,
     ) -> Result<Self, SchemaError> {
-        let model = Self { root, definitions, is_derived, foreign: None, memo: Default::default() };
-        let bodies = model.definitions.iter().map(|definition| &definition.body);
-        let mut pending: Vec<_> = bodies.chain([&model.root]).collect();
+        let types = Self { root, definitions, is_derived, foreign: None, memo: Default::default() };
+        let bodies = types.definitions.iter().map(|definition| &definition.body);
+        let mut pending: Vec<_> = bodies.chain([&types.root]).collect();
         while let Some(ty) = pending.pop() {
             ty.check()?;
             pending.extend(ty.children());
         }
-        let mut lengths = vec![None; model.definitions.len()];
-        for (id, definition) in model.definitions.iter().enumerate() {
-            model.chain_length(&Type::new(Shape::Ref(id)), 0, &mut lengths).ok_or_else(|| {
+        let mut lengths = vec![None; types.definitions.len()];
+        for (id, definition) in types.definitions.iter().enumerate() {
+            types.chain_length(&Type::new(Shape::Ref(id)), 0, &mut lengths).ok_or_else(|| {
                 SchemaError(format!(
                     "`{}` leads back to itself, or through over {LONGEST_CHAIN} references and \
                      unions, with no list or object between",
@@ -39,10 +39,10 @@ impl Model {
                 ))
             })?;
         }
-        Ok(model)
+        Ok(types)
     }
 
-    /// A model of types that were made from this one's.
+    /// A graph of types that were made from this one's.
     pub(crate) fn with_types(&self, root: Type, definitions: Vec<Definition>) -> Self {
         Self {
             root,
