@@ -4,7 +4,8 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use crate::report::IssueKind;
-use crate::schema::{TypeGraph, decoder, reason};
+use crate::rules::{decoder, message_without_position};
+use crate::schema::TypeGraph;
 use crate::tree::Value;
 use crate::validate::Fault;
 
@@ -22,6 +23,8 @@ pub(crate) fn decode<T: DeserializeOwned>(
         });
         let path = types.path_of(root, tokens);
         let value = root.at(&path).unwrap_or(root);
-        Fault::new(path, IssueKind::Decode, reason(error.inner())).got(value).into()
+        Fault::new(path, IssueKind::Decode, message_without_position(error.inner()))
+            .got(value)
+            .into()
     })
 }

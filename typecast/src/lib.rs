@@ -42,6 +42,7 @@ mod memo;
 mod number;
 mod path;
 pub mod report;
+mod rules;
 pub mod schema;
 mod source;
 mod spelling;
@@ -49,6 +50,7 @@ mod tree;
 
 // The stages, in the order in which data flows.
 mod extractable;
+mod json_schema;
 
 mod lower;
 

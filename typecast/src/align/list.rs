@@ -7,7 +7,8 @@ use super::wrapper::is_schema_echo;
 use super::{Aligner, Leeway, rescan};
 use crate::path::Trail;
 use crate::report::ChangeKind;
-use crate::schema::{Constraint, Mend, Shape, Type, Unit};
+use crate::rules::FixKind;
+use crate::schema::{Constraint, Shape, Type, Unit};
 use crate::tree::{Edits, Joiner, Kind, Value};
 use crate::validate::repeats;
 
@@ -82,7 +83,7 @@ impl<'a> Aligner<'a> {
         items: &[Value<'_>],
         ty: &Type,
     ) -> BTreeMap<usize, ChangeKind> {
-        let keeps_first = ty.fixes.iter().any(|fix| matches!(fix.0, Mend::KeepFirst));
+        let keeps_first = ty.fixes.iter().any(|fix| matches!(fix.0, FixKind::KeepFirst));
         let groups = declared(ty).flat_map(|constraint| match constraint {
             Constraint::Unique { key, ignore_case } => repeats(list, key.as_deref(), *ignore_case),
             _ => Vec::new(),
@@ -112,7 +113,7 @@ fn surplus(
     ty: &Type,
 ) -> Option<Vec<usize>> {
     let rank = ty.fixes.iter().find_map(|fix| match &fix.0 {
-        Mend::Cut(rank) => Some(rank),
+        FixKind::Cut(rank) => Some(rank),
         _ => None,
     })?;
     let maxima = declared(ty).filter_map(|constraint| match constraint {

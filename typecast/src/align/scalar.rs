@@ -4,12 +4,13 @@ use super::Aligner;
 use crate::number::{Exact, is_json_number, is_plain_integer};
 use crate::path::Trail;
 use crate::report::ChangeKind;
-use crate::schema::{Choice, Mend, Shape, Type};
+use crate::rules::FixKind;
+use crate::schema::{Choice, Shape, Type};
 use crate::tree::{Kind, Value, quote};
 
 impl Aligner<'_> {
     pub(super) fn scalar(&mut self, value: Value<'_>, ty: &Type, at: Trail<'_>) {
-        let is_trimmed = ty.fixes.iter().any(|fix| matches!(fix.0, Mend::Trim));
+        let is_trimmed = ty.fixes.iter().any(|fix| matches!(fix.0, FixKind::Trim));
         let trimmed = value.as_str().filter(|text| is_trimmed && text.trim() != text);
         let trimmed = trimmed.map(|text| (quote(text.trim()), ChangeKind::Trimmed));
         let coerced = || coerce(value, &ty.shape).filter(|(json, _)| json != value.json());

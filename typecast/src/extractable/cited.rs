@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::Extractable;
+use crate::rules::Author;
 use crate::schema::{Builder, Constraint, Field, Kind, Presence, Rule, Tidy, Type};
 
 /// A value with the words of the source that support it.
@@ -43,7 +44,7 @@ impl<T: Extractable> Extractable for Cited<T> {
         let mut locate = Rule::tidy("", |cited: &mut Cited<Box<RawValue>>, tidy: &mut Tidy<'_>| {
             cited.span = tidy.source.and_then(|source| source.find(&cited.quote));
         });
-        locate.name = None;
+        locate.author = Author::Library;
         Type::object([Field::new("quote", quote), Field::new("value", builder.of::<T>()), span])
             .rule(locate)
     }

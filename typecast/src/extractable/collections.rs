@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Extractable;
+use crate::rules::decoder;
 use crate::scan::scan;
-use crate::schema::{Builder, Constraint, Kind, Rule, Type, Unit, decoder};
+use crate::schema::{Builder, Constraint, Kind, Rule, Type, Unit};
 
 /// Each row is a type with its generics, its kind and its schema. serde's own bounds on the type
 /// come in through the bound on `Self`.

@@ -6,8 +6,8 @@ use crate::align::Alignment;
 use crate::lower::Reshaping;
 use crate::path::Path;
 use crate::report::{Change, ChangeKind, Issue, IssueKind};
+use crate::rules::{Author, Effect, Rule, Tidy, message_without_position};
 use crate::scan::scan;
-use crate::schema::{Effect, Rule, Tidy, reason};
 use crate::tree::{Edits, Tree, Value};
 use crate::validate::{Fault, Stage};
 
@@ -49,7 +49,7 @@ impl Judge<'_> {
             notes.extend(
                 context.notes.into_iter().map(|note| Issue::new(&path, IssueKind::Note, note)),
             );
-            if rule.name.is_some() && !after.root().equals(before.root()) {
+            if rule.author != Author::Library && !after.root().equals(before.root()) {
                 differs = true;
                 let [before, after] = [&before, &after].map(|tree| Some(tree.root().excerpt()));
                 reading.changes.push(Change::new(&path, ChangeKind::Tidied, before, after));
@@ -71,8 +71,9 @@ impl Judge<'_> {
         path: &Path,
     ) -> Result<Tree, Box<Fault>> {
         let Effect::Tidy(tidy) = &rule.effect else { return self.rescan(value.compact(), path) };
-        let json = tidy(&rule.subject(value), context)
-            .map_err(|error| Fault::new(path.clone(), IssueKind::Decode, reason(&error)))?;
+        let json = tidy(&rule.subject(value), context).map_err(|error| {
+            Fault::new(path.clone(), IssueKind::Decode, message_without_position(&error))
+        })?;
         let own = self.rescan(json, path)?;
         // A flattened type shares its object with others.
         let mut others = Edits::default();

@@ -1,8 +1,10 @@
 //! Which constraints a provider is sent.
 
-use typecast_providers::{Patterns, References, SchemaSubset};
+use typecast_providers::{References, SchemaSubset};
 
-use crate::schema::{Constraint, Dialect, Number, Pattern, Restriction, Shape, Type, Unit};
+use super::pattern::lower_pattern;
+use crate::json_schema::Dialect;
+use crate::schema::{Constraint, Number, Pattern, Restriction, Shape, Type, Unit};
 
 impl Dialect for SchemaSubset {
     fn admit(&self, ty: &Type, restriction: &Restriction) -> Option<Constraint> {
@@ -86,10 +88,5 @@ fn grammar<'t>(subset: &SchemaSubset, ty: &'t Type) -> Option<(&'t Constraint, C
 }
 
 fn spelling(subset: &SchemaSubset, pattern: &Pattern) -> Option<Constraint> {
-    let pattern = match subset.patterns {
-        Patterns::None => None,
-        Patterns::Plain => pattern.plain().map(Pattern::new),
-        Patterns::Any => pattern.is_portable().then(|| pattern.clone()),
-    };
-    pattern.map(Constraint::Pattern)
+    lower_pattern(pattern, subset.patterns).map(Constraint::Pattern)
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use typecast_providers::{Mode, SchemaSubset, Transport};
 
 use super::lower;
+use crate::json_schema::Dialect;
 use crate::scan::indent;
-use crate::schema::{Dialect, Origin, Schema, SchemaError, Shape, TypeGraph};
+use crate::schema::{Origin, Schema, SchemaError, Shape, TypeGraph};
 
 /// A [`Schema`] as one model of one provider gets it. `Display` explains it.
 ///

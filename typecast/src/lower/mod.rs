@@ -5,6 +5,7 @@
 
 mod dialect;
 mod explain;
+mod pattern;
 mod reshape;
 mod sample;
 mod size;
@@ -18,7 +19,8 @@ use serde_json::value::RawValue;
 pub(crate) use tools::{Tools, tools};
 use typecast_providers::{SchemaSubset, WireSchema};
 
-use crate::schema::{Exporter, SchemaError, Type, TypeGraph};
+use crate::json_schema::Exporter;
+use crate::schema::{SchemaError, Type, TypeGraph};
 
 pub(crate) const KEY: &str = "key";
 pub(crate) const VALUE: &str = "value";

@@ -2,6 +2,7 @@
 
 mod document;
 mod feedback;
+mod notation;
 
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 
 use super::flatten::flatten;
-use super::{Definition, Extractable, Rule, SchemaError, Shape, Type, TypeGraph};
+use super::{Definition, Extra, Extractable, Object, Rule, SchemaError, Shape, Type, TypeGraph};
 
 type Describe = fn(&mut Builder) -> Type;
 
@@ -65,25 +65,22 @@ impl Builder {
     /// One object with the keys of all `parts`, as `#[serde(flatten)]` reads it.
     pub fn flatten(&mut self, parts: impl IntoIterator<Item = Type>) -> Type {
         flatten(parts.into_iter().collect(), &mut |id| self.expand(id))
-            .unwrap_or_else(Type::mistaken)
+            .unwrap_or_else(Type::invalid)
     }
 
-    /// The type that a JSON Schema describes, as [`Schema::from_json`](super::Schema::from_json)
-    /// reads it.
-    pub fn import(&mut self, json: &str) -> Type {
-        let types = match super::import::read(json) {
-            Ok(types) => types,
-            Err(error) => return Type::mistaken(error.0),
-        };
-        let (offset, mut root) = (self.definitions.len(), types.root);
-        root.adopt(offset);
-        for Definition { name, mut body } in types.definitions {
-            body.adopt(offset);
-            self.definitions
-                .push(Definition { body, ..Definition::reserve(&name, &mut self.names) });
+    /// Takes in the definitions of another graph, and returns its root.
+    pub(crate) fn adopt(&mut self, other: TypeGraph) -> Type {
+        let offset = self.definitions.len();
+        for Definition { name, mut body } in other.definitions {
+            adopt(&mut body, offset);
+            let reserved = Definition::reserve(&name, &mut self.names);
+            self.definitions.push(Definition { body, ..reserved });
             self.describers.push(None);
         }
-        types.foreign.into_iter().fold(root, |root, foreign| root.rule(Rule::foreign(foreign)))
+        let mut root = other.root;
+        adopt(&mut root, offset);
+        root.rules.extend(other.external.map(Rule::external));
+        root
     }
 
     /// A fresh copy of a definition's body; `None` inside that very body.
@@ -109,5 +106,18 @@ impl Builder {
             id += 1;
         }
         TypeGraph::new(root, self.definitions, true)
+    }
+}
+
+/// Makes an imported type part of a derived schema whose own definitions end at `offset`.
+fn adopt(ty: &mut Type, offset: usize) {
+    match &mut ty.shape {
+        Shape::Ref(id) => *id += offset,
+        // serde would lose other keys without a word.
+        Shape::Object(Object { extra: extra @ Extra::Tolerated, .. }) => *extra = Extra::Dropped,
+        _ => {}
+    }
+    for child in ty.children_mut() {
+        adopt(child, offset);
     }
 }

@@ -131,12 +131,12 @@ impl Constraint {
         }
     }
 
-    pub(super) fn mistake(&self) -> Option<String> {
+    pub(crate) fn error(&self) -> Option<String> {
         match self {
             Self::MultipleOf(divisor) if !divisor.exact().is_some_and(|d| d.is_divisor()) => {
                 Some(format!("a multiple must be positive and of at most 19 digits, not {divisor}"))
             }
-            Self::Pattern(pattern) => pattern.mistake(),
+            Self::Pattern(pattern) => pattern.error(),
             _ => self
                 .bound()
                 .filter(|bound| bound.exact().is_none())

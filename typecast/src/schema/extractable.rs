@@ -1,6 +1,7 @@
 use serde::de::DeserializeOwned;
 
-use super::{Builder, Kind, Type};
+use super::{Builder, FieldPath, Kind, Type};
+use crate::path::Step;
 
 /// A type that can be extracted from text. Derive it beside serde's `Deserialize`.
 ///
@@ -35,4 +36,18 @@ pub trait Extractable: DeserializeOwned + 'static {
 
     /// Adds the type to `builder`, and returns what stands for it.
     fn describe(builder: &mut Builder) -> Type;
+}
+
+impl<R, T: Extractable> FieldPath<R, T> {
+    /// The field `rust_name`. The accessor is never called: it makes the compiler check the name.
+    #[doc(hidden)]
+    #[inline]
+    pub fn field<U>(self, rust_name: &str, _: fn(&T) -> &U) -> FieldPath<R, U> {
+        let name = rust_name.strip_prefix("r#").unwrap_or(rust_name);
+        let is_known = match T::KIND {
+            Kind::Struct(fields) => fields.iter().any(|(field, _)| *field == name),
+            _ => false,
+        };
+        self.then(T::KIND.key(name).map(Step::Field), is_known)
+    }
 }

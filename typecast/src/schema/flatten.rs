@@ -1,13 +1,14 @@
 //! Merges objects into one. A union among them becomes a union of merged objects.
 
 use super::{Extra, Field, Object, Shape, Type};
+use crate::rules::Scope;
 
 const MOST_ARMS: usize = 1024;
 
 /// Gives a definition's body, or `None` if that would never end.
 type Expand<'a> = dyn FnMut(usize) -> Option<Type> + 'a;
 
-pub(super) fn flatten(parts: Vec<Type>, expand: &mut Expand<'_>) -> Result<Type, String> {
+pub(crate) fn flatten(parts: Vec<Type>, expand: &mut Expand<'_>) -> Result<Type, String> {
     let mut combinations = vec![Vec::new()];
     for part in parts {
         let objects = objects(part, expand, 0)?;
@@ -29,8 +30,8 @@ pub(super) fn flatten(parts: Vec<Type>, expand: &mut Expand<'_>) -> Result<Type,
 /// The objects that `part` can contribute, each with the rules of the types around it.
 fn objects(mut part: Type, expand: &mut Expand<'_>, depth: usize) -> Result<Vec<Type>, String> {
     const ENDLESS: &str = "a type is flattened into itself";
-    if let Some(mistake) = part.mistake {
-        return Err(mistake);
+    if let Some(error) = part.error {
+        return Err(error);
     }
     if !part.restrictions.is_empty() {
         return Err("a flattened type cannot have constraints of its own".into());
@@ -83,7 +84,7 @@ fn merge(parts: Vec<Type>) -> Type {
         Extra::Entries { .. } => 3,
     });
     let rules = objects().flat_map(|(part, object)| {
-        part.rules.iter().map(|rule| rule.clone().within(object, &fields))
+        part.rules.iter().map(|rule| rule.clone().within(scope(object, &fields)))
     });
     let descriptions: Vec<_> =
         parts.iter().filter_map(|part| part.description.as_deref()).collect();
@@ -95,4 +96,11 @@ fn merge(parts: Vec<Type>) -> Type {
             extra.cloned().unwrap_or(Extra::Dropped),
         )))
     }
+}
+
+/// The keys of a merged object that belong to `part`. A map takes those that no other part declares.
+fn scope(part: &Object, merged: &[Field]) -> Scope {
+    let names = merged.iter().map(|field| field.name.clone());
+    let (own, others) = names.partition(|name| part.field(name).is_some());
+    if part.is_closed() { Scope::Only(own) } else { Scope::Except(others) }
 }

@@ -1,7 +1,8 @@
 //! A root type with the definitions that it refers to, and the questions that the stages ask of it.
 
-use super::{Definition, Foreign, SchemaError, Shape, Type};
+use super::{Definition, SchemaError, Shape, Type};
 use crate::path::{Path, Step};
+use crate::rules::ExternalValidator;
 use crate::tree::{Kind, Value};
 
 pub(crate) struct TypeGraph {
@@ -10,7 +11,7 @@ pub(crate) struct TypeGraph {
     /// Whether serde's integer types will decode the answer, and so refuse `3.0`.
     pub(crate) is_derived: bool,
     /// The validator for the keywords that `root` does not model.
-    pub(crate) foreign: Option<Foreign>,
+    pub(crate) external: Option<ExternalValidator>,
     /// What later stages have worked out from this schema, such as its lowerings.
     pub(crate) memo: crate::memo::Memo,
 }
@@ -22,7 +23,8 @@ impl TypeGraph {
         definitions: Vec<Definition>,
         is_derived: bool,
     ) -> Result<Self, SchemaError> {
-        let types = Self { root, definitions, is_derived, foreign: None, memo: Default::default() };
+        let types =
+            Self { root, definitions, is_derived, external: None, memo: Default::default() };
         let bodies = types.definitions.iter().map(|definition| &definition.body);
         let mut pending: Vec<_> = bodies.chain([&types.root]).collect();
         while let Some(ty) = pending.pop() {
@@ -48,7 +50,7 @@ impl TypeGraph {
             root,
             definitions,
             is_derived: self.is_derived,
-            foreign: None,
+            external: None,
             memo: Default::default(),
         }
     }
@@ -166,4 +168,8 @@ impl TypeGraph {
     }
 }
 
+/// Bounds how deep a walk recurses for one level of a value.
 const LONGEST_CHAIN: usize = 16;
+
+/// A definition that is used once is written in place, down to this depth.
+pub(crate) const DEEPEST_INLINE: usize = 48;

@@ -22,6 +22,7 @@ pub enum Kind {
 
 impl Kind {
     /// The kind of a list's items or a map's values.
+    #[doc(hidden)]
     pub const fn inner(self) -> Self {
         match self {
             Self::List(inner) | Self::Map(inner) => *inner,
@@ -30,6 +31,7 @@ impl Kind {
     }
 
     /// What the length of such a value counts.
+    #[doc(hidden)]
     pub const fn unit(self) -> Unit {
         match self {
             Self::List(_) => Unit::Items,
@@ -39,6 +41,7 @@ impl Kind {
     }
 
     /// The JSON name of a struct's field.
+    #[doc(hidden)]
     pub const fn key(self, rust_name: &str) -> Option<&'static str> {
         let Self::Struct(mut fields) = self else { return None };
         while let [(name, key), rest @ ..] = fields {

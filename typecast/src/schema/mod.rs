@@ -5,22 +5,14 @@
 
 mod builder;
 mod constraint;
-mod decoder;
-mod export;
 mod extractable;
-mod finding;
-mod fix;
 mod flatten;
-mod foreign;
 mod format;
 mod graph;
-mod import;
 mod kind;
 mod names;
-mod notation;
 mod outline;
 mod pattern;
-mod rule;
 mod shape;
 mod types;
 
@@ -31,27 +23,20 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 pub use builder::Builder;
 pub use constraint::{Constraint, Unit};
 pub(crate) use constraint::{Origin, Restriction};
-pub use decoder::Decoder;
-pub(crate) use decoder::{decoder, reason};
-pub(crate) use export::{DEEPEST_INLINE, Dialect, Exporter};
 pub use extractable::Extractable;
-pub(crate) use finding::Severity;
-pub use finding::{FieldPath, Finding, Findings};
-pub use fix::Fix;
-pub(crate) use fix::Mend;
-pub(crate) use foreign::Foreign;
+pub(crate) use flatten::flatten;
 pub use format::Format;
-pub(crate) use graph::TypeGraph;
+pub(crate) use graph::{DEEPEST_INLINE, TypeGraph};
 pub use kind::Kind;
+pub(crate) use names::Names;
 pub use outline::Entry;
 pub use pattern::Pattern;
-pub(crate) use rule::Effect;
-pub use rule::{Rule, Tidy};
 pub(crate) use shape::{Choice, Definition, Extra, Object, Presence, Shape, Union};
 pub use types::{Field, Type, Variant};
 
 use crate::memo::FastMap;
 pub use crate::number::Number;
+pub use crate::rules::{Decoder, FieldPath, Finding, Findings, Fix, Rule, Tidy};
 
 /// What an answer must look like: made from a Rust type, or read from a JSON Schema.
 ///
@@ -110,27 +95,6 @@ impl Schema {
         let mut builder = Builder::default();
         let root = root(&mut builder);
         Ok(Self(Arc::new(builder.finish(root)?)))
-    }
-
-    /// Reads a JSON Schema of draft 2020-12 or draft 7, with local references.
-    ///
-    /// # Errors
-    ///
-    /// If the text is no JSON Schema or has a remote reference; and, without the feature
-    /// `jsonschema`, if it uses a keyword that needs that feature.
-    pub fn from_json(json: &str) -> Result<Self, SchemaError> {
-        Ok(Self(Arc::new(import::read(json)?)))
-    }
-
-    /// Writes the schema as indented JSON Schema.
-    ///
-    /// Rules, `assert`s and checks against the source text have no keyword there;
-    /// [`entries`](Self::entries) lists them.
-    pub fn to_json(&self) -> String {
-        match &self.0.foreign {
-            Some(foreign) => foreign.document().to_owned(),
-            None => crate::scan::indent(Exporter::new(&self.0, &export::Standard).document()),
-        }
     }
 
     /// Every path in the schema, with its type, description and constraints.

@@ -4,7 +4,7 @@ use crate::memo::FastMap;
 use crate::spelling::fold;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Names {
+pub(crate) struct Names {
     exact: FastMap<String, usize>,
     aliases: FastMap<String, usize>,
     /// `None` where two names fold to the same text.
@@ -12,7 +12,7 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub(super) fn new<'a>(names: impl Iterator<Item = (usize, &'a str, &'a [String])>) -> Self {
+    pub(crate) fn new<'a>(names: impl Iterator<Item = (usize, &'a str, &'a [String])>) -> Self {
         let mut this = Self::default();
         for (index, name, aliases) in names {
             this.exact.entry(name.to_owned()).or_insert(index);
@@ -25,11 +25,11 @@ impl Names {
         this
     }
 
-    pub(super) fn exact(&self, name: &str) -> Option<usize> {
+    pub(crate) fn exact(&self, name: &str) -> Option<usize> {
         self.exact.get(name).copied()
     }
 
-    pub(super) fn similar(&self, name: &str) -> Option<usize> {
+    pub(crate) fn similar(&self, name: &str) -> Option<usize> {
         let known = self.exact(name).or_else(|| self.aliases.get(name).copied());
         known.or_else(|| *self.folded.get(&fold(name))?)
     }

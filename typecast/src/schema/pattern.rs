@@ -12,7 +12,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// Compiles `source`. A mistake in it is reported when the schema is finished.
+    /// Compiles `source`. A syntax error in it is reported when the schema is finished.
     pub fn new(source: impl Into<String>) -> Self {
         let source = source.into();
         Self { regex: Regex::new(&with_ascii_classes(&source)), source }
@@ -27,70 +27,10 @@ impl Pattern {
         self.regex.as_ref().is_ok_and(|regex| regex.is_match(text))
     }
 
-    pub(super) fn mistake(&self) -> Option<String> {
+    pub(super) fn error(&self) -> Option<String> {
         let error = self.regex.as_ref().err()?.to_string();
         let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         Some(format!("the pattern /{}/ cannot be used: {reason}", self.source))
-    }
-
-    /// Whether other engines read the expression as this one does.
-    pub(crate) fn is_portable(&self) -> bool {
-        let mut groups = self.source.split("(?").skip(1);
-        groups.all(|rest| rest.starts_with(':'))
-            && !["[[:", r"\p", r"\P", r"\A", r"\z", r"\x{"].iter().any(|s| self.source.contains(s))
-    }
-
-    /// The same expression for the simplest grammar engines, if it can be written for them.
-    ///
-    /// They paste it between two quotes, so it must never match a quote or a backslash.
-    pub(crate) fn plain(&self) -> Option<String> {
-        let body = self.source.strip_prefix('^')?.strip_suffix('$')?.replace("(?:", "(");
-        let mut plain = String::from("^");
-        let (mut in_class, mut groups) = (false, 0_u32);
-        let mut chars = body.chars().peekable();
-        while let Some(c) = chars.next() {
-            let last = plain.chars().next_back()?;
-            match (c, in_class) {
-                ('\\', _) => {
-                    match (chars.next()?, in_class) {
-                        ('d', true) => plain.push_str("0-9"),
-                        ('d', false) => plain.push_str("[0-9]"),
-                        ('w', true) => plain.push_str("A-Za-z0-9_"),
-                        ('w', false) => plain.push_str("[A-Za-z0-9_]"),
-                        (c @ ('.' | '+' | '*' | '?' | '(' | ')' | '|' | '$'), false) => {
-                            plain.extend(['[', c, ']']);
-                        }
-                        (c @ ('.' | '+'), true) | (c @ ('-' | '/'), false) => plain.push(c),
-                        _ => return None,
-                    }
-                    continue;
-                }
-                ('[', false) => in_class = true,
-                (']', true) => in_class = false,
-                ('-', true) => {
-                    let end = *chars.peek()?;
-                    let is_range = last != '[' && end != ']';
-                    if is_range && ['"', '\\'].iter().any(|c| (last..=end).contains(c)) {
-                        return None;
-                    }
-                }
-                ('(', false) => groups += 1,
-                (')', false) => groups = groups.checked_sub(1)?,
-                // Outside a group, each anchor binds to only one alternative.
-                ('|', false) if groups == 0 => return None,
-                ('?' | '+' | '*' | '{', false) if "(?+*}".contains(last) => return None,
-                ('{', false) => {
-                    let count: String = chars.clone().take_while(|c| *c != '}').collect();
-                    let is_small = |n: &str| n.is_empty() || n.parse().is_ok_and(|n: u8| n <= 100);
-                    count.split(',').all(is_small).then_some(())?;
-                }
-                ('.' | '$', false) | ('^' | '"' | '[' | ']' | '&' | '~', _) => return None,
-                (' '..='~', _) => {}
-                _ => return None,
-            }
-            plain.push(c);
-        }
-        (plain.len() > 1 && !in_class).then(|| plain + "$")
     }
 }
 

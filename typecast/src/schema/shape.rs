@@ -79,7 +79,7 @@ pub(crate) struct Definition {
 
 impl Definition {
     /// A definition whose body is still to come.
-    pub(super) fn reserve(name: &str, taken: &mut std::collections::HashSet<String>) -> Self {
+    pub(crate) fn reserve(name: &str, taken: &mut std::collections::HashSet<String>) -> Self {
         let mut stem: String =
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(56).collect();
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {

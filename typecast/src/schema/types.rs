@@ -6,6 +6,7 @@ use super::{
     Choice, Constraint, Decoder, Extra, Fix, Object, Origin, Presence, Restriction, Rule,
     SchemaError, Shape, Union, Unit,
 };
+use crate::rules::{Author, Effect};
 use crate::tree::{Kind, Value, quote};
 
 /// A node of a [`Schema`](super::Schema): a shape, and all that is asked of values of that shape.
@@ -30,10 +31,10 @@ pub struct Type {
     pub(crate) is_inferred: bool,
     /// A function of the user's decodes the value, and not the field's own type.
     pub(crate) has_own_decoder: bool,
-    /// Keywords that only the foreign validator checks, as a JSON object.
+    /// Keywords that only the external validator checks, as a JSON object.
     pub(crate) unmodelled: Option<String>,
     /// A misuse of the builder, which is reported when the schema is finished.
-    pub(crate) mistake: Option<String>,
+    pub(crate) error: Option<String>,
 }
 
 impl Type {
@@ -49,12 +50,12 @@ impl Type {
             is_inferred: false,
             has_own_decoder: false,
             unmodelled: None,
-            mistake: None,
+            error: None,
         }
     }
 
-    pub(crate) fn mistaken(mistake: String) -> Self {
-        Self { mistake: Some(mistake), ..Self::any() }
+    pub(crate) fn invalid(error: String) -> Self {
+        Self { error: Some(error), ..Self::any() }
     }
 
     /// Any JSON value.
@@ -124,7 +125,7 @@ impl Type {
             Shape::Boolean => key = Self::choice(["true", "false"].map(Variant::new)),
             Shape::List(_) | Shape::Tuple { .. } | Shape::Object(_) | Shape::Null => {
                 let found = key.shape.noun();
-                return Self::mistaken(format!("a map's key cannot be {found} in JSON"));
+                return Self::invalid(format!("a map's key cannot be {found} in JSON"));
             }
             _ => {}
         }
@@ -190,7 +191,7 @@ impl Type {
                 **inner = change(std::mem::replace(inner, Self::any()));
                 ty
             }
-            _ => Self::mistaken("`inner` applies to lists, sets and maps".into()),
+            _ => Self::invalid("`inner` applies to lists, sets and maps".into()),
         })
     }
 
@@ -210,6 +211,7 @@ impl Type {
     }
 
     /// Says that `decode` reads the value, as with serde's `deserialize_with`.
+    #[doc(hidden)]
     pub fn decoded_by<T: 'static>(
         self,
         decode: fn(&mut Decoder<'_>) -> serde_json::Result<T>,
@@ -232,9 +234,17 @@ impl Type {
     pub fn example(mut self, example: impl serde::Serialize) -> Self {
         match serde_json::to_string(&example) {
             Ok(json) => self.examples.push(json),
-            Err(error) => self.mistake = Some(format!("an example is not JSON: {error}")),
+            Err(error) => self.error = Some(format!("an example is not JSON: {error}")),
         }
         self
+    }
+
+    /// The names of the user's `check` functions.
+    pub(crate) fn check_names(&self) -> impl Iterator<Item = &'static str> {
+        self.rules.iter().filter_map(|rule| match (&rule.effect, rule.author) {
+            (Effect::Check(_), Author::User(name)) => Some(name),
+            _ => None,
+        })
     }
 
     /// The types directly below this one, without following a reference.
@@ -269,25 +279,11 @@ impl Type {
         }
     }
 
-    /// Makes an imported type part of a derived schema whose own definitions end at `offset`.
-    pub(super) fn adopt(&mut self, offset: usize) {
-        match &mut self.shape {
-            Shape::Ref(id) => *id += offset,
-            // serde would lose other keys without a word.
-            Shape::Object(Object { extra: extra @ Extra::Tolerated, .. }) => {
-                *extra = Extra::Dropped
-            }
-            _ => {}
-        }
-        self.children_mut().into_iter().for_each(|child| child.adopt(offset));
-    }
-
     pub(super) fn check(&self) -> Result<(), SchemaError> {
         let constraints = self.restrictions.iter().map(|restriction| &restriction.constraint);
-        let mut mistakes =
-            self.mistake.iter().cloned().chain(constraints.filter_map(|c| c.mistake()));
-        if let Some(mistake) = mistakes.next() {
-            return Err(SchemaError(mistake));
+        let mut errors = self.error.iter().cloned().chain(constraints.filter_map(|c| c.error()));
+        if let Some(error) = errors.next() {
+            return Err(SchemaError(error));
         }
         let Shape::Object(object) = &self.shape else { return Ok(()) };
         let mut seen = HashSet::new();

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::live::{Live, Place};
 use crate::path::Step;
-use crate::schema::{FieldPath, decoder};
+use crate::rules::decoder;
+use crate::schema::FieldPath;
 
 /// A view of a `T` that may not be there yet, or not whole. It copies nothing.
 ///

@@ -44,7 +44,7 @@ pub(crate) fn validate(context: Context<'_>, root: Value<'_>) -> Verdict {
     let mut validator = Validator::new(context);
     validator.is_quiet = false;
     validator.check(root, &context.types.root, Trail::Root);
-    validator.foreign(root);
+    validator.external(root);
     validator.verdict
 }
 

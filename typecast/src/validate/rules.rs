@@ -1,9 +1,10 @@
-//! Checks that other code makes: a type's own rules, and the foreign validator.
+//! Checks that other code makes: a type's own rules, and the external validator.
 
 use super::{Fault, Stage, Validator};
 use crate::path::{Path, Trail};
 use crate::report::{Issue, IssueKind};
-use crate::schema::{Effect, Finding, Severity, Type, reason};
+use crate::rules::{Author, Effect, Finding, Severity, message_without_position};
+use crate::schema::Type;
 use crate::tree::{Kind, Value};
 
 impl<'a> Validator<'a> {
@@ -25,8 +26,8 @@ impl<'a> Validator<'a> {
                     continue;
                 }
                 // serde picks an untagged arm without asking the user's checks.
-                Effect::Check(_) if self.is_quiet && rule.name.is_some() => continue,
-                Effect::Check(_) if !is_sound && rule.name.is_none() => continue,
+                Effect::Check(_) if self.is_quiet && rule.author != Author::Library => continue,
+                Effect::Check(_) if !is_sound && rule.author == Author::Library => continue,
                 Effect::Check(check) => check,
             };
             match check(&rule.subject(value)) {
@@ -36,7 +37,8 @@ impl<'a> Validator<'a> {
                     }
                 }
                 Err(error) if is_sound && is_valid => {
-                    is_valid = self.fail(value, at, IssueKind::Decode, || reason(&error));
+                    is_valid = self
+                        .fail(value, at, IssueKind::Decode, || message_without_position(&error));
                 }
                 Err(_) => {}
             }
@@ -66,15 +68,15 @@ impl<'a> Validator<'a> {
         }
     }
 
-    pub(super) fn foreign(&mut self, root: Value<'_>) {
-        let Some(foreign) = &self.context.types.foreign else { return };
+    pub(super) fn external(&mut self, root: Value<'_>) {
+        let Some(external) = &self.context.types.external else { return };
         if root.descendants().any(|value| value.kind() == Kind::Numeral) {
             return;
         }
-        // The foreign validator finds our own faults again, at or above their paths.
+        // The external validator finds our own faults again, at or above their paths.
         let known: Vec<_> =
             self.verdict.faults.iter().map(|fault| fault.targets[0].clone()).collect();
-        for (pointer, message) in foreign.violations(root.json(), self.context.most_errors) {
+        for (pointer, message) in external.violations(root.json(), self.context.most_errors) {
             let tokens =
                 pointer.split('/').skip(1).map(|t| t.replace("~1", "/").replace("~0", "~"));
             let path = self.context.types.path_of(root, tokens);

@@ -36,8 +36,8 @@ impl<'a> Validator<'a> {
             return *fit;
         }
         let types = self.context.types;
-        // Under a foreign validator the arms accept too much to be counted.
-        let is_exclusive = union.is_exclusive && types.foreign.is_none();
+        // Under an external validator the arms accept too much to be counted.
+        let is_exclusive = union.is_exclusive && types.external.is_none();
         let mut fitting =
             (0..union.arms.len()).filter(|&index| self.fits(value, &union.arms[index]));
         let fit = match fitting.next() {

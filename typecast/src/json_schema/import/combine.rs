@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::shape::any_of;
 use super::{Left, Reader, Site};
-use crate::schema::flatten::flatten;
+use crate::schema::flatten;
 use crate::schema::{Field, Object, Presence, SchemaError, Shape, Type, Union, Variant};
 
 const COMBINERS: [&str; 4] = ["$ref", "allOf", "anyOf", "oneOf"];

@@ -11,7 +11,7 @@ pub(crate) fn decoder(json: &str) -> Decoder<'_> {
 }
 
 /// serde's message without its position, which is in a text that nobody has seen.
-pub(crate) fn reason(error: &serde_json::Error) -> String {
+pub(crate) fn message_without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
     message.strip_suffix(&position).unwrap_or(&message).to_owned()

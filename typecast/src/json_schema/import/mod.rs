@@ -1,6 +1,6 @@
 //! Reads a JSON Schema into the type graph.
 //!
-//! What the graph cannot hold is left to [`Foreign`], so the graph may accept more than the
+//! What the graph cannot hold is left to [`ExternalValidator`], so the graph may accept more than the
 //! schema does, and never less.
 
 mod combine;
@@ -9,13 +9,11 @@ mod shape;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Definition, Foreign, SchemaError, Shape, Type, TypeGraph};
 use crate::path::{Step, Trail};
+use crate::rules::{ExternalValidator, REMOTE_REFERENCE};
 use crate::scan::scan;
+use crate::schema::{Definition, SchemaError, Shape, Type, TypeGraph};
 use crate::tree::{Kind, NodeId, Value, clip, object_of};
-
-pub(super) const REMOTE: &str =
-    "remote references are never fetched; copy what this one names into `$defs`";
 
 pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
     let json = json.strip_prefix('\u{feff}').unwrap_or(json);
@@ -34,19 +32,20 @@ pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
         id += 1;
     }
 
-    let unmodelled: Vec<_> = reader.unmodelled.iter().map(|word| format!("`{word}`")).collect();
-    let foreign = (!unmodelled.is_empty()).then(|| Foreign::new(document, &unmodelled.join(", ")));
-    Ok(TypeGraph {
-        foreign: foreign.transpose()?,
-        ..TypeGraph::new(root, reader.definitions, false)?
-    })
+    let mut types = TypeGraph::new(root, reader.definitions, false)?;
+    if !reader.unmodelled.is_empty() {
+        let keywords: Vec<_> = reader.unmodelled.iter().map(|word| format!("`{word}`")).collect();
+        let validator = ExternalValidator::new(document, &keywords.join(", "));
+        types.external = Some(validator.map_err(SchemaError)?);
+    }
+    Ok(types)
 }
 
 struct Reader<'t> {
     document: Value<'t>,
     /// Up to draft 7, `$ref` hides the keywords beside it.
     is_legacy: bool,
-    /// An inner `$id` changes what references mean, which only the foreign validator follows.
+    /// An inner `$id` changes what references mean, which only the external validator follows.
     has_inner_ids: bool,
     /// The members of each object that a reference has passed through.
     indexes: HashMap<NodeId, HashMap<String, Value<'t>>>,
@@ -204,7 +203,7 @@ impl<'t> Reader<'t> {
         let is_pointer = reference == "#" || reference.starts_with("#/");
         if !reference.starts_with('#') && !self.has_inner_ids && self.document.get("$id").is_none()
         {
-            return Err(site.error(format_args!("`{}`: {REMOTE}", clip(&reference))));
+            return Err(site.error(format_args!("`{}`: {REMOTE_REFERENCE}", clip(&reference))));
         }
         if !is_pointer || self.has_inner_ids {
             left.push("$ref");
@@ -229,7 +228,7 @@ impl<'t> Reader<'t> {
     }
 }
 
-/// The keywords of one schema object that are left to the foreign validator.
+/// The keywords of one schema object that are left to the external validator.
 type Left = Vec<&'static str>;
 
 /// Those keywords with their values, for the model to read.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Decoder, Field, Finding, Findings, Object, decoder};
+use super::{Decoder, ExternalValidator, Finding, Findings, decoder};
 use crate::scan::scan;
 use crate::tree::{Edits, Kind, Value};
 
@@ -26,10 +26,19 @@ type Change = dyn Fn(&str, &mut Tidy<'_>) -> serde_json::Result<String> + Send +
 #[derive(Clone)]
 #[must_use]
 pub struct Rule {
-    /// `None` for the rules that only stand in for serde.
-    pub(crate) name: Option<&'static str>,
+    pub(crate) author: Author,
     pub(crate) effect: Effect,
     scope: Scope,
+}
+
+/// Whose rule it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    /// A `check` or `tidy` function of this name. Reports and lowerings list it.
+    User(&'static str),
+    /// It is part of what the type means, such as serde's own decoding. So it helps to choose
+    /// the arm of a union, and is not listed.
+    Library,
 }
 
 #[derive(Clone)]
@@ -40,7 +49,7 @@ pub(crate) enum Effect {
 
 /// The keys of an object that belong to a type which is flattened into it.
 #[derive(Clone)]
-enum Scope {
+pub(crate) enum Scope {
     Whole,
     Only(Vec<String>),
     Except(Vec<String>),
@@ -49,10 +58,11 @@ enum Scope {
 impl Rule {
     /// The value must decode by `decode`; a failure is an error at the value's path.
     pub fn decodes<T: 'static>(decode: Decode<T>) -> Self {
-        Self { name: None, ..Self::check("", decode, |_| None::<Finding>) }
+        Self { author: Author::Library, ..Self::check("", decode, |_| None::<Finding>) }
     }
 
     /// serde must read the value as the variant of an untagged enum that this arm describes.
+    #[doc(hidden)]
     pub fn reads_as<T: DeserializeOwned + 'static>(is_variant: fn(&T) -> bool) -> Self {
         let check = move |value: &T| {
             (!is_variant(value)).then_some(
@@ -60,7 +70,7 @@ impl Rule {
                  specific variant first",
             )
         };
-        Self { name: None, ..Self::check("", |json| T::deserialize(json), check) }
+        Self { author: Author::Library, ..Self::check("", |json| T::deserialize(json), check) }
     }
 
     /// The value must decode by `decode` and pass `check`.
@@ -70,7 +80,11 @@ impl Rule {
         check: impl Fn(&T) -> F + Send + Sync + 'static,
     ) -> Self {
         let run = move |json: &str| Ok(check(&decode(&mut decoder(json))?).into_findings());
-        Self { name: Some(name), effect: Effect::Check(Arc::new(run)), scope: Scope::Whole }
+        Self {
+            author: Author::User(name),
+            effect: Effect::Check(Arc::new(run)),
+            scope: Scope::Whole,
+        }
     }
 
     /// Once the whole answer is valid, `tidy` may change the value. The result is validated again.
@@ -88,29 +102,36 @@ impl Rule {
             tidy(&mut value, context);
             serde_json::to_string(&value)
         };
-        Self { name: Some(name), effect: Effect::Tidy(Arc::new(run)), scope: Scope::Whole }
+        Self {
+            author: Author::User(name),
+            effect: Effect::Tidy(Arc::new(run)),
+            scope: Scope::Whole,
+        }
     }
 
     /// An imported schema's keywords that the type graph lacks.
-    pub(super) fn foreign(foreign: super::Foreign) -> Self {
+    pub(crate) fn external(external: ExternalValidator) -> Self {
         let check = move |json: &str| {
-            let violations = foreign.violations(json, 10).into_iter();
+            let violations = external.violations(json, 10).into_iter();
             Ok(violations
                 .map(|(pointer, message)| Finding::retry(format!("#{pointer}: {message}")))
                 .collect())
         };
-        Self { name: None, effect: Effect::Check(Arc::new(check)), scope: Scope::Whole }
+        Self {
+            author: Author::Library,
+            effect: Effect::Check(Arc::new(check)),
+            scope: Scope::Whole,
+        }
     }
 
-    /// Confines the rule to the keys of `part`, among the fields of a merged object.
-    pub(super) fn within(self, part: &Object, merged: &[Field]) -> Self {
-        let names = merged.iter().map(|field| field.name.clone());
-        let (own, others): (Vec<_>, Vec<_>) = names.partition(|name| part.field(name).is_some());
-        let scope = match self.scope {
-            Scope::Whole if part.is_closed() => Scope::Only(own),
-            Scope::Whole => Scope::Except(others),
-            Scope::Except(earlier) => Scope::Except([earlier, others].concat()),
-            only @ Scope::Only(_) => only,
+    /// Confines the rule further, to the keys of one flattened type.
+    pub(crate) fn within(self, part: Scope) -> Self {
+        let scope = match (self.scope, part) {
+            (Scope::Whole, part) => part,
+            (Scope::Except(earlier), Scope::Except(others)) => {
+                Scope::Except([earlier, others].concat())
+            }
+            (earlier, _) => earlier,
         };
         Self { scope, ..self }
     }
@@ -149,18 +170,9 @@ fn stated_members(json: &str) -> usize {
     })
 }
 
-impl super::Type {
-    pub(crate) fn check_names(&self) -> impl Iterator<Item = &'static str> {
-        self.rules
-            .iter()
-            .filter(|rule| matches!(rule.effect, Effect::Check(_)))
-            .filter_map(|rule| rule.name)
-    }
-}
-
 impl fmt::Debug for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Rule").field(&self.name).finish()
+        f.debug_tuple("Rule").field(&self.author).finish()
     }
 }
 

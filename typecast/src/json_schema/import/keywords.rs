@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::{Left, Site};
 use crate::number::Exact;
-use crate::schema::names::Names;
+use crate::schema::Names;
 use crate::schema::{Constraint, Format, Number, Origin, Pattern, SchemaError, Shape, Type, Unit};
 use crate::tree::{Kind, Value};
 
@@ -58,7 +58,7 @@ const LENGTHS: [(&str, &str, Unit); 3] = [
     ("minProperties", "maxProperties", Unit::Entries),
 ];
 
-const FOREIGN_FORMATS: &[&str] = &[
+const EXTERNAL_FORMATS: &[&str] = &[
     "iri",
     "iri-reference",
     "json-pointer",
@@ -152,7 +152,7 @@ pub(super) fn constrain(
     let format = site.expect("format", Kind::String)?.map(Value::text);
     let range = format.as_deref().and_then(integer_range);
     match format.as_deref() {
-        Some(format) if FOREIGN_FORMATS.contains(&format) => left.push("format"),
+        Some(format) if EXTERNAL_FORMATS.contains(&format) => left.push("format"),
         Some(format) if range.is_none() => {
             constraints.push(("format", Constraint::Format(Format::named(format))));
         }
@@ -162,7 +162,7 @@ pub(super) fn constrain(
     let inherent = range.into_iter().flatten();
     let mut ty = inherent.fold(ty, |ty, bound| ty.restrict(bound, Origin::Inherent));
     for (keyword, constraint) in constraints {
-        if constraint.mistake().is_some() {
+        if constraint.error().is_some() {
             left.push(keyword);
         } else if can_be(&ty, constraint.kind()) {
             ty = ty.with(constraint);

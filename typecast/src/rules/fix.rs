@@ -13,10 +13,10 @@ type Rank = dyn Fn(&[&str]) -> serde_json::Result<Vec<usize>> + Send + Sync;
 /// A lossy change that a field allows, so that no call is needed. Each use is reported.
 #[derive(Clone)]
 #[must_use]
-pub struct Fix(pub(crate) Mend);
+pub struct Fix(pub(crate) FixKind);
 
 #[derive(Clone)]
-pub(crate) enum Mend {
+pub(crate) enum FixKind {
     Trim,
     KeepFirst,
     /// Gives the positions of the items, from the first to drop to the last.
@@ -26,12 +26,12 @@ pub(crate) enum Mend {
 impl Fix {
     /// Removes white space around a string before it is measured.
     pub fn trim() -> Self {
-        Self(Mend::Trim)
+        Self(FixKind::Trim)
     }
 
     /// Keeps the first of the items that `unique` finds equal.
     pub fn keep_first() -> Self {
-        Self(Mend::KeepFirst)
+        Self(FixKind::KeepFirst)
     }
 
     /// Cuts a list that is too long at its end.
@@ -41,7 +41,7 @@ impl Fix {
 
     /// Cuts a list that is too long: the lowest priority goes first, and among equals the last.
     pub fn cut_by<T: DeserializeOwned + 'static, P: Ord + 'static>(priority: fn(&T) -> P) -> Self {
-        Self(Mend::Cut(Arc::new(move |items| {
+        Self(FixKind::Cut(Arc::new(move |items| {
             let ranked = items.iter().enumerate().map(|(index, json)| {
                 Ok((priority(&T::deserialize(&mut decoder(json))?), Reverse(index)))
             });
@@ -55,9 +55,9 @@ impl Fix {
 impl fmt::Debug for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.0 {
-            Mend::Trim => "Trim",
-            Mend::KeepFirst => "KeepFirst",
-            Mend::Cut(_) => "Cut",
+            FixKind::Trim => "Trim",
+            FixKind::KeepFirst => "KeepFirst",
+            FixKind::Cut(_) => "Cut",
         })
     }
 }

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use super::{Choice, Constraint, DEEPEST_INLINE, Object, Schema, Shape, Type, TypeGraph, Unit};
 use crate::path::is_word;
+use crate::schema::{
+    Choice, Constraint, DEEPEST_INLINE, Object, Schema, Shape, Type, TypeGraph, Unit,
+};
 use crate::tree::quote;
 
 /// The type definitions that a model is shown, before any lowering.

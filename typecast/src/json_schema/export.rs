@@ -1,13 +1,10 @@
 //! Writes the type graph as JSON Schema, with its keys in the order of declaration.
 
-use super::{
-    Choice, Constraint, Extra, Object, Origin, Pattern, Restriction, Shape, Type, TypeGraph, Unit,
-    Variant,
+use crate::schema::{
+    Choice, Constraint, DEEPEST_INLINE, Extra, Object, Origin, Pattern, Restriction, Shape, Type,
+    TypeGraph, Unit, Variant,
 };
 use crate::tree::{Kind, list_of, object_of, quote, sole};
-
-/// A definition that is used once is written in place, down to this depth.
-pub(crate) const DEEPEST_INLINE: usize = 48;
 
 /// Who will read the JSON Schema.
 pub(crate) trait Dialect {
