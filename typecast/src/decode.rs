@@ -7,12 +7,12 @@ use crate::report::IssueKind;
 use crate::rules::{decoder, message_without_position};
 use crate::schema::TypeGraph;
 use crate::tree::Value;
-use crate::validate::Fault;
+use crate::violation::Violation;
 
 pub(crate) fn decode<T: DeserializeOwned>(
     types: &TypeGraph,
     root: Value<'_>,
-) -> Result<T, Box<Fault>> {
+) -> Result<T, Box<Violation>> {
     // Tracking the path is slow, so only a failure pays for it.
     let tracked = |_| serde_path_to_error::deserialize(&mut decoder(root.json()));
     T::deserialize(&mut decoder(root.json())).or_else(tracked).map_err(|error| {
@@ -23,7 +23,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
         });
         let path = types.path_of(root, tokens);
         let value = root.at(&path).unwrap_or(root);
-        Fault::new(path, IssueKind::Decode, message_without_position(error.inner()))
+        Violation::new(path, IssueKind::Decode, message_without_position(error.inner()))
             .got(value)
             .into()
     })

@@ -46,7 +46,9 @@ mod rules;
 pub mod schema;
 mod source;
 mod spelling;
+mod syntax;
 mod tree;
+mod violation;
 
 // The stages, in the order in which data flows.
 mod extractable;

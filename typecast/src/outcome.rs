@@ -74,8 +74,8 @@ pub enum ExtractionError {
 /// The value with its JSON, or why there is none.
 pub(crate) type Done<T> = Result<(Extraction<T>, Tree), ExtractionError>;
 
-/// An error that does not have its report yet.
-pub(crate) enum Failure {
+/// Why an extraction ends with an error. With the report, it becomes an [`ExtractionError`].
+pub(crate) enum Cause {
     Unreadable,
     Invalid(Vec<Issue>),
     Truncated,
@@ -107,13 +107,13 @@ impl Allowance {
     }
 }
 
-impl From<crate::SchemaError> for Failure {
+impl From<crate::SchemaError> for Cause {
     fn from(error: crate::SchemaError) -> Self {
         Self::Request(error.0)
     }
 }
 
-impl Failure {
+impl Cause {
     pub(crate) fn into_error(self, mut report: ExtractionReport) -> ExtractionError {
         let last_errors = report.attempts.last().map_or(&[][..], |attempt| &attempt.errors);
         let (outcome, reason) = match &self {

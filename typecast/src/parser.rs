@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use crate::decode::decode;
 use crate::judge::{Judge, Reading};
 use crate::lower::Reshaping;
-use crate::outcome::{Done, Failure};
+use crate::outcome::{Cause, Done};
 use crate::report::Issue;
 use crate::source::Source;
 use crate::{
@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
     ) -> Result<Extraction<T>, ExtractionError> {
         match Schema::of::<T>() {
             Ok(schema) => self.parse_as(&schema, reply),
-            Err(error) => Err(Failure::from(error).into_error(ExtractionReport::new())),
+            Err(error) => Err(Cause::from(error).into_error(ExtractionReport::new())),
         }
     }
 
@@ -111,15 +111,16 @@ impl<'a> Parser<'a> {
     pub(crate) fn judge<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Done<T> {
         let mut reading = self.read(schema, reply)?;
         let decoded = reading.verdict.is_valid().then(|| decode(&schema.0, reading.value().root()));
-        let value = decoded
-            .and_then(|decoded| decoded.map_err(|fault| reading.verdict.faults.push(*fault)).ok());
+        let value = decoded.and_then(|decoded| {
+            decoded.map_err(|violation| reading.verdict.violations.push(*violation)).ok()
+        });
         let mut report = ExtractionReport::of_reply(Vec::new());
         reading.record(&mut report);
         match value {
             Some(value) => Ok((Extraction { value, report }, reading.into_value())),
             None => {
                 report.draft = Some(reading.draft());
-                Err(Failure::Invalid(reading.errors()).into_error(report))
+                Err(Cause::Invalid(reading.errors()).into_error(report))
             }
         }
     }
@@ -136,7 +137,7 @@ impl<'a> Parser<'a> {
 }
 
 pub(crate) fn unreadable(issue: Issue) -> ExtractionError {
-    Failure::Unreadable.into_error(ExtractionReport::of_reply(vec![issue]))
+    Cause::Unreadable.into_error(ExtractionReport::of_reply(vec![issue]))
 }
 
 impl std::fmt::Debug for Parser<'_> {

@@ -3,49 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::number::{Exact, is_json_number};
+use crate::syntax::{LONGEST_NUMBER, ScanError, SyntaxError};
 use crate::tree::{Kind, Node, OPEN, Tree};
-
-/// Keeps a stream from reading an unfinished number again and again.
-const LONGEST_NUMBER: usize = 1024;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ScanError {
-    pub(crate) flaw: Flaw,
-    pub(crate) at: usize,
-}
-
-impl ScanError {
-    pub(crate) fn describe(self, text: &str) -> String {
-        format!("{} at {}", self.flaw, position(text, self.at))
-    }
-}
-
-/// A byte offset as people count: by line and column, from 1.
-pub(crate) fn position(text: &str, at: usize) -> String {
-    let before = &text[..text.floor_char_boundary(at)];
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    format!("line {}, column {}", before.matches('\n').count() + 1, line.chars().count() + 1)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Flaw {
-    #[error("expected {0}")]
-    Expected(&'static str),
-    #[error("the text ends before the JSON does")]
-    Unfinished,
-    #[error("a string holds a raw control character")]
-    ControlCharacter,
-    #[error("a backslash starts no valid escape")]
-    Escape,
-    #[error("a \\u escape holds half of a surrogate pair")]
-    LoneSurrogate,
-    #[error("a number is malformed or has over {LONGEST_NUMBER} characters")]
-    Number,
-    #[error("lists and objects nest deeper than the limit of {0}")]
-    TooDeep(usize),
-    #[error("the text is too large")]
-    TooLarge,
-}
 
 /// Reads a whole document.
 pub(crate) fn scan(text: impl Into<String> + AsRef<str>, depth: usize) -> Result<Tree, ScanError> {
@@ -99,14 +58,14 @@ impl Scanner {
         }
         self.advance(text.as_ref(), &mut nodes, true)?;
         match self.skip_space(bytes) {
-            Some(_) => Err(self.error(Flaw::Expected("nothing after the JSON"))),
+            Some(_) => Err(self.error(SyntaxError::Expected("nothing after the JSON"))),
             None => Ok(Tree { text: text.into(), nodes }),
         }
     }
 
     /// Reads on to the end of the first value, and returns where that is.
     ///
-    /// After [`Flaw::Unfinished`] it can be called again with the same text made longer.
+    /// After [`SyntaxError::Unfinished`] it can be called again with the same text made longer.
     pub(crate) fn advance(
         &mut self,
         text: &str,
@@ -114,17 +73,22 @@ impl Scanner {
         is_whole: bool,
     ) -> Result<usize, ScanError> {
         if text.len() >= OPEN as usize {
-            return Err(self.error(Flaw::TooLarge));
+            return Err(self.error(SyntaxError::TooLarge));
         }
-        self.run(text, nodes, is_whole).map_err(|flaw| self.error(flaw))?;
+        self.run(text, nodes, is_whole).map_err(|kind| self.error(kind))?;
         Ok(self.at)
     }
 
-    fn error(&self, flaw: Flaw) -> ScanError {
-        ScanError { flaw, at: self.at }
+    fn error(&self, kind: SyntaxError) -> ScanError {
+        ScanError { kind, at: self.at }
     }
 
-    fn run(&mut self, text: &str, nodes: &mut Vec<Node>, is_whole: bool) -> Result<(), Flaw> {
+    fn run(
+        &mut self,
+        text: &str,
+        nodes: &mut Vec<Node>,
+        is_whole: bool,
+    ) -> Result<(), SyntaxError> {
         let bytes = text.as_bytes();
         if matches!(self.expect, Expect::RestOfKey | Expect::RestOfString) {
             self.rest_of_string(bytes, nodes)?;
@@ -140,9 +104,9 @@ impl Scanner {
                 self.key(bytes, nodes)?;
             }
             if self.expect == Expect::Colon {
-                match self.skip_space(bytes).ok_or(Flaw::Unfinished)? {
+                match self.skip_space(bytes).ok_or(SyntaxError::Unfinished)? {
                     b':' => self.step(Expect::Value),
-                    _ => return Err(Flaw::Expected("`:` after the key")),
+                    _ => return Err(SyntaxError::Expected("`:` after the key")),
                 }
             }
             if matches!(self.expect, Expect::Value | Expect::ItemOrEnd) {
@@ -151,29 +115,39 @@ impl Scanner {
         }
     }
 
-    fn comma_or_end(&mut self, bytes: &[u8], nodes: &mut [Node], of: u32) -> Result<(), Flaw> {
-        match (nodes[of as usize].kind, self.skip_space(bytes).ok_or(Flaw::Unfinished)?) {
+    fn comma_or_end(
+        &mut self,
+        bytes: &[u8],
+        nodes: &mut [Node],
+        of: u32,
+    ) -> Result<(), SyntaxError> {
+        match (nodes[of as usize].kind, self.skip_space(bytes).ok_or(SyntaxError::Unfinished)?) {
             (Kind::Object, b',') => self.step(Expect::Key),
             (_, b',') => self.step(Expect::Value),
             (Kind::Object, b'}') | (Kind::List, b']') => self.close(nodes),
-            (Kind::Object, _) => return Err(Flaw::Expected("`,` or `}`")),
-            _ => return Err(Flaw::Expected("`,` or `]`")),
+            (Kind::Object, _) => return Err(SyntaxError::Expected("`,` or `}`")),
+            _ => return Err(SyntaxError::Expected("`,` or `]`")),
         }
         Ok(())
     }
 
-    fn key(&mut self, bytes: &[u8], nodes: &mut Vec<Node>) -> Result<(), Flaw> {
-        match self.skip_space(bytes).ok_or(Flaw::Unfinished)? {
+    fn key(&mut self, bytes: &[u8], nodes: &mut Vec<Node>) -> Result<(), SyntaxError> {
+        match self.skip_space(bytes).ok_or(SyntaxError::Unfinished)? {
             b'"' => self.string(bytes, nodes, Expect::RestOfKey)?,
             b'}' if self.expect == Expect::KeyOrEnd => self.close(nodes),
-            _ => return Err(Flaw::Expected("a key in double quotes")),
+            _ => return Err(SyntaxError::Expected("a key in double quotes")),
         }
         Ok(())
     }
 
-    fn value(&mut self, text: &str, nodes: &mut Vec<Node>, is_whole: bool) -> Result<(), Flaw> {
+    fn value(
+        &mut self,
+        text: &str,
+        nodes: &mut Vec<Node>,
+        is_whole: bool,
+    ) -> Result<(), SyntaxError> {
         let bytes = text.as_bytes();
-        match self.skip_space(bytes).ok_or(Flaw::Unfinished)? {
+        match self.skip_space(bytes).ok_or(SyntaxError::Unfinished)? {
             b'"' => self.string(bytes, nodes, Expect::RestOfString)?,
             b'{' => self.descend(nodes, Kind::Object, Expect::KeyOrEnd)?,
             b'[' => self.descend(nodes, Kind::List, Expect::ItemOrEnd)?,
@@ -182,7 +156,7 @@ impl Scanner {
             b'f' => self.word(bytes, nodes, b"false", Kind::Boolean)?,
             b'n' => self.word(bytes, nodes, b"null", Kind::Null)?,
             b'0'..=b'9' | b'-' | b'+' | b'.' => self.number(text, nodes, is_whole)?,
-            _ => return Err(Flaw::Expected("a value")),
+            _ => return Err(SyntaxError::Expected("a value")),
         }
         Ok(())
     }
@@ -209,9 +183,14 @@ impl Scanner {
         self.step(expect);
     }
 
-    fn descend(&mut self, nodes: &mut Vec<Node>, kind: Kind, expect: Expect) -> Result<(), Flaw> {
+    fn descend(
+        &mut self,
+        nodes: &mut Vec<Node>,
+        kind: Kind,
+        expect: Expect,
+    ) -> Result<(), SyntaxError> {
         if self.open.len() >= self.depth {
-            return Err(Flaw::TooDeep(self.depth));
+            return Err(SyntaxError::TooDeep(self.depth));
         }
         self.open.push(nodes.len() as u32);
         self.start(nodes, kind, expect);
@@ -240,49 +219,59 @@ impl Scanner {
         nodes: &mut Vec<Node>,
         word: &[u8],
         kind: Kind,
-    ) -> Result<(), Flaw> {
+    ) -> Result<(), SyntaxError> {
         match &bytes[self.at..] {
             rest if rest.starts_with(word) => self.token(nodes, kind, word.len()),
-            rest if word.starts_with(rest) => return Err(Flaw::Unfinished),
-            _ => return Err(Flaw::Expected("a value")),
+            rest if word.starts_with(rest) => return Err(SyntaxError::Unfinished),
+            _ => return Err(SyntaxError::Expected("a value")),
         }
         Ok(())
     }
 
-    fn number(&mut self, text: &str, nodes: &mut Vec<Node>, is_whole: bool) -> Result<(), Flaw> {
+    fn number(
+        &mut self,
+        text: &str,
+        nodes: &mut Vec<Node>,
+        is_whole: bool,
+    ) -> Result<(), SyntaxError> {
         let rest = &text[self.at..];
         let is_part = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
         let length = rest.bytes().take(LONGEST_NUMBER + 1).take_while(is_part).count();
         let kind = match &rest[..length] {
-            _ if length > LONGEST_NUMBER => return Err(Flaw::Number),
-            _ if length == rest.len() && !is_whole => return Err(Flaw::Unfinished),
+            _ if length > LONGEST_NUMBER => return Err(SyntaxError::Number),
+            _ if length == rest.len() && !is_whole => return Err(SyntaxError::Unfinished),
             token if is_json_number(token) => Kind::Number,
             token if self.takes_numerals && Exact::parse(token).is_some() => Kind::Numeral,
-            _ => return Err(Flaw::Number),
+            _ => return Err(SyntaxError::Number),
         };
         self.token(nodes, kind, length);
         Ok(())
     }
 
     #[inline(always)]
-    fn string(&mut self, bytes: &[u8], nodes: &mut Vec<Node>, rest: Expect) -> Result<(), Flaw> {
+    fn string(
+        &mut self,
+        bytes: &[u8],
+        nodes: &mut Vec<Node>,
+        rest: Expect,
+    ) -> Result<(), SyntaxError> {
         self.start(nodes, Kind::String, rest);
         self.rest_of_string(bytes, nodes)
     }
 
     #[inline(always)]
-    fn rest_of_string(&mut self, bytes: &[u8], nodes: &mut [Node]) -> Result<(), Flaw> {
+    fn rest_of_string(&mut self, bytes: &[u8], nodes: &mut [Node]) -> Result<(), SyntaxError> {
         let next = nodes.len() as u32;
         let Some(node) = nodes.last_mut() else { return Ok(()) };
         loop {
             self.at += plain_length(&bytes[self.at..], b'"');
-            match bytes.get(self.at).ok_or(Flaw::Unfinished)? {
+            match bytes.get(self.at).ok_or(SyntaxError::Unfinished)? {
                 b'"' => break,
                 b'\\' => {
                     self.at += escape_length(&bytes[self.at..])?;
                     node.has_escapes = true;
                 }
-                _ => return Err(Flaw::ControlCharacter),
+                _ => return Err(SyntaxError::ControlCharacter),
             }
         }
         let is_key = self.expect == Expect::RestOfKey;
@@ -312,11 +301,11 @@ pub(crate) fn plain_length(bytes: &[u8], quote: u8) -> usize {
 
 /// The length of the escape that `bytes` starts with. A surrogate pair counts as one.
 #[inline]
-pub(crate) fn escape_length(bytes: &[u8]) -> Result<usize, Flaw> {
-    let byte = |at: usize| bytes.get(at).copied().ok_or(Flaw::Unfinished);
+pub(crate) fn escape_length(bytes: &[u8]) -> Result<usize, SyntaxError> {
+    let byte = |at: usize| bytes.get(at).copied().ok_or(SyntaxError::Unfinished);
     let unit = |from: usize| {
         (from..from + 4).try_fold(0, |unit, at| {
-            Ok(unit * 16 + char::from(byte(at)?).to_digit(16).ok_or(Flaw::Escape)?)
+            Ok(unit * 16 + char::from(byte(at)?).to_digit(16).ok_or(SyntaxError::Escape)?)
         })
     };
     match byte(1)? {
@@ -329,10 +318,10 @@ pub(crate) fn escape_length(bytes: &[u8]) -> Result<usize, Flaw> {
             {
                 Ok(12)
             }
-            0xD800..0xE000 => Err(Flaw::LoneSurrogate),
+            0xD800..0xE000 => Err(SyntaxError::LoneSurrogate),
             _ => Ok(6),
         },
-        _ => Err(Flaw::Escape),
+        _ => Err(SyntaxError::Escape),
     }
 }
 

@@ -18,11 +18,12 @@ use crate::lower::Reshaping;
 use crate::memo::FastMap;
 use crate::path::Trail;
 use crate::repair;
-use crate::report::{Change, ChangeKind};
+use crate::report::ChangeKind;
 use crate::scan::{Scanner, scan};
 use crate::schema::{Shape, Type};
 use crate::tree::{Kind, NodeId, Tree, Value, clip, sole};
 use crate::validate::{Context, Validator};
+use crate::violation::Rewrite;
 
 /// How far a reply may differ from its schema and still be read.
 ///
@@ -55,7 +56,7 @@ pub(crate) fn align<'a>(
     options: Options,
     root: Value<'_>,
     ty: &'a Type,
-) -> Option<(Tree, Vec<Change>)> {
+) -> Option<(Tree, Vec<Rewrite>)> {
     let mut aligner = Aligner::new(context, options);
     aligner.draft.json.reserve(root.json().len());
     aligner.value(root, ty, Trail::Root, Leeway::FULL);
@@ -84,7 +85,7 @@ struct Aligner<'a> {
 #[derive(Clone, Default)]
 struct Draft {
     json: String,
-    changes: Vec<Change>,
+    changes: Vec<Rewrite>,
     /// The folded names of the keys that were dropped, and of the fields that were absent.
     dropped: HashSet<String>,
     absent: HashSet<String>,
@@ -210,11 +211,12 @@ impl<'a> Aligner<'a> {
         before: Option<Value<'_>>,
         after: Option<&str>,
     ) {
-        self.draft.changes.push(Change::new(
-            &at.to_path(),
+        let before = before.map(Value::excerpt);
+        self.draft.changes.push(Rewrite {
+            path: at.to_path(),
             kind,
-            before.map(Value::excerpt),
-            after.map(clip),
-        ));
+            before,
+            after: after.map(clip),
+        });
     }
 }

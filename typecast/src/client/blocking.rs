@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::conversation::Settings;
-use crate::outcome::Failure;
+use crate::outcome::Cause;
 use crate::providers::Transport;
 use crate::{Extractable, Extraction, ExtractionError, ExtractionReport, Input};
 
@@ -86,7 +86,7 @@ impl<T: serde::de::DeserializeOwned + Send + 'static> crate::Call<'_, T> {
             LazyLock::new(|| Builder::new_current_thread().enable_all().build());
         let run = || match &*RUNTIME {
             Ok(runtime) => runtime.block_on(self.with_report()),
-            Err(error) => Err(Failure::Request(format!("cannot start a runtime: {error}"))
+            Err(error) => Err(Cause::Request(format!("cannot start a runtime: {error}"))
                 .into_error(ExtractionReport::new())),
         };
         if Handle::try_current().is_err() {

@@ -12,7 +12,7 @@ use typecast_providers::BoxFuture;
 use super::drive::{Check, Line, drive};
 use super::pace::Pace;
 use crate::conversation::{Conversation, Settings};
-use crate::outcome::{Done, Failure};
+use crate::outcome::{Cause, Done};
 use crate::schema::Findings;
 use crate::stream::ExtractionStream;
 use crate::{Extraction, ExtractionError, ExtractionReport, Input, Schema, SchemaError};
@@ -139,9 +139,9 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         let start = |schema| {
             Conversation::new(Arc::clone(&self.settings), schema, TypeId::of::<T>(), self.input)
         };
-        match self.schema.map_err(Failure::from).and_then(start) {
+        match self.schema.map_err(Cause::from).and_then(start) {
             Ok(conversation) => Ok((conversation, self.checks)),
-            Err(failure) => Err(self.settings.fail(failure, ExtractionReport::new())),
+            Err(cause) => Err(self.settings.fail(cause, ExtractionReport::new())),
         }
     }
 }

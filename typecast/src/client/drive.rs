@@ -16,7 +16,7 @@ use super::pace::Pace;
 use super::spans;
 use crate::conversation::{Conversation, Next, Outgoing};
 use crate::decode::decode;
-use crate::outcome::{Allowance, Done, Failure};
+use crate::outcome::{Allowance, Cause, Done};
 use crate::schema::Finding;
 use crate::stream::Tap;
 use crate::{Extraction, ExtractionError};
@@ -47,7 +47,7 @@ pub(super) async fn drive<T: DeserializeOwned>(
             let (tree, report) = conversation.succeed(started.elapsed());
             Ok((Extraction { value, report }, tree))
         }
-        Err(failure) => Err(conversation.fail(failure, started.elapsed())),
+        Err(cause) => Err(conversation.fail(cause, started.elapsed())),
     };
     spans::record_report(
         &span,
@@ -58,12 +58,12 @@ pub(super) async fn drive<T: DeserializeOwned>(
 
 async fn until<T>(
     deadline: Option<Instant>,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
+    work: impl Future<Output = Result<T, Cause>>,
+) -> Result<T, Cause> {
     let Some(deadline) = deadline else { return work.await };
     match select(pin!(work), Delay::new(deadline.saturating_duration_since(Instant::now()))).await {
         Either::Left((result, _)) => result,
-        Either::Right(_) => Err(Failure::Budget(Allowance::Time)),
+        Either::Right(_) => Err(Cause::Budget(Allowance::Time)),
     }
 }
 
@@ -72,15 +72,15 @@ async fn converse<T: DeserializeOwned>(
     checks: &[Check<'_, T>],
     line: &Line,
     deadline: Option<Instant>,
-) -> Result<T, Failure> {
+) -> Result<T, Cause> {
     let mut next = Next::Send(Duration::ZERO);
     loop {
         reach_valid_answer(conversation, next, line, deadline).await?;
-        let tree = conversation.value().ok_or(Failure::Unreadable)?;
+        let tree = conversation.value().ok_or(Cause::Unreadable)?;
         let mut value = match decode(&conversation.task.schema.0, tree.root()) {
             Ok(value) => value,
-            Err(fault) => {
-                next = conversation.review(Vec::new(), vec![*fault]);
+            Err(violation) => {
+                next = conversation.review(Vec::new(), vec![*violation]);
                 continue;
             }
         };
@@ -88,7 +88,7 @@ async fn converse<T: DeserializeOwned>(
         for check in checks {
             let found;
             (value, found) = check(value).await;
-            findings.extend(found.map_err(Failure::Check)?);
+            findings.extend(found.map_err(Cause::Check)?);
         }
         next = conversation.review(findings, Vec::new());
         if matches!(next, Next::Accept) {
@@ -102,15 +102,15 @@ async fn reach_valid_answer(
     mut next: Next,
     line: &Line,
     deadline: Option<Instant>,
-) -> Result<(), Failure> {
+) -> Result<(), Cause> {
     loop {
         let pause = match next {
             Next::Accept => return Ok(()),
-            Next::Fail(failure) => return Err(failure),
+            Next::Fail(cause) => return Err(cause),
             Next::Send(pause) => pause,
         };
         if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
-            return Err(Failure::Budget(Allowance::Time));
+            return Err(Cause::Budget(Allowance::Time));
         }
         if !pause.is_zero() {
             Delay::new(pause).await;

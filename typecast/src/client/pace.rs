@@ -7,7 +7,7 @@ use futures_timer::Delay;
 
 use super::Batch;
 use crate::conversation::Outgoing;
-use crate::outcome::Failure;
+use crate::outcome::Cause;
 
 /// How often a request that waits for others to settle their costs looks again.
 const LOOK_AGAIN: Duration = Duration::from_millis(20);
@@ -51,7 +51,7 @@ impl Pace {
         state.next_request = state.next_request.max(Instant::now() + pause);
     }
 
-    pub(super) async fn admit(&self, outgoing: &mut Outgoing) -> Result<Ticket<'_>, Failure> {
+    pub(super) async fn admit(&self, outgoing: &mut Outgoing) -> Result<Ticket<'_>, Cause> {
         loop {
             match self.try_admit(outgoing)? {
                 Ok(ticket) => return Ok(ticket),
@@ -60,7 +60,7 @@ impl Pace {
         }
     }
 
-    fn try_admit(&self, outgoing: &mut Outgoing) -> Result<Result<Ticket<'_>, Duration>, Failure> {
+    fn try_admit(&self, outgoing: &mut Outgoing) -> Result<Result<Ticket<'_>, Duration>, Cause> {
         let (mut state, now) = (self.state(), Instant::now());
         if state.next_request > now {
             return Ok(Err(state.next_request - now));

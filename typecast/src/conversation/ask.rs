@@ -13,7 +13,7 @@ use super::{Ask, Conversation, Event};
 use crate::Alignment;
 use crate::judge::Judge;
 use crate::lower::{Lowered, Reshaping, Tools, lower, lower_value, tools};
-use crate::outcome::{Allowance, Failure};
+use crate::outcome::{Allowance, Cause};
 use crate::patch::{Patch, hints};
 use crate::prompt::{self, Document, defused};
 use crate::report::Downgrade;
@@ -56,7 +56,7 @@ fn output(mode: Mode, lowered: &Lowered) -> Output {
 }
 
 impl Conversation {
-    pub(crate) fn request(&mut self) -> Result<Outgoing, Failure> {
+    pub(crate) fn request(&mut self) -> Result<Outgoing, Cause> {
         let form = self.form()?;
         let task = &self.task;
         let (settings, rung) = (&task.settings, task.rung(self.rung));
@@ -101,7 +101,7 @@ impl Conversation {
         })
     }
 
-    fn messages(&self, form: &Form, closing: String) -> Result<Vec<Message>, Failure> {
+    fn messages(&self, form: &Form, closing: String) -> Result<Vec<Message>, Cause> {
         let task = &self.task;
         let mut parts: Vec<_> = task.attachments.iter().cloned().map(Part::Attachment).collect();
         parts.extend(
@@ -118,7 +118,7 @@ impl Conversation {
     }
 
     /// The strongest mode that can carry the schema.
-    fn form(&mut self) -> Result<Form, Failure> {
+    fn form(&mut self) -> Result<Form, Cause> {
         let task = Arc::clone(&self.task);
         let (settings, rung, model) = (&task.settings, task.rung(self.rung), &*task.schema.0);
         if settings.offers_tools {
@@ -152,7 +152,7 @@ impl Conversation {
             last_cause = Some(format!("{mode} mode cannot carry this schema: {cause}"));
             self.give_up(mode, cause);
         }
-        Err(Failure::Request(last_cause.unwrap_or_else(|| {
+        Err(Cause::Request(last_cause.unwrap_or_else(|| {
             let modes: Vec<_> = modes.iter().map(Mode::to_string).collect();
             format!(
                 "{} lacks that mode for {}; it has: {}",
@@ -171,7 +171,7 @@ impl Conversation {
     }
 
     /// The examples as earlier turns, in the form that the model must answer in.
-    fn examples(&self, reshaping: Reshaping) -> Result<Vec<Message>, Failure> {
+    fn examples(&self, reshaping: Reshaping) -> Result<Vec<Message>, Cause> {
         let judge = Judge {
             source: None,
             alignment: Alignment::Lenient,
@@ -186,12 +186,12 @@ impl Conversation {
         let mut messages = Vec::new();
         for (number, example) in (1..).zip(examples) {
             let invalid = |why: &dyn std::fmt::Display| {
-                Failure::Request(format!("example {number} is invalid: {why}"))
+                Cause::Request(format!("example {number} is invalid: {why}"))
             };
             let json = example.json.as_ref().map_err(|why| invalid(why))?;
             let reading = judge.read(json, true).map_err(|issue| invalid(&issue))?;
-            if let Some(fault) = reading.verdict.faults.first() {
-                return Err(invalid(&fault.issue));
+            if let Some(violation) = reading.verdict.violations.first() {
+                return Err(invalid(&violation.to_issue()));
             }
             let parts =
                 [Document::new(&example.text).marked, prompt::ASK.to_owned()].map(Part::Text);
@@ -227,7 +227,7 @@ impl Conversation {
         &self,
         request: &mut Request,
         price: Option<Price>,
-    ) -> Result<Option<Allowance>, Failure> {
+    ) -> Result<Option<Allowance>, Cause> {
         let wanted = request.params.max_output_tokens.or(self.turn.output_limit);
         let Some((room, what)) = self.task.settings.budget.room(self.spent, request, price)? else {
             request.params.max_output_tokens = wanted;
@@ -244,7 +244,7 @@ impl Conversation {
         let Some(attempt) = self.report.attempts.last() else { return Ask::First };
         let draft = self.draft.as_ref().filter(|draft| draft.errors() == attempt.errors);
         let hints = draft
-            .map(|draft| hints(&self.task.schema.0, draft.verdict.faults.iter()))
+            .map(|draft| hints(&self.task.schema.0, draft.verdict.violations.iter()))
             .unwrap_or_default();
         let feedback = prompt::whole(&attempt.errors, attempt.unlisted_errors, &hints);
         let reply = match (attempt.patch, draft) {

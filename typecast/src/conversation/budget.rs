@@ -5,7 +5,7 @@ use std::time::Duration;
 use typecast_providers::{Output, Part, Price, Reply, Request, Usage};
 
 use super::Outgoing;
-use crate::outcome::{Allowance, Failure};
+use crate::outcome::{Allowance, Cause};
 
 /// Providers refuse a lower limit, and no answer fits in one.
 const FEWEST_OUTPUT_TOKENS: u64 = 16;
@@ -76,7 +76,7 @@ impl Budget {
         spent: Spent,
         request: &Request,
         price: Option<Price>,
-    ) -> Result<Option<(u64, Allowance)>, Failure> {
+    ) -> Result<Option<(u64, Allowance)>, Cause> {
         if !self.is_metered() {
             return Ok(None);
         }
@@ -88,7 +88,7 @@ impl Budget {
             (price.max_output_tokens(most - spent.dollars, input), Allowance::Dollars)
         });
         match tokens.into_iter().chain(dollars).min() {
-            Some((..FEWEST_OUTPUT_TOKENS, what)) => Err(Failure::Budget(what)),
+            Some((..FEWEST_OUTPUT_TOKENS, what)) => Err(Cause::Budget(what)),
             room => Ok(room),
         }
     }
@@ -100,8 +100,8 @@ pub(crate) struct Spent {
     pub(crate) dollars: f64,
 }
 
-pub(super) fn unpriced(model: &str) -> Failure {
-    Failure::Request(format!(
+pub(super) fn unpriced(model: &str) -> Cause {
+    Cause::Request(format!(
         "a limit in dollars needs a price for {model}; give one with `with_pricing`, or `--price` on the command line"
     ))
 }
@@ -113,14 +113,14 @@ impl Outgoing {
         &mut self,
         dollars: f64,
         may_shorten: bool,
-    ) -> Result<Option<f64>, Failure> {
+    ) -> Result<Option<f64>, Cause> {
         let price = self.price.ok_or_else(|| unpriced(&self.request.model))?;
         let input = estimate_input(&self.request);
         let wanted = self.request.params.max_output_tokens.unwrap_or(FIRST_OUTPUT_LIMIT);
         match price.max_output_tokens(dollars, input) {
             room if room >= wanted => self.request.params.max_output_tokens = Some(wanted),
             _ if !may_shorten => return Ok(None),
-            ..FEWEST_OUTPUT_TOKENS => return Err(Failure::Budget(Allowance::Batch)),
+            ..FEWEST_OUTPUT_TOKENS => return Err(Cause::Budget(Allowance::Batch)),
             room => {
                 (self.request.params.max_output_tokens, self.capped_by) =
                     (Some(room), Some(Allowance::Batch))

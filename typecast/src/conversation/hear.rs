@@ -7,7 +7,7 @@ use typecast_providers::{Finish, Reply, TransportError, TransportErrorKind};
 
 use super::{Ask, Conversation, Event, Next, Outgoing, backoff};
 use crate::judge::Reading;
-use crate::outcome::Failure;
+use crate::outcome::Cause;
 use crate::report::{Attempt, Issue, IssueKind, Patch, Wait};
 
 impl Conversation {
@@ -72,12 +72,12 @@ impl Conversation {
             TransportErrorKind::InvalidRequest | TransportErrorKind::InputTooLong
                 if matches!(self.turn.next, Ask::AfterCut) =>
             {
-                return self.escalate(Failure::Truncated);
+                return self.escalate(Cause::Truncated);
             }
             _ => {}
         }
         let Some(delay) = backoff::delay(&error, self.turn.resent, settings.retry.resends) else {
-            return Next::Fail(Failure::Transport(error));
+            return Next::Fail(Cause::Transport(error));
         };
         let wait = Wait {
             attempt: self.report.attempts.len() + 1,
@@ -123,7 +123,7 @@ impl Conversation {
         match (issue.kind, std::mem::take(&mut self.turn.next)) {
             (IssueKind::Refused, _) => {
                 self.announce_attempt();
-                Next::Fail(Failure::Refused)
+                Next::Fail(Cause::Refused)
             }
             (IssueKind::Truncated, Ask::Patch(patch, _)) => {
                 self.after_cut(sent, reply, Ask::Patch(patch, Some(issue)))
@@ -131,9 +131,9 @@ impl Conversation {
             (IssueKind::Truncated, _) => self.after_cut(sent, reply, Ask::AfterCut),
             (_, Ask::Patch(patch, _)) => {
                 let errors = self.draft.as_ref().map(Reading::errors).unwrap_or_default();
-                self.retry(Ask::Patch(patch, Some(issue)), Failure::Invalid(errors))
+                self.retry(Ask::Patch(patch, Some(issue)), Cause::Invalid(errors))
             }
-            _ => self.retry(self.whole_again(), Failure::Unreadable),
+            _ => self.retry(self.whole_again(), Cause::Unreadable),
         }
     }
 
@@ -149,12 +149,12 @@ impl Conversation {
         {
             self.announce_attempt();
             return match sent.capped_by {
-                Some(what) => Next::Fail(Failure::Budget(what)),
-                None => self.escalate(Failure::Truncated),
+                Some(what) => Next::Fail(Cause::Budget(what)),
+                None => self.escalate(Cause::Truncated),
             };
         }
         self.turn.output_limit = Some(limit.max(written).unwrap_or(0).max(4096).saturating_mul(2));
-        self.retry(ask, Failure::Truncated)
+        self.retry(ask, Cause::Truncated)
     }
 }
 

@@ -28,7 +28,7 @@ use self::budget::Spent;
 use self::settings::Rung;
 use crate::judge::{Judge, Reading};
 use crate::lower::Reshaping;
-use crate::outcome::Failure;
+use crate::outcome::Cause;
 use crate::patch::Patch;
 use crate::path::{Path, Step};
 use crate::prompt::Document;
@@ -37,7 +37,8 @@ use crate::rules::Severity;
 use crate::schema::Finding;
 use crate::source::Source;
 use crate::tree::Tree;
-use crate::validate::{Fault, fault_of};
+use crate::validate::violation_of;
+use crate::violation::Violation;
 use crate::{ExtractionError, Schema};
 
 pub(crate) struct Conversation {
@@ -94,7 +95,7 @@ pub(crate) enum Next {
     Send(Duration),
     /// Decodes and checks [`Conversation::value`].
     Accept,
-    Fail(Failure),
+    Fail(Cause),
 }
 
 impl Task {
@@ -125,9 +126,9 @@ impl Conversation {
         schema: Schema,
         target: TypeId,
         input: Input,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Cause> {
         if input.text.trim().is_empty() && input.attachments.is_empty() {
-            return Err(Failure::EmptyInput);
+            return Err(Cause::EmptyInput);
         }
         let is_unpriced =
             |rung: &Rung<'_>| settings.pricing.price(rung.transport.name(), rung.model).is_none();
@@ -161,26 +162,30 @@ impl Conversation {
     }
 
     /// Takes what decoding and the driver's own checks found in the accepted value.
-    pub(crate) fn review(&mut self, findings: Vec<Finding>, mut faults: Vec<Fault>) -> Next {
-        let Some(draft) = &mut self.draft else { return Next::Fail(Failure::Unreadable) };
+    pub(crate) fn review(
+        &mut self,
+        findings: Vec<Finding>,
+        mut violations: Vec<Violation>,
+    ) -> Next {
+        let Some(draft) = &mut self.draft else { return Next::Fail(Cause::Unreadable) };
         for finding in findings {
             let severity = finding.severity;
-            let fault = fault_of(finding, draft.value().root(), &Path::default());
+            let violation = violation_of(finding, draft.value().root(), &Path::default());
             draft.verdict.is_final |= severity == Severity::Rejection;
             match severity {
-                Severity::Warning => draft.verdict.warnings.push(fault.issue),
-                Severity::Retry | Severity::Rejection => faults.push(fault),
+                Severity::Warning => draft.verdict.warnings.push(violation.to_issue()),
+                Severity::Retry | Severity::Rejection => violations.push(violation),
             }
         }
         // A tidy may have moved the items that the paths count.
         if draft.tidied.as_ref().is_some_and(|tidied| tidied.differs) {
-            for target in faults.iter_mut().flat_map(|fault| &mut fault.targets) {
+            for target in violations.iter_mut().flat_map(|violation| &mut violation.targets) {
                 target.0.truncate(
                     target.0.iter().take_while(|step| matches!(step, Step::Field(_))).count(),
                 );
             }
         }
-        draft.verdict.faults = faults;
+        draft.verdict.violations = violations;
         draft.record(&mut self.report);
         if draft.verdict.is_valid() {
             self.announce_attempt();
@@ -191,11 +196,11 @@ impl Conversation {
 
     /// Decides what follows an answer that was read and is invalid.
     fn after_invalid(&mut self) -> Next {
-        let Some(draft) = &self.draft else { return Next::Fail(Failure::Unreadable) };
-        let failure = Failure::Invalid(draft.errors());
+        let Some(draft) = &self.draft else { return Next::Fail(Cause::Unreadable) };
+        let cause = Cause::Invalid(draft.errors());
         if draft.verdict.is_final {
             self.announce_attempt();
-            return Next::Fail(failure);
+            return Next::Fail(cause);
         }
         let patch = self
             .task
@@ -205,25 +210,25 @@ impl Conversation {
             .then(|| Patch::plan(&self.task.schema.0, draft))
             .flatten();
         let ask = patch.map_or_else(|| self.whole_again(), |patch| Ask::Patch(patch.into(), None));
-        self.retry(ask, failure)
+        self.retry(ask, cause)
     }
 
     /// Asks again, escalates or stops.
-    fn retry(&mut self, ask: Ask, failure: Failure) -> Next {
+    fn retry(&mut self, ask: Ask, cause: Cause) -> Next {
         self.announce_attempt();
         let errors =
             self.report.attempts.last().map(|attempt| attempt.errors.clone()).unwrap_or_default();
         let is_stalled = !matches!(ask, Ask::AfterCut) && errors == self.turn.last_errors;
         if is_stalled || self.turn.attempts >= self.task.rung(self.rung).attempts {
-            return self.escalate(failure);
+            return self.escalate(cause);
         }
         (self.turn.next, self.turn.last_errors) = (ask, errors);
         Next::Send(Duration::ZERO)
     }
 
-    fn escalate(&mut self, failure: Failure) -> Next {
+    fn escalate(&mut self, cause: Cause) -> Next {
         let Some(rung) = self.task.settings.rungs().nth(self.rung + 1) else {
-            return Next::Fail(failure);
+            return Next::Fail(cause);
         };
         self.task.settings.emit(&Event::Escalated(rung.model));
         (self.rung, self.turn) = (self.rung + 1, Turn::default());
@@ -243,9 +248,9 @@ impl Conversation {
         (self.draft.map(Reading::into_value).unwrap_or_default(), self.report)
     }
 
-    pub(crate) fn fail(mut self, failure: Failure, elapsed: Duration) -> ExtractionError {
+    pub(crate) fn fail(mut self, cause: Cause, elapsed: Duration) -> ExtractionError {
         self.report.sum_up(Some(elapsed.as_secs_f64()));
         self.report.draft = self.draft.as_ref().map(Reading::draft);
-        self.task.settings.fail(failure, self.report)
+        self.task.settings.fail(cause, self.report)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use typecast_providers::{Mode, Params, PricingTable, Transport, TransportError};
 
 use super::{Budget, Event, RetryPolicy};
-use crate::outcome::Failure;
+use crate::outcome::Cause;
 use crate::{Alignment, ExtractionError, ExtractionReport, Limits, Schema};
 
 type Observer = dyn Fn(&Event<'_>) + Send + Sync;
@@ -130,8 +130,8 @@ impl Settings {
         }
     }
 
-    pub(crate) fn fail(&self, failure: Failure, report: ExtractionReport) -> ExtractionError {
-        let error = failure.into_error(report);
+    pub(crate) fn fail(&self, cause: Cause, report: ExtractionReport) -> ExtractionError {
+        let error = cause.into_error(report);
         self.emit(&Event::Finished(error.report()));
         error
     }

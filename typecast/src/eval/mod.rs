@@ -176,8 +176,8 @@ impl Eval {
             (Alignment::Lenient, Limits::default(), Default::default());
         let judge = Judge { types: &self.schema.0, source: None, alignment, limits, reshaping };
         let reading = judge.read(json, false).map_err(|issue| EvalError(issue.to_string()))?;
-        if let Some(fault) = reading.verdict.faults.first() {
-            return Err(EvalError(fault.issue.to_string()));
+        if let Some(violation) = reading.verdict.violations.first() {
+            return Err(EvalError(violation.to_issue().to_string()));
         }
         Ok(reading.tree)
     }

@@ -259,15 +259,16 @@ fn replies(reports: &[&ExtractionReport], lowering: Option<&Lowering>) -> Scores
     }
 }
 
+/// Whether the provider should have made `error` impossible.
 fn was_enforceable(error: &Issue, lowering: Option<&Lowering>) -> bool {
     use IssueKind::{Choice, Missing, Syntax, Type, UnknownKey};
-    let mut enforced = lowering
-        .into_iter()
-        .flat_map(|lowering| &lowering.constraints)
-        .filter(|c| c.by == Enforcer::Provider);
-    matches!(error.kind, Syntax | Type | Choice | Missing | UnknownKey)
-        || enforced.any(|c| {
-            c.path == error.general_path()
-                && error.message.starts_with(&format!("must {}", c.requirement))
-        })
+    if matches!(error.kind, Syntax | Type | Choice | Missing | UnknownKey) {
+        return true;
+    }
+    let Some(lowering) = lowering else { return false };
+    let path = error.general_path();
+    // A value may have two constraints of one kind, and the error may be about either.
+    let candidates: Vec<_> =
+        lowering.constraints.iter().filter(|c| c.kind == error.kind && c.path == path).collect();
+    !candidates.is_empty() && candidates.iter().all(|c| c.by == Enforcer::Provider)
 }

@@ -7,7 +7,8 @@ use super::wanted::Wanted;
 use super::{Judge, Reading, unreadable};
 use crate::repair::{Found, Standing};
 use crate::report::{Issue, IssueKind, Repair, RepairKind};
-use crate::scan::{Flaw, position, scan};
+use crate::scan::scan;
+use crate::syntax::{SyntaxError, position};
 use crate::tree::{Kind, Value, clip};
 
 pub(super) struct Contender {
@@ -65,20 +66,22 @@ impl Judge<'_> {
         }
 
         // A broken second answer is still a second answer.
-        let mut wrecks = found.wrecks.iter();
-        if let Some(wreck) = wrecks.clone().find(|wreck| wanted.is_attempted_by(wreck, reply)) {
-            return Err(unreadable(reply, wreck.trouble, wreck.at));
+        let mut all_broken = found.broken.iter();
+        if let Some(broken) =
+            all_broken.clone().find(|broken| wanted.is_attempted_by(broken, reply))
+        {
+            return Err(unreadable(reply, broken.error, broken.at));
         }
         let best = |test: &dyn Fn(&Contender) -> bool| {
             contenders.iter().position(|c| c.standing != Standing::Doubtful && test(c))
         };
         let chosen = best(&Contender::is_valid)
             .or_else(|| best(&|c| c.standing != Standing::Bare && wanted.is_mentioned_in(c.root())))
-            .or_else(|| best(&|c| c.standing != Standing::Bare && found.wrecks.is_empty()));
+            .or_else(|| best(&|c| c.standing != Standing::Bare && found.broken.is_empty()));
         let Some(chosen) = chosen else {
             let nothing = || Issue::at_root(IssueKind::Syntax, "the reply holds no JSON answer");
-            let wreck = wrecks.next().map(|wreck| unreadable(reply, wreck.trouble, wreck.at));
-            return Err(wreck.unwrap_or_else(|| nothing().got(clip(reply.trim()))));
+            let broken = all_broken.next().map(|broken| unreadable(reply, broken.error, broken.at));
+            return Err(broken.unwrap_or_else(|| nothing().got(clip(reply.trim()))));
         };
 
         let mut answer = contenders.swap_remove(chosen);
@@ -101,7 +104,8 @@ impl Judge<'_> {
         if let Some(issue) = afterthought(&reply[..next.min().unwrap_or(reply.len())], &answer) {
             return Err(issue);
         }
-        let others = others.iter().map(|&(at, _)| at).chain(wrecks.map(|wreck| wreck.span.start));
+        let others =
+            others.iter().map(|&(at, _)| at).chain(all_broken.map(|broken| broken.span.start));
         repairs.retain(|repair| !answer.span.contains(&repair.at));
         repairs.extend(others.map(|at| Repair { kind: RepairKind::OtherJson, at }));
         answer.reading.repairs.extend(repairs);
@@ -119,7 +123,7 @@ fn afterthought(reply: &str, answer: &Contender) -> Option<Issue> {
         && reply[answer.span.start..].starts_with('{')
         && rest.trim_start().starts_with(',')
     {
-        return Some(unreadable(reply, Flaw::Unfinished.into(), end));
+        return Some(unreadable(reply, SyntaxError::Unfinished, end));
     }
     let values: HashMap<_, _> = root.members().map(|(key, value)| (key.text(), value)).collect();
     let restated = rest.split(['\n', ',']).find(|part| {

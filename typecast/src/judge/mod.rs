@@ -11,13 +11,15 @@ use crate::Limits;
 use crate::align::{Alignment, Options, align, is_schema_echo};
 use crate::lower::Reshaping;
 use crate::path::Path;
-use crate::repair::{Trouble, search};
+use crate::repair::search;
 use crate::report::{Issue, IssueKind};
-use crate::scan::{Flaw, position, scan};
+use crate::scan::scan;
 use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
+use crate::syntax::{SyntaxError, position};
 use crate::tree::{Tree, clip};
-use crate::validate::{Context, Fault, Stage, validate};
+use crate::validate::{Context, Stage, validate};
+use crate::violation::Violation;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Judge<'a> {
@@ -43,12 +45,12 @@ impl<'a> Judge<'a> {
             _ => None,
         };
         if !reading.verdict.is_valid() && is_schema_echo(reading.tree.root(), wanted) {
-            let fault = Fault::new(
+            let violation = Violation::new(
                 Path::default(),
                 IssueKind::Type,
                 "is a JSON Schema, and must be the data itself",
             );
-            (reading.verdict.faults, reading.verdict.unlisted) = (vec![fault], 0);
+            (reading.verdict.violations, reading.verdict.unlisted) = (vec![violation], 0);
         }
         Ok(reading)
     }
@@ -60,11 +62,11 @@ impl<'a> Judge<'a> {
                 Err(Issue::at_root(IssueKind::Syntax, "the reply is empty"))
             }
             Err(error) if self.alignment == Alignment::Strict => {
-                Err(unreadable(reply, error.flaw.into(), error.at))
+                Err(unreadable(reply, error.kind, error.at))
             }
             Err(_) => match search(reply, self.limits.depth, has_ended) {
                 Ok(found) => self.choose(reply, found),
-                Err(wreck) => Err(unreadable(reply, wreck.trouble, wreck.at)),
+                Err(broken) => Err(unreadable(reply, broken.error, broken.at)),
             },
         }
     }
@@ -105,9 +107,9 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn unreadable(reply: &str, trouble: Trouble, at: usize) -> Issue {
-    let is_limit = matches!(trouble, Trouble::Scan(Flaw::TooDeep(_) | Flaw::TooLarge));
+fn unreadable(reply: &str, error: SyntaxError, at: usize) -> Issue {
+    let is_limit = matches!(error, SyntaxError::TooDeep(_) | SyntaxError::TooLarge);
     let kind = if is_limit { IssueKind::Limit } else { IssueKind::Syntax };
     let near = &reply[reply.floor_char_boundary(at.saturating_sub(30))..];
-    Issue::at_root(kind, format!("{trouble}, at {}", position(reply, at))).got(clip(near.trim()))
+    Issue::at_root(kind, format!("{error}, at {}", position(reply, at))).got(clip(near.trim()))
 }

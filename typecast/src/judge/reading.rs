@@ -1,8 +1,9 @@
 //! What a reply was read as.
 
-use crate::report::{Change, ExtractionReport, Issue, Repair};
+use crate::report::{ExtractionReport, Issue, Repair};
 use crate::tree::{Edits, Kind, Tree, quote};
 use crate::validate::Verdict;
+use crate::violation::{Rewrite, Violation};
 
 /// An answer, valid or not, and all that it took to read it.
 pub(crate) struct Reading {
@@ -10,7 +11,7 @@ pub(crate) struct Reading {
     pub(crate) tree: Tree,
     pub(crate) verdict: Verdict,
     pub(crate) repairs: Vec<Repair>,
-    pub(crate) changes: Vec<Change>,
+    pub(crate) changes: Vec<Rewrite>,
     pub(crate) tidied: Option<Tidied>,
 }
 
@@ -33,7 +34,7 @@ impl Reading {
     }
 
     pub(crate) fn errors(&self) -> Vec<Issue> {
-        self.verdict.faults.iter().map(|fault| fault.issue.clone()).collect()
+        self.verdict.violations.iter().map(Violation::to_issue).collect()
     }
 
     /// The model's value as valid JSON.
@@ -54,8 +55,8 @@ impl Reading {
         report.untidied = tidied.filter(|tidied| tidied.differs).map(|_| self.draft());
         let Some(attempt) = report.attempts.last_mut() else { return };
         attempt.repairs.append(&mut self.repairs);
-        attempt.alignments.append(&mut self.changes);
-        attempt.alignments.append(&mut self.verdict.defaults);
+        let changes = self.changes.drain(..).chain(self.verdict.defaults.drain(..));
+        attempt.alignments.extend(changes.map(Rewrite::into_change));
         attempt.warnings.append(&mut self.verdict.warnings);
         (attempt.errors, attempt.unlisted_errors) = (self.errors(), self.verdict.unlisted);
     }

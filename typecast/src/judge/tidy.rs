@@ -5,14 +5,15 @@ use super::reading::{Reading, Tidied};
 use crate::align::Alignment;
 use crate::lower::Reshaping;
 use crate::path::Path;
-use crate::report::{Change, ChangeKind, Issue, IssueKind};
+use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::rules::{Author, Effect, Rule, Tidy, message_without_position};
 use crate::scan::scan;
 use crate::tree::{Edits, Tree, Value};
-use crate::validate::{Fault, Stage};
+use crate::validate::Stage;
+use crate::violation::{Rewrite, Violation};
 
 impl Judge<'_> {
-    /// A fault that it leaves in `reading` is the tidy's own, which no retry can mend.
+    /// A violation that it leaves in `reading` is the tidy's own, which no retry can mend.
     pub(crate) fn tidy(self, reading: &mut Reading) {
         if reading.verdict.tidies.is_empty() || !reading.verdict.is_valid() {
             return;
@@ -20,18 +21,18 @@ impl Judge<'_> {
         match self.run_tidies(reading) {
             Ok(tidied) => {
                 let mut after = self.own_output().assess_at(Stage::Tidied, tidied.tree, true);
-                for fault in &mut after.verdict.faults {
-                    fault.issue.message += ", once tidied";
+                for violation in &mut after.verdict.violations {
+                    violation.message += ", once tidied";
                 }
                 // serde's own way of writing a value is no change.
                 after.changes.retain(|change| {
                     !matches!(change.kind, ChangeKind::AbsentNull | ChangeKind::UnknownKey)
                 });
                 reading.changes.extend(after.changes);
-                reading.verdict.faults = after.verdict.faults;
+                reading.verdict.violations = after.verdict.violations;
                 reading.tidied = Some(Tidied { tree: after.tree, ..tidied });
             }
-            Err(fault) => reading.verdict.faults.push(*fault),
+            Err(violation) => reading.verdict.violations.push(*violation),
         }
         reading.verdict.is_final = !reading.verdict.is_valid();
     }
@@ -40,7 +41,7 @@ impl Judge<'_> {
         Self { alignment: Alignment::Lenient, reshaping: Reshaping::default(), ..self }
     }
 
-    fn run_tidies(self, reading: &mut Reading) -> Result<Tidied, Box<Fault>> {
+    fn run_tidies(self, reading: &mut Reading) -> Result<Tidied, Box<Violation>> {
         let (mut edits, mut notes, mut differs) = (Edits::default(), Vec::new(), false);
         for (path, node, rule) in std::mem::take(&mut reading.verdict.tidies) {
             let before = self.rescan(edits.apply(reading.tree.value(node)), &path)?;
@@ -52,7 +53,7 @@ impl Judge<'_> {
             if rule.author != Author::Library && !after.root().equals(before.root()) {
                 differs = true;
                 let [before, after] = [&before, &after].map(|tree| Some(tree.root().excerpt()));
-                reading.changes.push(Change::new(&path, ChangeKind::Tidied, before, after));
+                reading.changes.push(Rewrite { path, kind: ChangeKind::Tidied, before, after });
             }
             edits.replace(node, after.text);
         }
@@ -69,10 +70,10 @@ impl Judge<'_> {
         value: Value<'_>,
         context: &mut Tidy<'_>,
         path: &Path,
-    ) -> Result<Tree, Box<Fault>> {
+    ) -> Result<Tree, Box<Violation>> {
         let Effect::Tidy(tidy) = &rule.effect else { return self.rescan(value.compact(), path) };
         let json = tidy(&rule.subject(value), context).map_err(|error| {
-            Fault::new(path.clone(), IssueKind::Decode, message_without_position(&error))
+            Violation::new(path.clone(), IssueKind::Decode, message_without_position(&error))
         })?;
         let own = self.rescan(json, path)?;
         // A flattened type shares its object with others.
@@ -83,9 +84,9 @@ impl Judge<'_> {
         if others.is_empty() { Ok(own) } else { self.rescan(others.apply(own.root()), path) }
     }
 
-    fn rescan(self, json: String, path: &Path) -> Result<Tree, Box<Fault>> {
+    fn rescan(self, json: String, path: &Path) -> Result<Tree, Box<Violation>> {
         scan(json, self.limits.depth).map_err(|error| {
-            Fault::new(path.clone(), IssueKind::Limit, error.flaw.to_string()).into()
+            Violation::new(path.clone(), IssueKind::Limit, error.kind.to_string()).into()
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::choose::Contender;
 use crate::align::is_schema_echo;
-use crate::repair::{Candidate, Standing, Wreck};
+use crate::repair::{BrokenJson, Candidate, Standing};
 use crate::schema::{Object, Shape, TypeGraph};
 use crate::tree::{Kind, Value};
 
@@ -79,10 +79,10 @@ impl<'s> Wanted<'s> {
         }
     }
 
-    pub(super) fn is_attempted_by(&self, wreck: &Wreck, reply: &str) -> bool {
-        let is_list = reply[wreck.span.start..].starts_with(['[', '［']);
+    pub(super) fn is_attempted_by(&self, broken: &BrokenJson, reply: &str) -> bool {
+        let is_list = reply[broken.span.start..].starts_with(['[', '［']);
         (if is_list { self.takes_list } else { self.takes_map })
-            || wreck.keys(reply).any(|key| self.declares(key.trim()))
+            || broken.keys(reply).any(|key| self.declares(key.trim()))
     }
 
     /// Whether `other`, which differs from `answer`, may be what the model meant.

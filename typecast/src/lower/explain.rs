@@ -6,6 +6,7 @@ use typecast_providers::{Mode, SchemaSubset, Transport};
 
 use super::lower;
 use crate::json_schema::Dialect;
+use crate::report::IssueKind;
 use crate::scan::indent;
 use crate::schema::{Origin, Schema, SchemaError, Shape, TypeGraph};
 
@@ -42,6 +43,8 @@ pub struct Enforcement {
     pub path: String,
     /// What the value must do.
     pub requirement: String,
+    /// What a violation of it is reported as.
+    pub kind: IssueKind,
     /// Who sees to it.
     pub by: Enforcer,
 }
@@ -94,28 +97,33 @@ impl Schema {
 fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
     let mut all = Vec::new();
     for place in types.places() {
-        let mut add = |requirement: String, is_sent: bool| {
+        let mut add = |kind, requirement: String, is_sent: bool| {
             // A map that stays a map is sent with no word of its keys.
             let is_enforced =
                 is_sent && subset.enforced && !(subset.maps && place.path.ends_with('~'));
             let by = if is_enforced { Enforcer::Provider } else { Enforcer::Typecast };
-            all.push(Enforcement { path: place.path.clone(), requirement, by });
+            all.push(Enforcement { path: place.path.clone(), requirement, kind, by });
         };
         for layer in types.layers(place.ty) {
             if let Shape::Choice(choice) = &layer.shape {
                 let is_sent = choice.variants.iter().all(|v| v.kind != crate::tree::Kind::Boolean);
-                add(format!("be {}", layer.shape.noun()), is_sent);
+                add(IssueKind::Choice, format!("be {}", layer.shape.noun()), is_sent);
             }
             let asserted = layer.tightest(|r| r.origin == Origin::Asserted);
             for restriction in layer.tightest(|r| r.is_told()).into_iter().chain(asserted) {
                 let is_positional = matches!(layer.shape, Shape::Tuple { .. }) && !subset.tuples;
                 add(
+                    restriction.constraint.issue_kind(),
                     restriction.constraint.to_string(),
                     is_positional || subset.admit(layer, restriction).is_some(),
                 );
             }
-            layer.check_names().for_each(|name| add(format!("pass `{name}`"), false));
-            layer.unmodelled.iter().for_each(|keywords| add(format!("satisfy {keywords}"), false));
+            for name in layer.check_names() {
+                add(IssueKind::Rule, format!("pass `{name}`"), false);
+            }
+            if let Some(keywords) = &layer.unmodelled {
+                add(IssueKind::Keyword, format!("satisfy {keywords}"), false);
+            }
         }
     }
     all
@@ -126,7 +134,7 @@ impl fmt::Display for Lowering {
         write!(f, "mode: {}", self.mode)?;
         self.skipped.iter().try_for_each(|(mode, why)| write!(f, "\nnot {mode}: {why}"))?;
         self.steps.iter().try_for_each(|step| write!(f, "\nlowered: {step}"))?;
-        self.constraints.iter().try_for_each(|Enforcement { path, requirement, by }| {
+        self.constraints.iter().try_for_each(|Enforcement { path, requirement, by, .. }| {
             let by = if *by == Enforcer::Provider { "provider" } else { "typecast" };
             write!(f, "\n{by}  {path} must {}", crate::report::one_line(requirement))
         })

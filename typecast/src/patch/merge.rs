@@ -6,10 +6,10 @@ use super::{Null, Patch, Slot, Target};
 use crate::judge::{Judge, Reading};
 use crate::lower::Reshaping;
 use crate::path::{Path, Step};
-use crate::report::{Change, ChangeKind, Issue, IssueKind};
+use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::scan::Scanner;
 use crate::tree::{Edits, Kind, Value, clip, sole};
-use crate::validate::Fault;
+use crate::violation::{Rewrite, Violation};
 
 type Answers<'s, 't> = Vec<(&'s Slot, Value<'t>)>;
 
@@ -60,7 +60,7 @@ impl Patch {
     /// The slots that `part` fills. Null counts only if the model wrote it.
     fn answers<'t>(&self, part: &'t Reading) -> Answers<'_, 't> {
         let is_assumed = |slot: &Slot| {
-            part.changes.iter().any(|change| is_assumed_null(change) && change.is_below(&slot.key))
+            part.changes.iter().any(|change| is_assumed_null(change) && is_below(change, &slot.key))
         };
         let value = |slot: &Slot| {
             sole(part.tree.root().members().filter(|(key, _)| key.text() == slot.key))
@@ -82,41 +82,45 @@ impl Patch {
     }
 
     /// Restates a change to the patch's own answer as one to the draft.
-    fn relocate(&self, mut change: Change) -> Option<Change> {
-        match self.slots.iter().find(|slot| change.is_below(&slot.key)) {
+    fn relocate(&self, mut change: Rewrite) -> Option<Rewrite> {
+        match self.slots.iter().find(|slot| is_below(&change, &slot.key)) {
             Some(slot) if slot.drops_items() || is_assumed_null(&change) => return None,
-            Some(slot) => change.rebase(&slot.key, &slot.path),
+            Some(slot) => drop(change.path.0.splice(..1, slot.path.0.iter().cloned())),
             None => {}
         }
         Some(change)
     }
 }
 
-fn is_assumed_null(change: &Change) -> bool {
-    change.kind == ChangeKind::AbsentNull && change.is_top_level()
+fn is_below(change: &Rewrite, key: &str) -> bool {
+    matches!(change.path.0.first(), Some(Step::Field(name)) if name == key)
+}
+
+fn is_assumed_null(change: &Rewrite) -> bool {
+    change.kind == ChangeKind::AbsentNull && change.path.0.len() == 1
 }
 
 fn has_other_keys(part: &Reading) -> bool {
     part.verdict
-        .faults
+        .violations
         .iter()
-        .any(|fault| fault.issue.kind == IssueKind::UnknownKey && fault.targets[0].0.len() == 1)
+        .any(|violation| violation.kind == IssueKind::UnknownKey && violation.path.0.len() == 1)
         || part
             .changes
             .iter()
-            .any(|change| change.kind == ChangeKind::UnknownKey && change.is_top_level())
+            .any(|change| change.kind == ChangeKind::UnknownKey && change.path.0.len() == 1)
 }
 
 /// Whether `reading` restates the whole draft, and not just a part of it.
 fn is_whole_answer(reading: &Reading, draft: Value<'_>) -> bool {
-    let is_lost = |change: &Change| {
+    let is_lost = |change: &Rewrite| {
         draft
             .members()
-            .any(|(key, value)| value.kind() != Kind::Null && change.is_below(&key.text()))
+            .any(|(key, value)| value.kind() != Kind::Null && is_below(change, &key.text()))
     };
     let is_part = reading.changes.iter().any(|change| match change.kind {
         ChangeKind::Listed | ChangeKind::Unwrapped => {
-            change.path == "$" && draft.kind() == Kind::List
+            change.path.0.is_empty() && draft.kind() == Kind::List
         }
         _ => is_assumed_null(change) && is_lost(change),
     });
@@ -135,7 +139,12 @@ fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Resul
                 let items: Vec<_> = draft.at(path).into_iter().flat_map(Value::items).collect();
                 for (index, kind) in spare.dropped(*answer) {
                     let path = path.join(&Path(vec![Step::Index(index)]));
-                    changes.push(Change::new(&path, kind, Some(items[index].excerpt()), None));
+                    changes.push(Rewrite {
+                        path,
+                        kind,
+                        before: Some(items[index].excerpt()),
+                        after: None,
+                    });
                     edits.remove(items[index].id());
                 }
             }
@@ -143,7 +152,7 @@ fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Resul
                 Target::Value { null: Null::Fatal, .. } | Target::Absent { null: Null::Fatal, .. },
                 true,
             ) => {
-                not_in_text.push(Fault::new(
+                not_in_text.push(Violation::new(
                     path.clone(),
                     IssueKind::Missing,
                     "is required, but the model says that the text does not give it",
@@ -156,11 +165,11 @@ fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Resul
         }
     }
     let tree = Scanner::new(judge.limits.depth).with_numerals().document(edits.apply(draft));
-    let tree = tree.map_err(|error| Issue::at_root(IssueKind::Limit, error.flaw.to_string()))?;
+    let tree = tree.map_err(|error| Issue::at_root(IssueKind::Limit, error.kind.to_string()))?;
     // Dropping a key now could undo a refusal to drop it, whose reason is out of sight.
     let mut reading = Judge { reshaping: Reshaping::default(), ..judge }.assess(tree, false);
     reading.changes.splice(..0, changes);
     reading.verdict.is_final |= !not_in_text.is_empty();
-    reading.verdict.faults.extend(not_in_text);
+    reading.verdict.violations.extend(not_in_text);
     Ok(reading)
 }

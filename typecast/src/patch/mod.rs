@@ -29,8 +29,8 @@ struct Slot {
     key: String,
     path: Path,
     target: Target,
-    /// The positions of the faults that it is to mend.
-    faults: Vec<usize>,
+    /// The positions of the violations that it is to mend.
+    violations: Vec<usize>,
     hints: Vec<String>,
 }
 
@@ -50,14 +50,15 @@ enum Null {
 }
 
 impl Patch {
-    /// `None` if a fault lies at the root, so that the whole answer must be asked for.
+    /// `None` if a violation lies at the root, so that the whole answer must be asked for.
     pub(crate) fn plan(types: &TypeGraph, draft: &Reading) -> Option<Self> {
-        let (root, faults) = (draft.tree.root(), &draft.verdict.faults);
+        let (root, violations) = (draft.tree.root(), &draft.verdict.violations);
         let mut units = BTreeMap::<(Path, bool), Vec<usize>>::new();
-        for (position, fault) in faults.iter().enumerate() {
-            for target in &fault.targets {
-                let unit = unit(types, root, target, fault.issue.kind);
-                let is_spare = fault.surplus.is_some() && unit == *target && is_list(types, &unit);
+        for (position, violation) in violations.iter().enumerate() {
+            for target in &violation.targets {
+                let unit = unit(types, root, target, violation.kind);
+                let is_spare =
+                    violation.surplus.is_some() && unit == *target && is_list(types, &unit);
                 (is_spare || !unit.0.is_empty()).then_some(())?;
                 units.entry((unit, is_spare)).or_default().push(position);
             }
@@ -71,13 +72,15 @@ impl Patch {
                 .iter_mut()
                 .find(|slot| !slot.drops_items() && path.0.starts_with(&slot.path.0))
             {
-                outer.faults.extend(positions);
+                outer.violations.extend(positions);
                 continue;
             }
             let (target, ty) = if is_spare {
                 let list = root.at(&path)?;
-                let spare =
-                    Spare::new(list, positions.iter().filter_map(|&i| faults[i].surplus.as_ref()));
+                let spare = Spare::new(
+                    list,
+                    positions.iter().filter_map(|&i| violations[i].surplus.as_ref()),
+                );
                 let ty = spare.answer_type();
                 (Target::Spare { list: list.id(), spare }, ty)
             } else {
@@ -85,10 +88,11 @@ impl Patch {
             };
             let key = key(&path, is_spare, &mut keys);
             fields.push(Field::new(&key, ty));
-            slots.push(Slot { key, path, target, faults: positions, hints: Vec::new() });
+            slots.push(Slot { key, path, target, violations: positions, hints: Vec::new() });
         }
         for slot in &mut slots {
-            slot.hints = hints(types, slot.faults.iter().map(|&position| &faults[position]));
+            slot.hints =
+                hints(types, slot.violations.iter().map(|&position| &violations[position]));
         }
         Some(Self {
             slots,
@@ -99,11 +103,11 @@ impl Patch {
     pub(crate) fn questions<'a>(&'a self, draft: &'a Reading) -> Vec<Question<'a>> {
         let question = |slot: &'a Slot| Question {
             key: &slot.key,
-            path: slot.path.to_string(),
-            issues: slot
-                .faults
+            path: &slot.path,
+            violations: slot
+                .violations
                 .iter()
-                .map(|&position| &draft.verdict.faults[position].issue)
+                .map(|&position| &draft.verdict.violations[position])
                 .collect(),
             hints: &slot.hints,
             subject: match &slot.target {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::report::ChangeKind;
 use crate::schema::{Constraint, Type, Unit, Variant};
 use crate::tree::{Kind, Value};
-use crate::validate::Surplus;
+use crate::violation::Surplus;
 
 pub(super) struct Spare {
     length: usize,

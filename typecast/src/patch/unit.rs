@@ -6,13 +6,13 @@ use crate::path::{Path, Step};
 use crate::report::IssueKind;
 use crate::schema::{Shape, Type, TypeGraph};
 use crate::tree::{Kind, Value};
-use crate::validate::Fault;
+use crate::violation::Violation;
 
 /// The smallest part around `path` that can be asked for by itself: a field of a plain struct, or
 /// else the whole list item, map entry or union, so that no hybrid of two items arises.
 pub(super) fn unit(types: &TypeGraph, root: Value<'_>, path: &Path, kind: IssueKind) -> Path {
     let (mut ty, mut value, mut unit) = (&types.root, root, Path::default());
-    // A fault of the key itself is mended only with its object.
+    // A violation of the key itself is mended only with its object.
     let is_about_key =
         matches!(kind, IssueKind::RepeatedKey | IssueKind::UnknownKey | IssueKind::Key);
     for step in &path.0[..path.0.len().saturating_sub(usize::from(is_about_key))] {
@@ -57,10 +57,13 @@ pub(super) fn key(path: &Path, is_spare: bool, taken: &mut HashSet<String>) -> S
     key
 }
 
-/// The hints of the types that hold these faults.
-pub(crate) fn hints<'f>(types: &TypeGraph, faults: impl Iterator<Item = &'f Fault>) -> Vec<String> {
+/// The hints of the types that hold these violations.
+pub(crate) fn hints<'f>(
+    types: &TypeGraph,
+    violations: impl Iterator<Item = &'f Violation>,
+) -> Vec<String> {
     let mut hints = Vec::new();
-    for target in faults.flat_map(|fault| &fault.targets) {
+    for target in violations.flat_map(|violation| &violation.targets) {
         let ty = (0..=target.0.len()).rev().find_map(|length| type_at(types, &target.0[..length]));
         for hint in
             ty.into_iter().flat_map(|ty| types.layers(ty)).filter_map(|layer| layer.hint.as_ref())

@@ -1,11 +1,13 @@
-//! What a model is told about its faults. It never suggests a value.
+//! What a model is told about its violations. It never suggests a value.
 
 use std::collections::HashSet;
 
 use super::defused;
+use crate::path::Path;
 use crate::report::{Issue, one_line};
 use crate::schema::TypeGraph;
 use crate::tree::{Kind, Value, clip};
+use crate::violation::Violation;
 
 pub(crate) const CUT_OFF: &str = "Answer with the JSON. Keep it short, and repeat nothing.";
 
@@ -15,8 +17,8 @@ const LONGEST_CONTEXT: usize = 4000;
 /// One value that a patch asks for.
 pub(crate) struct Question<'a> {
     pub(crate) key: &'a str,
-    pub(crate) path: String,
-    pub(crate) issues: Vec<&'a Issue>,
+    pub(crate) path: &'a Path,
+    pub(crate) violations: Vec<&'a Violation>,
     pub(crate) hints: &'a [String],
     pub(crate) subject: Subject<'a>,
 }
@@ -51,7 +53,7 @@ pub(crate) fn patch(
     let mut told = HashSet::new();
     for question in questions {
         lines.push(String::new());
-        let is_shown_by_error = matches!(question.issues[..], [issue] if issue.path == question.path && issue.got.is_some());
+        let is_shown_by_error = matches!(question.violations[..], [only] if only.path == *question.path && only.got.is_some());
         if let Subject::Value(Some(value)) = question.subject
             && (!is_shown_by_error || value.json().len() > 60)
         {
@@ -64,9 +66,9 @@ pub(crate) fn patch(
         }
         lines.extend(
             question
-                .issues
+                .violations
                 .iter()
-                .map(|issue| issue.render())
+                .map(|violation| violation.to_issue().render())
                 .filter(|line| told.insert(line.clone())),
         );
         lines.extend(question.hints.iter().map(|hint| format!("Hint: {hint}")));

@@ -5,10 +5,9 @@ use super::packaging::starts_marker;
 use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow, plain_word_length};
 use super::space::{has_ellipsis, is_space, starts_comment};
 use super::string::is_quote;
-use super::{CUT, Trouble};
 use crate::number::{Exact, is_json_number};
 use crate::report::RepairKind;
-use crate::scan::Flaw;
+use crate::syntax::SyntaxError;
 use crate::tree::push_quoted;
 
 /// What a model writes when it copies the type definitions instead of filling them in.
@@ -90,7 +89,7 @@ impl<'r> Reader<'r> {
                 let digits = next.bytes().take_while(u8::is_ascii_digit).count();
                 let is_clear =
                     matches!(digits, 1 | 2) && !has_leading_zero(word) && !has_leading_zero(next);
-                if is_clear { Ok(true) } else { Err(Trouble::DigitGroups) }
+                if is_clear { Ok(true) } else { Err(SyntaxError::DigitGroups) }
             }
             next => Ok(literal(next).is_some() || matches!(mark, '{' | '[')),
         }
@@ -102,7 +101,7 @@ impl<'r> Reader<'r> {
         if has_leading_zero(word)
             && before.is_some_and(|text| text.ends_with(|c: char| c.is_ascii_digit()))
         {
-            return Err(Trouble::DigitGroups);
+            return Err(SyntaxError::DigitGroups);
         }
         self.note(RepairKind::Numeral);
         Ok(())
@@ -116,13 +115,13 @@ impl<'r> Reader<'r> {
                 || matches!(c, '{' | '[')
                 || c == ' ' && starts_comment(&rest[at + 1..])
         };
-        let (length, _) = rest.char_indices().find(ends).ok_or(CUT)?;
+        let (length, _) = rest.char_indices().find(ends).ok_or(SyntaxError::Unfinished)?;
         let written = rest[..length].trim_end();
         let unopened = written.strip_suffix('"').filter(|text| !text.ends_with(char::is_numeric));
         let text = unopened.unwrap_or(written);
         check_is_text(text)?;
         if rest[length..].starts_with(['{', '[']) {
-            return Err(Trouble::NotAValue);
+            return Err(SyntaxError::NotAValue);
         }
         self.note(if unopened.is_some() { RepairKind::MissingQuote } else { RepairKind::BareText });
         push_quoted(&mut self.out, text);
@@ -140,13 +139,13 @@ fn check_is_text(text: &str) -> Read {
         || text.ends_with(['\'', ':'])
         || [": ", "：", " + ", " = ", " / "].iter().any(|operator| text.contains(operator));
     if text.is_empty() {
-        Err(Flaw::Expected("a value").into())
+        Err(SyntaxError::Expected("a value"))
     } else if has_ellipsis(text) || ["etc", "etc.", "and so on"].contains(&lowercase.as_str()) {
-        Err(Trouble::Elided)
+        Err(SyntaxError::Elided)
     } else if text.starts_with('<') || words.all(|word| TYPE_WORDS.contains(&word)) {
-        Err(Trouble::Placeholder)
+        Err(SyntaxError::Placeholder)
     } else if is_code || NOT_NUMBERS.contains(&lowercase.trim_start_matches(['-', '+'])) {
-        Err(Trouble::NotAValue)
+        Err(SyntaxError::NotAValue)
     } else {
         Ok(())
     }

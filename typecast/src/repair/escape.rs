@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::Trouble;
 use super::reader::{Read, Reader};
 use super::string::is_quote;
 use crate::report::RepairKind;
-use crate::scan::{Flaw, escape_length};
+use crate::scan::escape_length;
+use crate::syntax::SyntaxError;
 
 /// LaTeX commands that begin like an escape of JSON.
 const COMMANDS: &[&str] = &[
@@ -70,12 +70,12 @@ fn escapes(body: &str) -> impl Iterator<Item = (usize, Read<Escape>)> {
         let escape = match escape_length(&body.as_bytes()[at..]) {
             Ok(2) if body[at + 1..].starts_with(char::is_alphabetic) => Ok(Escape::Control),
             Ok(length) => Ok(Escape::Deliberate(length)),
-            Err(Flaw::LoneSurrogate) => Err(Flaw::LoneSurrogate.into()),
+            Err(SyntaxError::LoneSurrogate) => Err(SyntaxError::LoneSurrogate),
             // Half a pair, or half an escape, at the end of the string.
-            Err(Flaw::Unfinished)
+            Err(SyntaxError::Unfinished)
                 if body[at..].starts_with("\\ud") || body[at..].starts_with("\\uD") =>
             {
-                Err(Flaw::LoneSurrogate.into())
+                Err(SyntaxError::LoneSurrogate)
             }
             Err(_) if let Some(escape) = foreign_escape(&body[at + 1..]) => escape,
             Err(_) if body[at + 1..].starts_with(is_quote) => Ok(Escape::Needless),
@@ -101,7 +101,7 @@ fn foreign_escape(after: &str) -> Option<Read<Escape>> {
     let c = digits.and_then(|digits| char::from_u32(u32::from_str_radix(digits, 16).ok()?));
     // `\xc3\xa9` may be two characters, or the bytes of one.
     let c = c.filter(|c| c.is_ascii() || length != 4 || !after[3..].starts_with("\\x"));
-    Some(c.map(|c| Escape::Foreign(c, length)).ok_or(Trouble::Backslashes))
+    Some(c.map(|c| Escape::Foreign(c, length)).ok_or(SyntaxError::Backslashes))
 }
 
 pub(super) fn has_stray_backslash(body: &str) -> bool {
@@ -145,7 +145,9 @@ impl Reader<'_> {
                     at
                 }
                 Escape::Deliberate(_) if is_share && at == 0 => at,
-                Escape::Foreign(..) if is_unescaped || is_path => return Err(Trouble::Backslashes),
+                Escape::Foreign(..) if is_unescaped || is_path => {
+                    return Err(SyntaxError::Backslashes);
+                }
                 Escape::Foreign(c, length) => {
                     self.note_at(RepairKind::ForeignEscape, span.start + at);
                     text.push(c);
@@ -158,12 +160,13 @@ impl Reader<'_> {
                 Escape::Control | Escape::Deliberate(_)
                     if is_unescaped && !after.starts_with('"') =>
                 {
-                    return Err(Trouble::Backslashes);
+                    return Err(SyntaxError::Backslashes);
                 }
                 escape => {
                     let length = if let Escape::Deliberate(length) = escape { length } else { 2 };
                     let quoted = format!("\"{}\"", &body[at..at + length]);
-                    text += &serde_json::from_str::<String>(&quoted).map_err(|_| Flaw::Escape)?;
+                    text += &serde_json::from_str::<String>(&quoted)
+                        .map_err(|_| SyntaxError::Escape)?;
                     self.backslashes.decoded_suspect |=
                         escape == Escape::Control && (is_path || is_one_word || is_command(after));
                     at + length
@@ -172,7 +175,7 @@ impl Reader<'_> {
         }
         self.backslashes.left_stray |= is_unescaped;
         if self.backslashes.left_stray && self.backslashes.decoded_suspect {
-            return Err(Trouble::Backslashes);
+            return Err(SyntaxError::Backslashes);
         }
         Ok(text + &body[copied..])
     }

@@ -3,9 +3,8 @@
 use super::reader::{Read, Reader, first_mark, narrow, plain_word_length, tail};
 use super::space::{after_space, has_ellipsis};
 use super::string::{Quotes, is_quote};
-use super::{CUT, Trouble};
 use crate::report::RepairKind;
-use crate::scan::Flaw;
+use crate::syntax::SyntaxError;
 use crate::tree::push_quoted;
 
 /// How far a rule looks ahead for a key. It keeps repair linear.
@@ -47,15 +46,15 @@ impl Reader<'_> {
             None => self.bare_key()?,
         }
         self.skip_space()?;
-        match self.peek().ok_or(CUT)? {
+        match self.peek().ok_or(SyntaxError::Unfinished)? {
             ':' => self.bump(),
             '=' => {
                 self.note(RepairKind::Punctuation);
                 self.at += if self.rest().starts_with("=>") { 2 } else { 1 };
             }
-            ',' | '}' | ']' => return Err(Flaw::Expected("`:` and a value").into()),
+            ',' | '}' | ']' => return Err(SyntaxError::Expected("`:` and a value")),
             _ if quotes.is_some() => self.note(RepairKind::MissingColon),
-            _ => return Err(Flaw::Expected("a key and `:`").into()),
+            _ => return Err(SyntaxError::Expected("a key and `:`")),
         }
         self.out.push(':');
         self.skip_space()
@@ -78,9 +77,9 @@ impl Reader<'_> {
             push_quoted(&mut self.out, name);
             return Ok(());
         }
-        let end = quotes.find(self.reply, start).ok_or(CUT)?;
+        let end = quotes.find(self.reply, start).ok_or(SyntaxError::Unfinished)?;
         if self.reply[start..end].contains('\n') {
-            return Err(Trouble::Quotes);
+            return Err(SyntaxError::Quotes);
         }
         if quotes != Quotes::Double {
             self.note(RepairKind::Quotes);
@@ -94,10 +93,10 @@ impl Reader<'_> {
     fn bare_key(&mut self) -> Read {
         let name = bare_name(self.rest());
         if has_ellipsis(name) || self.rest().starts_with('…') {
-            return Err(Trouble::Elided);
+            return Err(SyntaxError::Elided);
         }
         if name.is_empty() {
-            return Err(Flaw::Expected("a key").into());
+            return Err(SyntaxError::Expected("a key"));
         }
         self.note(RepairKind::BareText);
         push_quoted(&mut self.out, name);

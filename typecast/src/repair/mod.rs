@@ -13,7 +13,7 @@
 //! | `bare` | Values without quotes |
 //! | `space` | White space and comments |
 //!
-//! A rule applies only where the text has one reading. Elsewhere it gives a [`Trouble`].
+//! A rule applies only where the text has one reading. Elsewhere it gives a [`SyntaxError`].
 
 mod bare;
 mod escape;
@@ -25,13 +25,13 @@ mod space;
 mod string;
 mod structure;
 
+use crate::syntax::SyntaxError;
 use std::ops::Range;
 
 pub(crate) use packaging::{LONGEST_MARKER, Marker, end_of, marker};
 pub(crate) use search::search;
 
 use crate::report::{Repair, RepairKind};
-use crate::scan::Flaw;
 use crate::tree::Tree;
 
 /// All that a reply may mean.
@@ -39,7 +39,7 @@ use crate::tree::Tree;
 pub(crate) struct Found {
     pub(crate) packaging: Vec<Repair>,
     pub(crate) candidates: Vec<Candidate>,
-    pub(crate) wrecks: Vec<Wreck>,
+    pub(crate) broken: Vec<BrokenJson>,
 }
 
 pub(crate) struct Candidate {
@@ -63,13 +63,13 @@ pub(crate) enum Standing {
 
 /// Something that began as JSON and could not be read.
 #[derive(Clone, Debug)]
-pub(crate) struct Wreck {
+pub(crate) struct BrokenJson {
     pub(crate) span: Range<usize>,
-    pub(crate) trouble: Trouble,
+    pub(crate) error: SyntaxError,
     pub(crate) at: usize,
 }
 
-impl Wreck {
+impl BrokenJson {
     /// The words before its colons, at any depth.
     pub(crate) fn keys<'r>(&self, reply: &'r str) -> impl Iterator<Item = &'r str> {
         let text = &reply[self.span.clone()];
@@ -78,37 +78,6 @@ impl Wreck {
             let name = before.trim_end_matches(|c: char| c.is_whitespace() || string::is_quote(c));
             name.rsplit(|c| !key::is_key_char(c)).next()
         })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Trouble {
-    #[error(transparent)]
-    Scan(#[from] Flaw),
-    #[error("the reply ends inside its reasoning")]
-    EndlessReasoning,
-    #[error("something is left out and marked as left out; write every value")]
-    Elided,
-    #[error("a placeholder stands where a value should")]
-    Placeholder,
-    #[error("a value is neither a number nor a quoted string")]
-    NotAValue,
-    #[error("a comma may separate items or group digits")]
-    DigitGroups,
-    #[error("it is unclear where a string ends; write a quote inside a string as \\\"")]
-    Quotes,
-    #[error("it is unclear which backslashes are escapes; write a backslash as \\\\")]
-    Backslashes,
-    #[error("the brackets do not match")]
-    Brackets,
-}
-
-const CUT: Trouble = Trouble::Scan(Flaw::Unfinished);
-
-impl Trouble {
-    /// Whether the reply is lost whatever else it holds.
-    fn is_fatal(self) -> bool {
-        matches!(self, CUT | Self::Scan(Flaw::TooDeep(_)) | Self::EndlessReasoning)
     }
 }
 

@@ -1,9 +1,9 @@
 //! The state that the rules of syntax share.
 
-use super::Trouble;
 use crate::report::{Repair, RepairKind};
+use crate::syntax::SyntaxError;
 
-pub(super) type Read<T = ()> = Result<T, Trouble>;
+pub(super) type Read<T = ()> = Result<T, SyntaxError>;
 
 /// Reads one broken list or object and writes it as JSON.
 pub(super) struct Reader<'r> {

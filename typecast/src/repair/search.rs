@@ -8,14 +8,15 @@ use super::packaging::{Marker, end_of_reasoning, end_of_unopened_reasoning, mark
 use super::reader::{Reader, first_mark, narrow, tail};
 use super::space::{after_space, is_elision, is_space, starts_comment};
 use super::string::is_quote;
-use super::{CUT, Candidate, Found, Standing, Trouble, Wreck};
+use super::{BrokenJson, Candidate, Found, Standing};
 use crate::number::Exact;
 use crate::report::{Repair, RepairKind};
 use crate::scan::Scanner;
+use crate::syntax::SyntaxError;
 use crate::tree::{Kind, Tree, quote, sole};
 
 /// `has_ended` is the provider's word that the model ended the reply by itself.
-pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found, Wreck> {
+pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found, BrokenJson> {
     let mut search = Search {
         reply,
         depth,
@@ -25,7 +26,7 @@ pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found
         prose: Vec::new(),
         prose_start: 0,
         unclosed: 0,
-        open_wreck: None,
+        open_broken: None,
         is_fenced: false,
         may_rewind: true,
     };
@@ -44,17 +45,17 @@ struct Search<'r> {
     /// The stretches of text between markers and candidates, and whether each fills a fence.
     prose: Vec<(Range<usize>, bool)>,
     prose_start: usize,
-    /// Brackets of prose or of a wreck that are open. What stands inside them is only a part.
+    /// Brackets of prose or of broken JSON that are open. What stands inside them is only a part.
     unclosed: usize,
-    /// The wreck that those brackets belong to.
-    open_wreck: Option<usize>,
+    /// The broken JSON that those brackets belong to.
+    open_broken: Option<usize>,
     is_fenced: bool,
     /// Text is read a second time only once, which keeps the search linear.
     may_rewind: bool,
 }
 
 impl Search<'_> {
-    fn step(&mut self, c: char) -> Result<(), Wreck> {
+    fn step(&mut self, c: char) -> Result<(), BrokenJson> {
         let rest = &self.reply[self.at..];
         if let Some((marker, length)) = marker(rest) {
             return self.marker(marker, length);
@@ -64,7 +65,7 @@ impl Search<'_> {
             '{' | '[' => self.unclosed += 1,
             '}' | ']' => self.closer(),
             '\n' if tail(rest).trim_start_matches('\r').starts_with('\n')
-                && self.open_wreck.is_none() =>
+                && self.open_broken.is_none() =>
             {
                 self.unclosed = 0;
             }
@@ -80,7 +81,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn marker(&mut self, marker: Marker, length: usize) -> Result<(), Wreck> {
+    fn marker(&mut self, marker: Marker, length: usize) -> Result<(), BrokenJson> {
         let start = self.at;
         let fills_fence = matches!(marker, Marker::Fence)
             && self.is_fenced
@@ -89,9 +90,9 @@ impl Search<'_> {
         self.at += length;
         match marker {
             Marker::Reasoning(close) => {
-                let endless = Wreck {
+                let endless = BrokenJson {
                     span: start..self.reply.len(),
-                    trouble: Trouble::EndlessReasoning,
+                    error: SyntaxError::EndlessReasoning,
                     at: start,
                 };
                 self.at += end_of_reasoning(close, &self.reply[self.at..]).ok_or(endless)?;
@@ -101,7 +102,11 @@ impl Search<'_> {
             Marker::Fence => {
                 let is_opening = self.reply[start..self.at].ends_with(char::is_alphabetic);
                 if is_opening && self.reply[self.at..].trim_start().is_empty() {
-                    return Err(Wreck { span: start..self.at, trouble: CUT, at: self.at });
+                    return Err(BrokenJson {
+                        span: start..self.at,
+                        error: SyntaxError::Unfinished,
+                        at: self.at,
+                    });
                 }
                 self.close_all(start);
                 self.is_fenced = !self.is_fenced;
@@ -118,11 +123,11 @@ impl Search<'_> {
     /// All that came before was reasoning.
     fn forget_drafts(&mut self) {
         (self.found, self.prose) = Default::default();
-        (self.unclosed, self.open_wreck, self.is_fenced) = (0, None, false);
+        (self.unclosed, self.open_broken, self.is_fenced) = (0, None, false);
         self.note(RepairKind::Reasoning, 0);
     }
 
-    fn candidate(&mut self) -> Result<(), Wreck> {
+    fn candidate(&mut self) -> Result<(), BrokenJson> {
         let start = self.at;
         let rest = &self.reply[start..];
         let mut nodes = Vec::new();
@@ -138,7 +143,7 @@ impl Search<'_> {
         // In `{"t": "he typed "}" and left` the brace is text.
         let quote = self.reply[reader.at..].chars().next().filter(|c| is_quote(*c));
         let is_premature = quote.is_some() && !self.reply[..start].ends_with(is_quote);
-        match tree.and_then(|tree| if is_premature { Err(Trouble::Quotes) } else { Ok(tree) }) {
+        match tree.and_then(|tree| if is_premature { Err(SyntaxError::Quotes) } else { Ok(tree) }) {
             Ok(tree) => {
                 self.end_prose(false);
                 let span = start..reader.at;
@@ -152,11 +157,11 @@ impl Search<'_> {
                 (self.at, self.prose_start) = (reader.at, reader.at);
                 Ok(())
             }
-            Err(trouble) => self.wreck(trouble, &reader),
+            Err(error) => self.broken(error, &reader),
         }
     }
 
-    fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, Trouble> {
+    fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, SyntaxError> {
         // Each candidate keeps its buffer, and a reply may have thousands.
         if self.found.candidates.is_empty() {
             reader.out.reserve(reader.rest().len().min(4096));
@@ -166,12 +171,12 @@ impl Search<'_> {
             reader.overflow()?;
         }
         let json = std::mem::take(&mut reader.out);
-        Scanner::new(self.depth).with_numerals().document(json).map_err(|error| error.flaw.into())
+        Scanner::new(self.depth).with_numerals().document(json).map_err(|error| error.kind)
     }
 
-    fn wreck(&mut self, trouble: Trouble, reader: &Reader<'_>) -> Result<(), Wreck> {
+    fn broken(&mut self, error: SyntaxError, reader: &Reader<'_>) -> Result<(), BrokenJson> {
         let start = self.at;
-        let at = if trouble == CUT { self.reply.len() } else { reader.at };
+        let at = if error == SyntaxError::Unfinished { self.reply.len() } else { reader.at };
         if self.may_rewind
             && let Some(length) = end_of_unopened_reasoning(&self.reply[start..at])
         {
@@ -180,19 +185,20 @@ impl Search<'_> {
             (self.at, self.prose_start) = (start + length, start + length);
             return Ok(());
         }
-        let wreck = Wreck { span: start..at, trouble, at };
-        if trouble.is_fatal() {
-            return Err(wreck);
+        let broken = BrokenJson { span: start..at, error, at };
+        // The reply is lost, whatever else it holds.
+        if matches!(error, SyntaxError::Unfinished | SyntaxError::TooDeep(_)) {
+            return Err(broken);
         }
         self.at = self.reply.ceil_char_boundary(at.max(start + 1));
         self.unclosed += reader.open.len();
         // With a placeholder for its first value, it only shows the format.
-        let is_template = matches!(trouble, Trouble::Placeholder | Trouble::Elided)
+        let is_template = matches!(error, SyntaxError::Placeholder | SyntaxError::Elided)
             && reader.out.matches(':').count() == 1
             && reader.out.ends_with(':');
-        if !is_template && self.open_wreck.is_none() {
-            self.open_wreck = (self.unclosed > 0).then_some(self.found.wrecks.len());
-            self.found.wrecks.push(wreck);
+        if !is_template && self.open_broken.is_none() {
+            self.open_broken = (self.unclosed > 0).then_some(self.found.broken.len());
+            self.found.broken.push(broken);
         }
         Ok(())
     }
@@ -210,14 +216,14 @@ impl Search<'_> {
             // A value and a closer that nothing opened: the last candidate ended too early.
             let span = last.span.clone();
             self.found.candidates.pop();
-            self.found.wrecks.push(Wreck { span, trouble: Trouble::Brackets, at: self.at });
+            self.found.broken.push(BrokenJson { span, error: SyntaxError::Brackets, at: self.at });
         }
     }
 
     fn close_all(&mut self, at: usize) {
         self.unclosed = 0;
-        if let Some(index) = self.open_wreck.take() {
-            self.found.wrecks[index].span.end = at;
+        if let Some(index) = self.open_broken.take() {
+            self.found.broken[index].span.end = at;
         }
     }
 
@@ -272,7 +278,7 @@ impl Search<'_> {
         self.end_prose(false);
         let is_all = self.prose.len() == 1
             && self.found.candidates.is_empty()
-            && self.found.wrecks.is_empty();
+            && self.found.broken.is_empty();
         for (span, fills_fence) in std::mem::take(&mut self.prose) {
             self.note(RepairKind::Prose, span.start);
             if fills_fence || is_all {

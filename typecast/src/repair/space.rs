@@ -1,9 +1,9 @@
 //! White space and comments.
 
 use super::reader::{Read, Reader, first_mark};
-use super::{CUT, Trouble};
 use crate::report::RepairKind;
 use crate::spelling::words;
+use crate::syntax::SyntaxError;
 
 pub(super) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}')
@@ -56,15 +56,15 @@ impl Reader<'_> {
         let rest = self.rest();
         let is_block = rest.starts_with("/*");
         let length = if is_block { rest[2..].find("*/").map(|at| at + 4) } else { rest.find('\n') };
-        let (comment, after) = rest.split_at(length.ok_or(CUT)?);
+        let (comment, after) = rest.split_at(length.ok_or(SyntaxError::Unfinished)?);
         self.note(RepairKind::Comment);
         self.at += comment.len();
         let comment = comment.trim_end();
         if !is_block && ends_like_a_string(comment) {
-            return Err(Trouble::Quotes);
+            return Err(SyntaxError::Quotes);
         }
         if stands_for_values(comment, after) {
-            return Err(Trouble::Elided);
+            return Err(SyntaxError::Elided);
         }
         // The comment may have swallowed the last members along with their closer.
         self.must_close |= comment.ends_with(['}', ']']);

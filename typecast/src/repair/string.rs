@@ -10,9 +10,9 @@ use super::key::starts_member;
 use super::packaging::starts_marker;
 use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow, tail};
 use super::space::{after_space, is_space, starts_comment};
-use super::{CUT, Trouble};
 use crate::report::RepairKind;
 use crate::scan::plain_length;
+use crate::syntax::SyntaxError;
 use crate::tree::push_quoted;
 
 /// The marks that can end a string, by the mark that opened it.
@@ -125,7 +125,7 @@ impl Reader<'_> {
         if let Some(body) = self.long_string()? {
             return Ok(body);
         }
-        let quotes = self.peek().and_then(Quotes::opened_by).ok_or(Trouble::Quotes)?;
+        let quotes = self.peek().and_then(Quotes::opened_by).ok_or(SyntaxError::Quotes)?;
         if quotes != Quotes::Double {
             self.note(RepairKind::Quotes);
         }
@@ -134,7 +134,7 @@ impl Reader<'_> {
         let mut is_in_phrase = false;
         loop {
             let (stretch, is_first) = (self.at, self.at == start);
-            let quote = quotes.find_any(self.reply, self.at).ok_or(CUT)?;
+            let quote = quotes.find_any(self.reply, self.at).ok_or(SyntaxError::Unfinished)?;
             let (text, after) = (&self.reply[start..quote], tail(&self.reply[quote..]));
             self.at = self.reply.len() - after.len();
             if is_escaped(text) {
@@ -153,19 +153,19 @@ impl Reader<'_> {
             let is_mark = before.is_some_and(|before| quotes.is_mark_after(before));
             if is_in_phrase {
                 if self.may_end_with_phrase(after) {
-                    return Err(Trouble::Quotes);
+                    return Err(SyntaxError::Quotes);
                 }
                 is_in_phrase =
                     is_mark && after.starts_with(char::is_alphabetic) && quotes == Quotes::Single;
             } else if self.can_end(before, after) {
                 return Ok(start..quote);
             } else if runs_into_value(after) {
-                return Err(Trouble::Quotes);
+                return Err(SyntaxError::Quotes);
             } else if is_mark || ends_curly_phrase(&self.reply[stretch..quote]) {
             } else if opens_phrase(before, after) {
                 is_in_phrase = true;
             } else {
-                return Err(Trouble::Quotes);
+                return Err(SyntaxError::Quotes);
             }
             self.note_at(RepairKind::InnerQuote, quote);
         }
@@ -180,10 +180,10 @@ impl Reader<'_> {
         };
         self.note(RepairKind::Quotes);
         let start = self.at + mark.len();
-        let end = start + self.reply[start..].find(mark).ok_or(CUT)?;
+        let end = start + self.reply[start..].find(mark).ok_or(SyntaxError::Unfinished)?;
         self.at = end + mark.len();
         if mark == "`" && self.reply[start..end].contains("${") {
-            return Err(Trouble::NotAValue);
+            return Err(SyntaxError::NotAValue);
         }
         Ok(Some(start..end))
     }

@@ -5,9 +5,8 @@ use super::packaging::shows_the_end;
 use super::reader::{Bracket, Last, Nesting, Read, Reader, first_mark, tail};
 use super::space::{after_space, is_elision};
 use super::string::is_quote;
-use super::{CUT, Trouble};
 use crate::report::RepairKind;
-use crate::scan::Flaw;
+use crate::syntax::SyntaxError;
 
 impl Bracket {
     fn closer(self) -> char {
@@ -28,7 +27,7 @@ enum Next {
 
 impl Reader<'_> {
     pub(super) fn value(&mut self) -> Read {
-        match self.peek().ok_or(CUT)? {
+        match self.peek().ok_or(SyntaxError::Unfinished)? {
             '{' => self.object(),
             '[' => self.container(Bracket::List).map(drop),
             '(' => self.tuple(),
@@ -48,9 +47,9 @@ impl Reader<'_> {
         if is_doubled {
             let rest = after_space(self.rest());
             let after = rest.strip_prefix('}').ok_or(if rest.is_empty() {
-                CUT
+                SyntaxError::Unfinished
             } else {
-                Trouble::Brackets
+                SyntaxError::Brackets
             })?;
             self.at = self.reply.len() - after.len();
         }
@@ -62,12 +61,12 @@ impl Reader<'_> {
         self.note(RepairKind::Tuple);
         let count = self.container(Bracket::Tuple)?;
         let has_comma = self.reply[..self.at].trim_end_matches([')', ' ']).ends_with(',');
-        if count == 1 && !has_comma { Err(Trouble::NotAValue) } else { Ok(()) }
+        if count == 1 && !has_comma { Err(SyntaxError::NotAValue) } else { Ok(()) }
     }
 
     fn container(&mut self, bracket: Bracket) -> Read<usize> {
         if self.open.len() >= self.depth {
-            return Err(Flaw::TooDeep(self.depth).into());
+            return Err(SyntaxError::TooDeep(self.depth));
         }
         self.bump();
         self.out.push(if bracket == Bracket::Object { '{' } else { '[' });
@@ -109,7 +108,7 @@ impl Reader<'_> {
         }
         // In `["a", "b", 12 more]` the words without quotes are about the list, in any language.
         if has_quoted_item && is_bare {
-            return Err(Trouble::Elided);
+            return Err(SyntaxError::Elided);
         }
         self.open.pop();
         self.out.push(if bracket == Bracket::Object { '}' } else { ']' });
@@ -125,7 +124,7 @@ impl Reader<'_> {
                 Some(',') => {}
                 // `[12,50; 8,99]` has two numbers.
                 Some(';') if self.last == Last::Unbounded && !self.is_in(Bracket::Object) => {
-                    return Err(Trouble::DigitGroups);
+                    return Err(SyntaxError::DigitGroups);
                 }
                 Some(';') => self.note(RepairKind::Punctuation),
                 _ => return Ok(commas),
@@ -143,7 +142,7 @@ impl Reader<'_> {
             self.note(RepairKind::ExtraComma);
         } else if commas > wanted {
             // An empty place in a list may be a lost item.
-            return Err(Flaw::Expected("a value between the commas").into());
+            return Err(SyntaxError::Expected("a value between the commas"));
         }
         if count > 0 {
             self.out.push(',');
@@ -173,10 +172,12 @@ impl Reader<'_> {
             }
             Some(c @ ('}' | ']')) => self.wrong_closer(c),
             Some('"' | '\'' | '{' | 'a'..='z') => Ok(Next::Entry),
-            None if !self.has_ended => Err(CUT),
+            None if !self.has_ended => Err(SyntaxError::Unfinished),
             Some(_) if !shows_the_end(&self.reply[..self.at], self.rest()) => Ok(Next::Entry),
-            _ if commas > 0 || self.must_close => Err(CUT),
-            _ if matches!(self.last, Last::Opener | Last::Unbounded) => Err(CUT),
+            _ if commas > 0 || self.must_close => Err(SyntaxError::Unfinished),
+            _ if matches!(self.last, Last::Opener | Last::Unbounded) => {
+                Err(SyntaxError::Unfinished)
+            }
             _ => {
                 self.supply_closer();
                 Ok(Next::End)
@@ -199,7 +200,7 @@ impl Reader<'_> {
             self.extra_closer()?;
             return Ok(Next::Again);
         }
-        outer.filter(|_| self.last != Last::Opener).ok_or(Trouble::Brackets)?;
+        outer.filter(|_| self.last != Last::Opener).ok_or(SyntaxError::Brackets)?;
         self.supply_closer();
         Ok(Next::End)
     }
@@ -215,7 +216,7 @@ impl Reader<'_> {
     /// between them may belong on either level.
     fn extra_closer(&mut self) -> Read {
         if self.nesting == Nesting::Relied {
-            return Err(Trouble::Brackets);
+            return Err(SyntaxError::Brackets);
         }
         self.note(RepairKind::ExtraCloser);
         self.bump();
@@ -245,11 +246,11 @@ impl Reader<'_> {
                 (self.must_close, self.nesting) = (true, Nesting::Mended);
                 self.entries(bracket, usize::from(self.out.len() > 1))?;
             } else if is_elision(next) {
-                return Err(Trouble::Elided);
+                return Err(SyntaxError::Elided);
             } else if has_comma
                 && (self.nesting != Nesting::AsWritten || next.starts_with(is_quote))
             {
-                return Err(Trouble::Brackets);
+                return Err(SyntaxError::Brackets);
             } else {
                 return Ok(());
             }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::path::{Path, Step};
+use crate::path::Path;
 
 /// A fault of syntax or packaging that was mended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -177,28 +177,6 @@ impl Change {
         Self { path, kind: self.kind, before: None, after: None, redacted_path: None }
     }
 
-    /// Whether the change is to the root's field `key`, or to something in it.
-    pub(crate) fn is_below(&self, key: &str) -> bool {
-        let rest = self.path.strip_prefix(&format!("${}", Step::Field(key)));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-    }
-
-    /// Moves a change below the root's field `key` to below `path`.
-    pub(crate) fn rebase(&mut self, key: &str, path: &Path) {
-        let cut = format!("${}", Step::Field(key)).len();
-        let redacted = path.redacted() + &self.redacted_path.as_ref().unwrap_or(&self.path)[cut..];
-        self.path = path.to_string() + &self.path[cut..];
-        self.redacted_path = (redacted != self.path).then_some(redacted);
-    }
-
-    /// Whether the change is to a member of the root itself.
-    pub(crate) fn is_top_level(&self) -> bool {
-        let path = self.redacted_path.as_ref().unwrap_or(&self.path);
-        let quoted = path.strip_prefix("$[").and_then(|rest| rest.strip_suffix(']'));
-        path.strip_prefix("$.").is_some_and(|name| !name.contains(['.', '[']))
-            || quoted.is_some_and(|name| serde_json::from_str::<String>(name).is_ok())
-    }
-
     /// The change on one line, with its values.
     pub fn render(&self) -> String {
         use ChangeKind::{Boolean, Null, Number, Text, Variant};
@@ -219,15 +197,6 @@ impl Issue {
         Self { path, message: message.into(), kind, got: None, redacted_path }
     }
 
-    /// Restates an issue of a map's key, whose path is that of the key's value.
-    pub(crate) fn about_key(self) -> Self {
-        Self {
-            message: format!("the key is invalid: {}", self.redacted().message),
-            kind: IssueKind::Key,
-            ..self
-        }
-    }
-
     pub(crate) fn at_root(kind: IssueKind, message: impl Into<String>) -> Self {
         Self::new(&Path::default(), kind, message)
     }
@@ -236,7 +205,7 @@ impl Issue {
         Self { got: Some(excerpt), ..self }
     }
 
-    pub(super) fn redacted(&self) -> Self {
+    pub(crate) fn redacted(&self) -> Self {
         use IssueKind::{Decode, Keyword, Note, Refused, Rule};
         let path = self.redacted_path.as_ref().unwrap_or(&self.path).clone();
         // Other code wrote these messages, and may have quoted the value.
@@ -245,7 +214,8 @@ impl Issue {
         Self { path, message, kind: self.kind, got: None, redacted_path: None }
     }
 
-    /// The redacted path, with `*` for each index.
+    /// The redacted path, with `*` for each index. It works on the text, which is all that a
+    /// stored report has.
     pub(crate) fn general_path(&self) -> String {
         let steps = self.redacted_path.as_ref().unwrap_or(&self.path).split_inclusive('[');
         let generalise = |step: &str| match step.split_once(']') {

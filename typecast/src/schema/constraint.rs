@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use super::{Format, Number, Pattern, Type};
+use crate::report::IssueKind;
 use crate::tree::Kind;
 
 /// A condition on a value. As in JSON Schema, it passes any value of a kind that it is not about.
@@ -118,6 +119,18 @@ impl Constraint {
             Self::Pattern(_) | Self::Format(_) | Self::Verbatim => Kind::String,
             Self::Unique { .. } => Kind::List,
             _ => Kind::Number,
+        }
+    }
+
+    /// What a violation of the constraint is reported as.
+    pub(crate) fn issue_kind(&self) -> IssueKind {
+        match self {
+            Self::MinLength(..) | Self::MaxLength(..) => IssueKind::Length,
+            Self::Pattern(_) => IssueKind::Pattern,
+            Self::Format(_) => IssueKind::Format,
+            Self::Unique { .. } => IssueKind::Unique,
+            Self::Verbatim => IssueKind::Verbatim,
+            _ => IssueKind::Range,
         }
     }
 

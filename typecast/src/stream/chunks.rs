@@ -8,7 +8,7 @@ use typecast_providers::BoxFuture;
 
 use super::{ExtractionStream, Tap};
 use crate::lower::Reshaping;
-use crate::outcome::{Done, Failure};
+use crate::outcome::{Cause, Done};
 use crate::parser::unreadable;
 use crate::report::{Issue, IssueKind};
 use crate::source::Source;
@@ -25,7 +25,7 @@ impl<'a> Parser<'a> {
             Ok(schema) => schema,
             Err(error) => {
                 return ExtractionStream::failed(
-                    Failure::from(error).into_error(ExtractionReport::new()),
+                    Cause::from(error).into_error(ExtractionReport::new()),
                 );
             }
         };

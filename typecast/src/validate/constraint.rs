@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::{Fault, Stage, Surplus, Validator, address};
+use super::{Stage, Validator, address};
 use crate::number::Digits;
 use crate::path::Trail;
-use crate::report::{Issue, IssueKind};
+use crate::report::Issue;
 use crate::schema::{Constraint, Origin, Restriction, Shape, Type, Unit};
 use crate::tree::{Kind, Value, clip};
+use crate::violation::{Surplus, Violation};
 
 impl<'a> Validator<'a> {
     pub(super) fn restrictions(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
@@ -24,12 +25,17 @@ impl<'a> Validator<'a> {
                 None => self.unchecked(restriction, at),
             }
         }
-        is_valid || self.breaches(subject, ty, at)
+        is_valid || self.fits_despite_violations(subject, ty, at)
     }
 
-    /// Records the restrictions that a value breaks. True if it still fits as an arm of a union.
+    /// Records the restrictions that a value breaks. Only a probe can find that it still fits.
     #[cold]
-    fn breaches(&mut self, subject: Subject<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+    fn fits_despite_violations(
+        &mut self,
+        subject: Subject<'_>,
+        ty: &'a Type,
+        at: Trail<'_>,
+    ) -> bool {
         let broken = |is_asserted| {
             ty.tightest(|restriction| {
                 (restriction.origin == Origin::Asserted) == is_asserted
@@ -37,13 +43,13 @@ impl<'a> Validator<'a> {
             })
         };
         // An assert must not choose between the arms of a union, or hide behind that choice.
-        if self.is_quiet {
+        if self.is_probing() {
             return broken(false).is_empty();
         }
         let (bounds, asserts) = (broken(false), broken(true));
         self.verdict.is_final |= !asserts.is_empty();
         for restriction in bounds.into_iter().chain(asserts) {
-            self.record(|| fault(subject.value, &restriction.constraint, at));
+            self.record(|| violation(subject.value, &restriction.constraint, at));
         }
         false
     }
@@ -85,7 +91,7 @@ impl<'a> Validator<'a> {
 
     #[cold]
     fn unchecked(&mut self, restriction: &Restriction, at: Trail<'_>) {
-        if !self.is_quiet && self.noted.insert(address(restriction)) {
+        if !self.is_probing() && self.noted.insert(address(restriction)) {
             let message = match &restriction.constraint {
                 Constraint::Format(format) => {
                     format!("the format `{}` is not one that is checked", format.name())
@@ -94,7 +100,7 @@ impl<'a> Validator<'a> {
             };
             self.verdict.unchecked.push(Issue::new(
                 &at.to_path(),
-                kind(&restriction.constraint),
+                restriction.constraint.issue_kind(),
                 message,
             ));
         }
@@ -143,28 +149,18 @@ pub(crate) fn caseless<'t>(text: &str) -> Cow<'t, str> {
     }
 }
 
-fn kind(constraint: &Constraint) -> IssueKind {
-    match constraint {
-        Constraint::MinLength(..) | Constraint::MaxLength(..) => IssueKind::Length,
-        Constraint::Pattern(_) => IssueKind::Pattern,
-        Constraint::Format(_) => IssueKind::Format,
-        Constraint::Unique { .. } => IssueKind::Unique,
-        Constraint::Verbatim => IssueKind::Verbatim,
-        _ => IssueKind::Range,
-    }
-}
-
-fn fault(value: Value<'_>, constraint: &Constraint, at: Trail<'_>) -> Fault {
-    let fault = |message: String| Fault::new(at.to_path(), kind(constraint), message);
+fn violation(value: Value<'_>, constraint: &Constraint, at: Trail<'_>) -> Violation {
+    let violation =
+        |message: String| Violation::new(at.to_path(), constraint.issue_kind(), message);
     match constraint {
         Constraint::MaxLength(most, Unit::Items) => {
             let count = value.items().count() as u64;
             let message = format!("must {constraint}, but has {count}: remove {}", count - most);
-            Fault { surplus: Some(Surplus::Over(*most as usize)), ..fault(message) }
+            Violation { surplus: Some(Surplus::Over(*most as usize)), ..violation(message) }
         }
         Constraint::MinLength(_, unit) | Constraint::MaxLength(_, unit) => {
             let count = length(value, *unit).unwrap_or_default();
-            fault(format!("must {constraint}, but has {count}")).got(value)
+            violation(format!("must {constraint}, but has {count}")).got(value)
         }
         Constraint::Unique { key, ignore_case } => {
             let groups = repeats(value, key.as_deref(), *ignore_case);
@@ -173,11 +169,11 @@ fn fault(value: Value<'_>, constraint: &Constraint, at: Trail<'_>) -> Fault {
                 let item = items[group[0]];
                 key.as_deref().and_then(|key| item.get(key)).unwrap_or(item).excerpt()
             });
-            let got = clip(&shown.collect::<Vec<_>>().join(", "));
-            let fault = fault(format!("must {constraint}"));
-            Fault { issue: fault.issue.got(got), surplus: Some(Surplus::Repeats(groups)), ..fault }
+            let got = Some(clip(&shown.collect::<Vec<_>>().join(", ")));
+            let surplus = Some(Surplus::Repeats(groups));
+            Violation { got, surplus, ..violation(format!("must {constraint}")) }
         }
-        Constraint::Verbatim => fault("is not in the text".into()).got(value),
-        _ => fault(format!("must {constraint}")).got(value),
+        Constraint::Verbatim => violation("is not in the text".into()).got(value),
+        _ => violation(format!("must {constraint}")).got(value),
     }
 }

@@ -1,19 +1,19 @@
-//! Finds every fault of a value in one walk. It changes nothing.
+//! Finds every violation of a value in one walk. It changes nothing.
 
 mod constraint;
-mod fault;
 mod object;
 mod rules;
 mod union;
+mod verdict;
 
 use std::collections::BTreeSet;
 
 #[cfg(feature = "eval")]
 pub(crate) use constraint::caseless;
 pub(crate) use constraint::repeats;
-pub(crate) use fault::{Fault, Surplus, Verdict};
-pub(crate) use rules::fault_of;
+pub(crate) use rules::violation_of;
 pub(crate) use union::meant_arms;
+pub(crate) use verdict::Verdict;
 
 use crate::memo::FastMap;
 use crate::number::{Exact, is_json_number, is_plain_integer};
@@ -42,23 +42,29 @@ pub(crate) enum Stage {
 
 pub(crate) fn validate(context: Context<'_>, root: Value<'_>) -> Verdict {
     let mut validator = Validator::new(context);
-    validator.is_quiet = false;
     validator.check(root, &context.types.root, Trail::Root);
     validator.external(root);
     validator.verdict
 }
 
-/// Whether `value` has no fault as a value of `ty`, by the user's checks too.
+/// Whether `value` has no violation as a value of `ty`, by the user's checks too.
 pub(crate) fn is_valid<'a>(context: Context<'a>, value: Value<'_>, ty: &'a Type) -> bool {
-    let mut validator = Validator { is_quiet: false, ..Validator::new(context) };
+    let mut validator = Validator::new(context);
     validator.check(value, ty, Trail::Root) && !validator.verdict.wants_alignment
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// Every violation is recorded.
+    Report,
+    /// An arm of a union is being tried. Nothing is recorded, and the first violation ends it.
+    Probe,
 }
 
 /// Judges the values of one tree.
 pub(crate) struct Validator<'a> {
     context: Context<'a>,
-    /// While an arm of a union is only being tried, nothing is recorded.
-    is_quiet: bool,
+    purpose: Purpose,
     /// The arm that each value fits. Without it, nested unions would take exponential time.
     arms: FastMap<(NodeId, usize), union::Fit>,
     /// The types whose unchecked constraints are listed already.
@@ -68,15 +74,24 @@ pub(crate) struct Validator<'a> {
 
 impl<'a> Validator<'a> {
     pub(crate) fn new(context: Context<'a>) -> Self {
-        let (arms, noted, verdict) = Default::default();
-        Self { context, is_quiet: true, arms, noted, verdict }
+        Self {
+            context,
+            purpose: Purpose::Report,
+            arms: FastMap::default(),
+            noted: BTreeSet::new(),
+            verdict: Verdict::default(),
+        }
+    }
+
+    fn is_probing(&self) -> bool {
+        self.purpose == Purpose::Probe
     }
 
     /// Whether `value` is valid for `ty`.
     pub(crate) fn fits(&mut self, value: Value<'_>, ty: &'a Type) -> bool {
-        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+        let outer = std::mem::replace(&mut self.purpose, Purpose::Probe);
         let fits = self.check(value, ty, Trail::Root);
-        self.is_quiet = was_quiet;
+        self.purpose = outer;
         fits
     }
 
@@ -90,7 +105,7 @@ impl<'a> Validator<'a> {
 
     fn constrained(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
         let has_shape = self.shape(value, ty, at);
-        if !has_shape && self.is_quiet {
+        if !has_shape && self.is_probing() {
             return false;
         }
         let mut is_valid = has_shape;
@@ -130,7 +145,7 @@ impl<'a> Validator<'a> {
             (Shape::Choice(choice), _) => {
                 choice.holds(value)
                     || self.fail(value, at, IssueKind::Choice, || {
-                        fault::one_of(choice.variants.iter())
+                        verdict::one_of(choice.variants.iter())
                     })
             }
             (Shape::Decimal { whole }, Kind::String) if is_decimal(&value.text(), *whole) => true,
@@ -163,7 +178,7 @@ impl<'a> Validator<'a> {
                 Type { shape: Shape::Never, .. } if (1..=index).contains(&first.len()) => break,
                 ty => is_valid &= self.check(item, ty, at.index(index)),
             }
-            if !is_valid && self.is_quiet {
+            if !is_valid && self.is_probing() {
                 break;
             }
         }

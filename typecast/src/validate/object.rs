@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, Stage, Validator};
+use super::{Stage, Validator};
 use crate::path::Trail;
-use crate::report::{Change, ChangeKind, IssueKind};
+use crate::report::{ChangeKind, IssueKind};
 use crate::schema::{Extra, Field, Object, Presence};
 use crate::tree::Value;
+use crate::violation::{Rewrite, Violation};
 
 const REPEATED: &str = "appears more than once";
 
@@ -36,7 +37,7 @@ impl<'a> Validator<'a> {
                     self.fail(member, at.key(&name), IssueKind::RepeatedKey, || REPEATED.into())
                 }
             };
-            if !is_valid && self.is_quiet {
+            if !is_valid && self.is_probing() {
                 return false;
             }
         }
@@ -60,10 +61,10 @@ impl<'a> Validator<'a> {
                 .fail(member, at, IssueKind::UnknownKey, || "is not a key of this object".into()),
             Extra::Tolerated => self.any(member, at),
             Extra::Entries { key: key_type, value } => {
-                let listed = self.verdict.faults.len();
+                let listed = self.verdict.violations.len();
                 let is_key_valid = self.check(key, key_type, at);
-                for fault in &mut self.verdict.faults[listed..] {
-                    fault.issue = fault.issue.clone().about_key();
+                for violation in &mut self.verdict.violations[listed..] {
+                    violation.blame_key();
                 }
                 is_key_valid & self.check(member, value, at)
             }
@@ -73,15 +74,13 @@ impl<'a> Validator<'a> {
     fn absent(&mut self, field: &Field, at: Trail<'_>) -> bool {
         match field.presence {
             Presence::Required => {
-                return self.record(|| Fault::new(at.to_path(), IssueKind::Missing, "is missing"));
+                return self
+                    .record(|| Violation::new(at.to_path(), IssueKind::Missing, "is missing"));
             }
-            Presence::Defaulted if !self.is_quiet => {
-                self.verdict.defaults.push(Change::new(
-                    &at.to_path(),
-                    ChangeKind::Default,
-                    None,
-                    None,
-                ));
+            Presence::Defaulted if !self.is_probing() => {
+                let path = at.to_path();
+                let kind = ChangeKind::Default;
+                self.verdict.defaults.push(Rewrite { path, kind, before: None, after: None });
             }
             _ => {}
         }

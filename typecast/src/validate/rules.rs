@@ -1,14 +1,15 @@
 //! Checks that other code makes: a type's own rules, and the external validator.
 
-use super::{Fault, Stage, Validator};
+use super::{Stage, Validator};
 use crate::path::{Path, Trail};
-use crate::report::{Issue, IssueKind};
+use crate::report::IssueKind;
 use crate::rules::{Author, Effect, Finding, Severity, message_without_position};
 use crate::schema::Type;
 use crate::tree::{Kind, Value};
+use crate::violation::Violation;
 
 impl<'a> Validator<'a> {
-    /// A rule runs whenever its value decodes, even if the value has other faults, so that one
+    /// A rule runs whenever its value decodes, even if the value has other violations, so that one
     /// round finds them all.
     pub(super) fn rules(
         &mut self,
@@ -20,13 +21,15 @@ impl<'a> Validator<'a> {
         let mut is_valid = true;
         for rule in &ty.rules {
             let check = match &rule.effect {
-                Effect::Tidy(_) if self.is_quiet || self.context.stage == Stage::Tidied => continue,
+                Effect::Tidy(_) if self.is_probing() || self.context.stage == Stage::Tidied => {
+                    continue;
+                }
                 Effect::Tidy(_) => {
                     self.verdict.tidies.push((at.to_path(), value.id(), rule.clone()));
                     continue;
                 }
                 // serde picks an untagged arm without asking the user's checks.
-                Effect::Check(_) if self.is_quiet && rule.author != Author::Library => continue,
+                Effect::Check(_) if self.is_probing() && rule.author != Author::Library => continue,
                 Effect::Check(_) if !is_sound && rule.author == Author::Library => continue,
                 Effect::Check(check) => check,
             };
@@ -55,15 +58,15 @@ impl<'a> Validator<'a> {
     ) -> bool {
         match finding.severity {
             Severity::Warning => {
-                let fault = fault_of(finding, value, &at.to_path());
-                self.verdict.warnings.push(fault.issue);
+                let violation = violation_of(finding, value, &at.to_path());
+                self.verdict.warnings.push(violation.to_issue());
                 true
             }
-            // What the text really says is not known until the other faults are mended.
+            // What the text really says is not known until the other violations are mended.
             Severity::Rejection if !is_sound => true,
             severity => {
                 self.verdict.is_final |= severity == Severity::Rejection;
-                self.record(|| fault_of(finding, value, &at.to_path()))
+                self.record(|| violation_of(finding, value, &at.to_path()))
             }
         }
     }
@@ -73,32 +76,32 @@ impl<'a> Validator<'a> {
         if root.descendants().any(|value| value.kind() == Kind::Numeral) {
             return;
         }
-        // The external validator finds our own faults again, at or above their paths.
+        // The external validator finds our own violations again, at or above their paths.
         let known: Vec<_> =
-            self.verdict.faults.iter().map(|fault| fault.targets[0].clone()).collect();
+            self.verdict.violations.iter().map(|violation| violation.path.clone()).collect();
         for (pointer, message) in external.violations(root.json(), self.context.most_errors) {
             let tokens =
                 pointer.split('/').skip(1).map(|t| t.replace("~1", "/").replace("~0", "~"));
             let path = self.context.types.path_of(root, tokens);
-            if !known.iter().any(|fault| fault.0.starts_with(&path.0)) {
+            if !known.iter().any(|violation| violation.0.starts_with(&path.0)) {
                 let value = root.at(&path).unwrap_or(root);
-                self.record(|| Fault::new(path, IssueKind::Keyword, message).got(value));
+                self.record(|| Violation::new(path, IssueKind::Keyword, message).got(value));
             }
         }
     }
 }
 
 /// A finding about `value`, which stands at `base`.
-pub(crate) fn fault_of(finding: Finding, value: Value<'_>, base: &Path) -> Fault {
+pub(crate) fn violation_of(finding: Finding, value: Value<'_>, base: &Path) -> Violation {
+    // A finding across several fields is shown at the value that holds them.
     let shown = match finding.fields.as_slice() {
         [field] => field.clone(),
         _ => Path::default(),
     };
-    let issue = Issue::new(&base.join(&shown), IssueKind::Rule, finding.message);
-    let got = value.at(&shown).filter(|value| !value.is_container()).map(Value::excerpt);
-    let mut targets: Vec<_> = finding.fields.iter().map(|field| base.join(field)).collect();
-    if targets.is_empty() {
-        targets.push(base.clone());
+    let mut violation = Violation::new(base.join(&shown), IssueKind::Rule, finding.message);
+    violation.got = value.at(&shown).filter(|value| !value.is_container()).map(Value::excerpt);
+    if !finding.fields.is_empty() {
+        violation.targets = finding.fields.iter().map(|field| base.join(field)).collect();
     }
-    Fault { issue: got.into_iter().fold(issue, Issue::got), targets, surplus: None }
+    violation
 }

@@ -1,10 +1,12 @@
 //! Which arm of a union a value fits, or else was meant for.
 
-use super::{Fault, Validator, address, fault};
+use super::verdict::one_of;
+use super::{Validator, address};
 use crate::path::Trail;
 use crate::report::IssueKind;
 use crate::schema::{Choice, Object, Shape, Type, TypeGraph, Union};
 use crate::tree::{Kind, Value, sole};
+use crate::violation::Violation;
 
 #[derive(Clone, Copy)]
 pub(super) enum Fit {
@@ -21,8 +23,8 @@ impl<'a> Validator<'a> {
             return self.check(value, arm, at);
         }
         match self.fit(value, union) {
-            Fit::Arm(index) => self.is_quiet || self.check(value, &union.arms[index], at),
-            _ if self.is_quiet => false,
+            Fit::Arm(index) => self.is_probing() || self.check(value, &union.arms[index], at),
+            _ if self.is_probing() => false,
             Fit::None => self.explain(value, union, at),
             Fit::Several => self.fail(value, at, IssueKind::Type, || {
                 "must fit exactly one of the alternatives, but fits several".into()
@@ -49,18 +51,18 @@ impl<'a> Validator<'a> {
         fit
     }
 
-    /// Records why no arm fits: the faults of the arm that was meant, if that is clear.
+    /// Records why no arm fits: the violations of the arm that was meant, if that is clear.
     fn explain(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
         let types = self.context.types;
         let objects: Vec<_> = union.arms.iter().filter_map(|arm| object(types, arm)).collect();
         if let (Kind::Object, Some((name, choices))) = (value.kind(), shared_tag(types, &objects)) {
             let tag = value.get(name);
             if !tag.is_some_and(|tag| choices.iter().any(|choice| choice.holds(tag))) {
-                let expected = || fault::one_of(choices.iter().flat_map(|choice| &choice.variants));
+                let expected = || one_of(choices.iter().flat_map(|choice| &choice.variants));
                 let path = at.field(name).to_path();
                 return self.record(|| match tag {
-                    Some(tag) => Fault::new(path, IssueKind::Choice, expected()).got(tag),
-                    None => Fault::new(
+                    Some(tag) => Violation::new(path, IssueKind::Choice, expected()).got(tag),
+                    None => Violation::new(
                         path,
                         IssueKind::Missing,
                         format!("is missing, and {}", expected()),
@@ -95,7 +97,7 @@ fn may_fit(types: &TypeGraph, value: Value<'_>, arm: &Type) -> bool {
     })
 }
 
-/// The arms that `value` most resembles. Alignment tries only these, so that a fault in one arm
+/// The arms that `value` most resembles. Alignment tries only these, so that a violation in one arm
 /// never turns a value into another.
 pub(crate) fn meant_arms<'s>(
     types: &'s TypeGraph,
@@ -195,7 +197,7 @@ fn summary(types: &TypeGraph, arm: &Type) -> String {
     let constraints = types.layers(arm).flat_map(|layer| layer.tightest(|r| r.is_declared()));
     let constraint = sole(constraints).map(|r| r.constraint.to_string());
     match types.core(arm) {
-        Shape::Choice(choice) => fault::one_of(choice.variants.iter()).replacen("must be ", "", 1),
+        Shape::Choice(choice) => one_of(choice.variants.iter()).replacen("must be ", "", 1),
         Shape::Object(object) if !object.fields.is_empty() => {
             let names: Vec<_> = object.asked().take(8).map(|field| field.name.as_str()).collect();
             format!("{{{}}}", names.join(", "))

@@ -4,6 +4,7 @@ mod lists;
 mod place;
 mod revision;
 
+use crate::syntax::SyntaxError;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU32;
@@ -14,7 +15,7 @@ pub(super) use place::Place;
 use self::lists::Lists;
 use super::preamble::{Finding, Preamble};
 use crate::lower::{Reshaping, VALUE};
-use crate::scan::{Flaw, Scanner};
+use crate::scan::Scanner;
 use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Tree, Value};
@@ -134,7 +135,7 @@ impl Live {
             let scanned = scanner.advance(&tree.text, &mut tree.nodes, false);
             lists.catch_up(tree);
             let end = match scanned {
-                Err(error) if error.flaw == Flaw::Unfinished => {
+                Err(error) if error.kind == SyntaxError::Unfinished => {
                     self.reply.decode_open_text(error.at);
                     return is_revised;
                 }
