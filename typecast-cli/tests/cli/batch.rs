@@ -63,7 +63,7 @@ fn files_as_people_save_them_give_one_result() {
 #[test]
 fn a_fault_of_the_input_is_named_before_any_call() {
     let (folder, server) = (Folder::new(), Server::of_people());
-    let files: [&[u8]; 8] = [
+    let files: [&[u8]; 16] = [
         b"id,text\na,\"Ada 1\nb,Ben 2\n",
         b"id,text\na,Ada 1\na,Ben 2\n",
         b"id,text\na,Ada, 1\n",
@@ -72,6 +72,14 @@ fn a_fault_of_the_input_is_named_before_any_call() {
         b"key,body\na,Ada 1\n",
         b"[{\"id\":1,\"text\":\"Ada 1\"}]",
         b"",
+        b"id,text\n1,\"Ada is 36\n2,\"Bob is 40\"\n3,\"Cy is 9\"\n",
+        b"id;text\n1;Ada 1\n2;\"Good\" she said\n",
+        b"id\ttext\n1\t\"Ada is 36\n2\tBob is 12\"\n",
+        b"id\ttext\n1\t\"Ada is 36\n2\tA 12\" disc\tx\n",
+        b"id,text,Gr\xf6\xdfe\na,Ada 1,2\n",
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0",
+        b"\x1f\x8b\x08\0\0\0",
+        b"API_KEY=secret\n",
     ];
     let messages = files.map(|file| {
         folder.write("in", file);
@@ -256,4 +264,22 @@ fn resuming_keeps_the_outputs_permissions_and_its_link() {
     assert_eq!(lines(&folder.read("kept/people"))["\"a\""]["value"]["age"], 2);
     assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(folder.path("kept").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn quotes_that_belong_to_the_text_stay_in_it() {
+    let server = Server::new(|_, document| Ok(person(&document.replace("\\\"", "'"))));
+    let command = format!("batch --schema person.json in --out - {}", server.flags);
+    let files = [
+        "id\ttext\na\t\"Good\" Ada 1\n",
+        "id\ttext\r\na\t\"\"\"Good\"\"\nAda 1\"\r\n",
+        "id,text\na,\"\"\"Good\"\" Ada 1\" \n",
+        "id,text\ra,\"\"\"Good\"\" Ada 1\"\r",
+    ];
+    for file in files {
+        let folder = Folder::new();
+        folder.write("in", file);
+        let (_, out, told) = folder.run(&command, "");
+        assert!(out.contains(r#""name":"'Good' Ada""#), "{file:?}: {out}{told}");
+    }
 }
