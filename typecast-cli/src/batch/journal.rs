@@ -93,10 +93,11 @@ impl Journal {
         if !line.has_value && self.options.retry_failed {
             return false;
         }
-        // A document that cannot be read now has no digest, and does not cost its line.
-        line.is_kept = match (line.digest, digest) {
-            (Some(then), Some(now)) => then == now,
-            _ => true,
+        line.is_kept = match digest {
+            // A line whose digest was never written may be of any text, and is not trusted.
+            Some(digest) => line.digest == Some(digest),
+            // A document that cannot be read now does not cost its line.
+            None => true,
         };
         line.is_kept
     }
@@ -109,13 +110,17 @@ impl Journal {
         let Destination::File { file, path, run_file } = &mut self.destination else {
             return output::print(json);
         };
+        let id = line.id.to_string();
+        // Wherever the writing stops, no digest may stand beside the line of another text.
+        if self.earlier.contains_key(&id) {
+            run_file.append_digest(&id, None)?;
+        }
         // One write, so that a kill can tear only the last line.
         file.write_all((json + "\n").as_bytes()).map_err(|error| cannot_write(path, error))?;
-        let id = line.id.to_string();
         if self.earlier.remove(&id).is_some() {
             self.replaced += 1;
         }
-        if let Some(digest) = digest {
+        if digest.is_some() {
             run_file.append_digest(&id, digest)?;
         }
         Ok(())
@@ -143,7 +148,7 @@ fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<String, 
         if line.is_unanswered() {
             return false;
         }
-        let digest = digests.get(&id).copied();
+        let digest = digests.get(&id).copied().flatten();
         earlier.insert(id, EarlierLine { digest, has_value: line.value.is_some(), is_kept: false });
         true
     })?;

@@ -1,7 +1,7 @@
 //! `FILE.run`, which stands beside a batch's output and is locked while the batch runs.
 //!
 //! Its first line says what the output is for. Each further line has an id, and the digest of the
-//! document that was extracted under it.
+//! document that was extracted under it, or null while its line is being replaced.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, OpenOptions, TryLockError};
@@ -63,7 +63,7 @@ pub(super) struct RunFile {
 }
 
 /// The digest of the document behind each id.
-pub(super) type Digests = HashMap<String, u64>;
+pub(super) type Digests = HashMap<String, Option<u64>>;
 
 impl RunFile {
     /// Starts afresh, for an output that has no lines.
@@ -106,7 +106,7 @@ impl RunFile {
 
         let mut digests = Digests::new();
         for line in lines {
-            // A kill may have torn a line, whose document then counts as unchanged.
+            // A kill or a full disk may have torn a line, whose document then has no digest.
             if let Ok((id, digest)) = serde_json::from_slice(&line.map_err(failed)?) {
                 digests.insert(id, digest);
             }
@@ -129,7 +129,7 @@ impl RunFile {
         }
     }
 
-    pub(super) fn append_digest(&mut self, id: &str, digest: u64) -> Result {
+    pub(super) fn append_digest(&mut self, id: &str, digest: Option<u64>) -> Result {
         // The line break comes first, so that a torn line cannot spoil the next.
         let line = format!("\n{}", serde_json::json!([id, digest]));
         self.file.write_all(line.as_bytes()).map_err(|error| cannot_write(&self.path, error))

@@ -283,3 +283,23 @@ fn quotes_that_belong_to_the_text_stay_in_it() {
         assert!(out.contains(r#""name":"'Good' Ada""#), "{file:?}: {out}{told}");
     }
 }
+
+#[test]
+fn a_line_whose_digest_was_not_written_is_not_trusted() {
+    let folder = Folder::new();
+    let command = format!("{BATCH} {}", Server::of_people().flags);
+    let extract = |age: u8| {
+        folder.write("in", format!("id,text\na,Ada {age}\n"));
+        assert_eq!(folder.run(&command, "").0, 0);
+        assert_eq!(lines(&folder.read("out.jsonl"))["\"a\""]["value"]["age"], age);
+    };
+    extract(1);
+    // As a full disk leaves it: first with no digest at all, then with that of an older text.
+    for age in [2, 3, 2] {
+        if age != 3 {
+            let run_file = folder.read("out.jsonl.run");
+            folder.write("out.jsonl.run", &run_file[..run_file.len() - 5]);
+        }
+        extract(age);
+    }
+}
