@@ -14,10 +14,23 @@ use crate::{folder, input};
 /// A pipe is read on past a bad line. After so many in a row, the whole input is wrong.
 const MAX_BAD_LINES_IN_A_ROW: usize = 50;
 
-type Reader = Box<dyn Iterator<Item = Result<Document>> + Send>;
+type Reader<E = Stop> = Box<dyn Iterator<Item = Result<Document, E>> + Send>;
+
+/// A line of the input that is not extracted.
+pub(crate) struct BadLine {
+    /// Set if the line is a document, but an earlier one has its id.
+    pub(super) repeated_id: Option<Id>,
+    pub(crate) error: Stop,
+}
+
+impl From<Stop> for BadLine {
+    fn from(error: Stop) -> Self {
+        Self { repeated_id: None, error }
+    }
+}
 
 pub(crate) struct Documents {
-    reader: Reader,
+    reader: Reader<BadLine>,
     /// Unknown for a pipe.
     pub(crate) count: Option<usize>,
     bad_lines_in_a_row: usize,
@@ -30,7 +43,7 @@ impl Documents {
         if path.is_dir() || path.is_file() {
             let mut documents = 0;
             for document in open_reader(path, columns, limit)? {
-                document?;
+                document.map_err(|line| line.error)?;
                 documents += 1;
             }
             count = Some(documents);
@@ -40,15 +53,15 @@ impl Documents {
 }
 
 impl Iterator for Documents {
-    type Item = Result<Document>;
+    type Item = Result<Document, BadLine>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.bad_lines_in_a_row == MAX_BAD_LINES_IN_A_ROW {
             self.bad_lines_in_a_row = 0;
             self.reader = Box::new(std::iter::empty());
-            return Some(Err(Stop::error(format_args!(
-                "stopped reading after {MAX_BAD_LINES_IN_A_ROW} bad lines in a row"
-            ))));
+            let error =
+                format!("stopped reading after {MAX_BAD_LINES_IN_A_ROW} bad lines in a row");
+            return Some(Err(Stop::error(error).into()));
         }
         let document = self.reader.next()?;
         match document {
@@ -59,7 +72,7 @@ impl Iterator for Documents {
     }
 }
 
-fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<Reader> {
+fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<Reader<BadLine>> {
     let reader = if path.is_dir() { open_folder(path)? } else { open_file(path, columns)? };
     let name = input::name(path);
     let mut ids = HashSet::new();
@@ -68,9 +81,9 @@ fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<R
         let id = document.id.to_string();
         // The id is all that ties a line of the output to its document.
         if !ids.insert(id.clone()) {
-            return Err(Stop::error(format_args!(
-                "{name} has the id {id:?} twice; ids must differ"
-            )));
+            let error =
+                Stop::error(format_args!("{name} has the id {id:?} twice; ids must differ"));
+            return Err(BadLine { repeated_id: Some(document.id), error });
         }
         Ok(document)
     });

@@ -108,7 +108,11 @@ impl Journal {
         }
         let json = serde_json::to_string(&line).map_err(Stop::error)?;
         let Destination::File { file, path, run_file } = &mut self.destination else {
-            return output::print(json);
+            return output::print(json).map_err(|stop| match stop {
+                // The other documents are left undone, which is no success.
+                Stop::PipeClosed => Stop::error("the output was closed before the batch ended"),
+                stop => stop,
+            });
         };
         let id = line.id.to_string();
         // Wherever the writing stops, no digest may stand beside the line of another text.
@@ -124,6 +128,14 @@ impl Journal {
             run_file.append_digest(&id, digest)?;
         }
         Ok(())
+    }
+
+    /// The reader of a pipe may wait for a line for each document. In a file, an id stands once.
+    pub(super) fn refuse_repeated_id(&mut self, id: Id, message: String) -> Result {
+        match self.destination {
+            Destination::StandardOutput => self.append(Line::of_invalid_input(id, message), None),
+            Destination::File { .. } => Ok(()),
+        }
     }
 
     /// Removes the lines that this run has replaced.

@@ -50,6 +50,11 @@ impl Line {
         Self { id, value: None, error: Some(error), report: Some(report) }
     }
 
+    pub(super) fn of_invalid_input(id: Id, message: String) -> Self {
+        let error = LineError { kind: Outcome::InvalidRequest, message, errors: Vec::new() };
+        Self { id, value: None, error: Some(error), report: None }
+    }
+
     /// Whether the error was not the model's, so that the next run tries again.
     pub(crate) fn is_unanswered(&self) -> bool {
         self.error.as_ref().is_some_and(|error| {

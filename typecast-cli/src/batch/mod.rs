@@ -24,6 +24,7 @@ use typecast::{Batch, Extraction, ExtractionError, Input, Json, Schema, Transpor
 
 pub(crate) use self::document::Columns;
 use self::document::{Document, Id};
+use self::documents::BadLine;
 pub(crate) use self::documents::Documents;
 pub(crate) use self::journal::{Journal, JournalOptions};
 pub(crate) use self::limits::LimitArgs;
@@ -68,7 +69,7 @@ pub(crate) async fn run(
 }
 
 /// Reading may block on a pipe, which must not hold up the replies.
-fn read_on_a_thread(documents: Documents) -> impl Stream<Item = Result<Document>> {
+fn read_on_a_thread(documents: Documents) -> impl Stream<Item = Result<Document, BadLine>> {
     let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
     std::thread::spawn(move || {
         for document in documents {
@@ -101,11 +102,11 @@ struct InFlight {
 
 impl Run<'_> {
     /// Returns what to extract from, or `None` if the document is skipped.
-    fn start(&mut self, document: Result<Document>) -> Option<(InFlight, Input)> {
+    fn start(&mut self, document: Result<Document, BadLine>) -> Option<(InFlight, Input)> {
         let document = match document {
             Ok(document) => document,
-            Err(error) => {
-                self.skip_bad_line(error);
+            Err(line) => {
+                self.skip_bad_line(line);
                 return None;
             }
         };
@@ -125,8 +126,13 @@ impl Run<'_> {
         }
     }
 
-    /// Each error is shown when the next comes. The last is held back to end the command with.
-    fn skip_bad_line(&mut self, error: Stop) {
+    fn skip_bad_line(&mut self, BadLine { repeated_id, error }: BadLine) {
+        if let Some(id) = repeated_id
+            && let Err(error) = self.journal.refuse_repeated_id(id, error.to_string())
+        {
+            self.fatal_error = Some(error);
+        }
+        // Each error is shown when the next comes. The last is held back to end the command with.
         if let Some(earlier) = self.input_error.replace(error) {
             self.progress.warn(format_args!("error: {earlier}"));
         }

@@ -59,6 +59,13 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     // Only a run that has read all its input knows what is gone from it.
     let gone = if result.is_ok() { resumed.all - resumed.kept - resumed.replaced } else { 0 };
     if args.prune && gone > 0 {
+        // An empty pipe more likely comes from a command that failed than from an empty table.
+        if summary.extractions() == 0 && resumed.kept == 0 {
+            return Err(Stop::error(format_args!(
+                "{} holds no documents, so --prune would remove every line",
+                input::name(&args.input)
+            )));
+        }
         journal.close_and_prune()?;
     } else {
         journal.close()?;
@@ -73,7 +80,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         let fate = if args.prune { "removed" } else { "left in the output, until --prune" };
         eprint(format_args!("no longer in the input: {gone}, {fate}"));
     }
-    if summary.extractions() > 0 && !matches!(result, Err(Stop::PipeClosed)) {
+    if summary.extractions() > 0 {
         eprint(&summary);
     }
     result?;

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::mpsc;
 
 use insta::assert_snapshot;
@@ -302,4 +303,37 @@ fn a_line_whose_digest_was_not_written_is_not_trusted() {
         }
         extract(age);
     }
+}
+
+#[test]
+fn an_empty_pipe_prunes_nothing() {
+    let folder = Folder::new();
+    let command = format!("batch --schema person.json - --out out {}", Server::of_people().flags);
+    assert_eq!(folder.run(&command, &people(2)).0, 0);
+    assert_eq!(folder.run(&command, "").0, 0);
+    assert_eq!(folder.run(&format!("{command} --prune"), "\n").0, 2);
+    assert_eq!(lines(&folder.read("out")).len(), 2);
+}
+
+#[test]
+fn a_closed_output_is_an_error() {
+    let command = format!("batch --schema person.json - --out - {}", Server::of_people().flags);
+    let folder = Folder::new();
+    let mut batch = folder.start(&command);
+    drop(batch.stdout.take());
+    batch.stdin.take().unwrap().write_all(people(30).as_bytes()).unwrap();
+    assert_eq!(batch.wait().unwrap().code(), Some(2));
+}
+
+#[test]
+fn a_repeated_id_gets_a_line_in_a_pipe_and_costs_none_in_a_file() {
+    let folder = Folder::new();
+    let command = format!("batch --schema person.json - {} --out", Server::of_people().flags);
+    let input = people(1).repeat(2);
+    let (code, out, _) = folder.run(&format!("{command} -"), &input);
+    assert_eq!((code, out.lines().count()), (2, 2));
+    assert!(out.contains(r#"{"id":0,"error":{"kind":"invalid_request""#), "{out}");
+
+    assert_eq!(folder.run(&format!("{command} out"), &input).0, 2);
+    assert_eq!(lines(&folder.read("out"))["0"]["value"]["age"], 0);
 }

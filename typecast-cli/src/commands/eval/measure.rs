@@ -111,7 +111,7 @@ fn read_ids(args: &Args, path: &Path) -> Result<HashSet<String>> {
         ));
     }
     let documents = Documents::open(path, &args.columns, args.limit)?;
-    documents.map(|document| Ok(document?.id.to_string())).collect()
+    documents.map(|document| Ok(document.map_err(|line| line.error)?.id.to_string())).collect()
 }
 
 fn announce(args: &Args, documents: usize, setups: &[(&str, Setup)], model: &str) {
