@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::exit::{Result, Stop};
 use crate::input::cannot_read;
+use crate::output::eprint;
 
 /// The files in a folder and below it, by id. Hidden ones are left out.
 pub(crate) fn files_by_id(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
@@ -26,6 +27,49 @@ pub(crate) fn files_by_id(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
         }
     }
     Ok(files)
+}
+
+/// Says what `files_by_id` leaves out, if `path` is a folder.
+pub(crate) fn warn_of_hidden_files(path: &Path) {
+    let mut hidden = Vec::new();
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let shown = entries.filter_entry(|entry| {
+        if is_hidden(entry) {
+            hidden.push(entry.path().to_owned());
+        }
+        !is_hidden(entry)
+    });
+    shown.for_each(drop);
+    if let Some(first) = hidden.first() {
+        eprint(format_args!(
+            "hidden files and folders skipped: {}, such as {}",
+            hidden.len(),
+            first.display()
+        ));
+    }
+}
+
+/// Whether `file`, which need not exist yet, lies in the folder or where one of its links leads.
+pub(crate) fn contains(folder: &Path, file: &Path) -> bool {
+    let Some(file) = resolve(file) else { return false };
+    let entries = WalkDir::new(folder).follow_links(true).into_iter();
+    for entry in entries.filter_entry(|entry| !is_hidden(entry)).flatten() {
+        if (entry.depth() == 0 || entry.path_is_symlink())
+            && entry.path().canonicalize().is_ok_and(|target| file.starts_with(target))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// The path without links and `..`.
+fn resolve(file: &Path) -> Option<PathBuf> {
+    if let Ok(existing) = file.canonicalize() {
+        return Some(existing);
+    }
+    let file = std::path::absolute(file).ok()?;
+    Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?))
 }
 
 /// The folder that the user named is read whatever its name, which may be `.`.

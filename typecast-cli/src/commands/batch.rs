@@ -8,9 +8,9 @@ use typecast::report::{Outcome, Summary};
 use crate::args::SchemaFile;
 use crate::batch::{self, Columns, Documents, Journal, JournalOptions, LimitArgs, Purpose};
 use crate::exit::{Result, Stop};
-use crate::input;
 use crate::model::{ModelArgs, block_on};
 use crate::output::eprint;
+use crate::{folder, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -43,6 +43,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let model = args.model.connect()?;
     check_output_is_outside(&args.input, &args.out)?;
     let documents = Documents::open(&args.input, &args.columns, None)?;
+    folder::warn_of_hidden_files(&args.input);
     if documents.count == Some(0) {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
     }
@@ -98,11 +99,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
 }
 
 fn check_output_is_outside(input: &Path, output: &Path) -> Result {
-    if input.is_dir()
-        && let Ok(input) = std::path::absolute(input)
-        && let Ok(output) = std::path::absolute(output)
-        && output.starts_with(input)
-    {
+    if input.is_dir() && output != "-" && folder::contains(input, output) {
         return Err(Stop::error(
             "the output would be read as a document; put it outside the input folder",
         ));

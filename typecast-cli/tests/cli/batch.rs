@@ -337,3 +337,29 @@ fn a_repeated_id_gets_a_line_in_a_pipe_and_costs_none_in_a_file() {
     assert_eq!(folder.run(&format!("{command} out"), &input).0, 2);
     assert_eq!(lines(&folder.read("out"))["0"]["value"]["age"], 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_output_is_refused_only_where_it_would_be_read() {
+    use std::os::unix::fs::symlink;
+
+    let folder = Folder::new();
+    let server = Server::of_people();
+    folder.write("in/a.txt", "Ada 1");
+    folder.write("in/.b.txt", "Ben 2");
+    folder.write("more/c.txt", "Cy 3");
+    symlink("in", folder.path("alias")).unwrap();
+    symlink("../more", folder.path("in/more")).unwrap();
+    let run = |out: &str| {
+        let command = format!("batch --schema ../person.json . --out {out} {}", server.flags);
+        let output = folder.command(&command).current_dir(folder.path("in")).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    for out in ["o", "../in/o", "../alias/o", "../more/o"] {
+        assert!(run(out).contains("would be read as a document"), "{out}");
+    }
+    for out in ["../o", "-"] {
+        let told = run(out);
+        assert!(told.contains("skipped: 1, such as ./.b.txt\n2 extractions: 2 ok"), "{told}");
+    }
+}

@@ -28,6 +28,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     };
     let mut results = Results::default();
     if let Some(documents) = &args.documents {
+        folder::warn_of_hidden_files(documents);
         results = measure::measure(args, documents, &schema, eval)?;
     } else if let Some(path) = &args.predictions {
         let scores = eval.score(&saved::read_predictions(path, &eval)?);
@@ -42,6 +43,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
 
 /// Returns how many labels were skipped as invalid.
 fn add_labels(eval: &mut Eval, labels: &Path) -> Result<usize> {
+    folder::warn_of_hidden_files(labels);
     let mut skipped = 0;
     for (id, path) in folder::files_by_id(labels)? {
         let added =
