@@ -44,5 +44,26 @@ fn a_bad_line_is_never_quoted() {
     let folder = Folder::new();
     folder.write(".env", "A=1\nsk-secret and more\n");
     let (code, _, told) = folder.run("schema --schema person.json --env-file .env", "");
-    assert!(code == 2 && told.contains("NAME=value") && !told.contains("secret"), "{told}");
+    assert!(code == 2 && told.contains(".env, line 2") && !told.contains("secret"), "{told}");
+}
+
+#[test]
+fn a_dollar_sign_never_cuts_a_value_short() {
+    let server = Server::of_people();
+    let folder = folder(&server);
+    let url = server.flags.rsplit(' ').next().unwrap();
+    let run = |value: &str| {
+        folder.write(".env", format!("N=cd\nTYPECAST_MODEL={value}\n"));
+        folder.run(&format!("{EXTRACT} --env-file .env --base-url {url}"), "")
+    };
+    for value in ["vllm/ab$cd12", "\"vllm/a'b #$cd\""] {
+        let (code, _, told) = run(value);
+        assert!(code == 2 && told.contains("line 2: a $"), "{told}");
+    }
+    for (value, model) in
+        [("'vllm/ab$cd' # $5", "ab$cd"), (r"vllm/ab\$cd", "ab$cd"), ("vllm/ab${N}", "abcd")]
+    {
+        assert_eq!(run(value).0, 0, "{value}");
+        assert_eq!(model_asked(&folder), model);
+    }
 }
