@@ -49,3 +49,27 @@ fn an_agent_gets_the_schema_and_checks_its_json() {
     drop(input);
     assert!(server.wait().unwrap().success());
 }
+
+#[test]
+fn each_request_gets_its_answer() {
+    let client = json!({"name": "test", "version": "1"});
+    let start = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    let requests = [
+        ("initialize", start.to_string()),
+        ("tools/call", r#"{"name":"get_schema","arguments":null}"#.into()),
+        ("tools/call", r#"{"name":"validate","arguments":{"json":"\ud800"}}"#.into()),
+        ("tools/call", "[".repeat(200) + &"]".repeat(200)),
+    ];
+    let mut input = String::new();
+    for (id, (method, params)) in requests.iter().enumerate() {
+        input += &format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params},"id":{id}}}"#);
+        input.push('\n');
+    }
+    let out = Folder::new().run("mcp --schema person.json", &input).1;
+    let mut answers: Vec<Value> =
+        out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    answers.sort_by_key(|answer| answer["id"].as_u64());
+    assert_eq!(answers.len(), 4, "{out}");
+    assert!(answers[1]["result"]["structuredContent"]["schema"].is_object(), "{out}");
+    assert!(answers[2..].iter().all(|answer| answer["error"]["code"] == -32700), "{out}");
+}

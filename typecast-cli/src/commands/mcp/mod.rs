@@ -1,5 +1,7 @@
 //! A Model Context Protocol server, with which an agent checks its own JSON.
 
+mod stdin;
+
 use std::collections::BTreeMap;
 
 use rmcp::model::{
@@ -32,7 +34,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let server = Server(args.schema.load(built_in)?);
     block_on(async {
-        let running = server.serve(rmcp::transport::stdio()).await;
+        let running = server.serve((stdin::mended_stdin(), tokio::io::stdout())).await;
         let running = running
             .map_err(|error| Stop::error(format_args!("no MCP client connected: {error}")))?;
         running.waiting().await.map(drop).map_err(Stop::error)
@@ -165,8 +167,12 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let json = call.arguments.as_ref().and_then(|arguments| arguments.get("json")?.as_str());
-        let result = match (&*call.name, json) {
+        let argument = |name: &str| call.arguments.as_ref()?.get(name)?.as_str();
+        if call.name == stdin::UNREADABLE {
+            let cause = argument("cause").unwrap_or_default();
+            return Err(ErrorData::parse_error(format!("the request is not JSON: {cause}"), None));
+        }
+        let result = match (&*call.name, argument("json")) {
             ("get_schema", _) => CallToolResult::structured(self.get_schema()),
             ("validate", Some(json)) => CallToolResult::structured(self.validate(json)),
             ("validate", None) => CallToolResult::error(vec![ContentBlock::text(
