@@ -67,6 +67,7 @@ pub(crate) struct Model {
     pub(crate) client: TypeCast,
     /// As `provider/model`.
     pub(crate) name: String,
+    pub(crate) provider: Provider,
     pub(crate) default_concurrency: usize,
 }
 
@@ -109,7 +110,7 @@ impl ModelArgs {
             Provider::Embedded | Provider::Ollama | Provider::LlamaCpp => 1,
             _ => 8,
         };
-        Ok(Model { client, name, default_concurrency })
+        Ok(Model { client, name, provider, default_concurrency })
     }
 
     /// The settings that change what an answer means. A batch cannot resume under others.
@@ -123,14 +124,26 @@ impl ModelArgs {
     }
 
     /// Those, and the settings that change how often an answer is right, which an eval measures.
-    pub(crate) fn eval_settings(&self) -> Settings {
+    pub(crate) fn eval_settings(&self, provider: Provider) -> Settings {
+        // One name may be another model on another server. Only a digest is kept, since a URL may
+        // hold a key.
+        let base_url = self.base_url(provider).map(|url| xxh3_64(url.as_bytes()));
         let others = [
+            ("--base-url".into(), json!(base_url)),
             ("--mode".into(), json!(self.mode)),
             ("--max-attempts".into(), json!(self.max_attempts)),
             ("--max-output-tokens".into(), json!(self.max_output_tokens)),
             ("--temperature".into(), json!(self.temperature)),
         ];
         self.batch_settings().into_iter().chain(others).collect()
+    }
+
+    /// `None` for the provider's own address, and for a replay.
+    fn base_url(&self, provider: Provider) -> Option<String> {
+        if self.replay.is_some() {
+            return None;
+        }
+        self.base_url.clone().or_else(|| std::env::var(provider.base_url_variable()?).ok())
     }
 
     /// Fails if a recording would lack the documents that a run skips.

@@ -112,6 +112,12 @@ impl Provider {
         Err(TransportError::new(InvalidRequest, summary))
     }
 
+    /// The environment variable that gives its base URL, if it is reached over HTTP.
+    #[cfg(feature = "http")]
+    pub fn base_url_variable(self) -> Option<&'static str> {
+        crate::http::base_url_variable(self)
+    }
+
     /// Whether the user runs the model on a machine of their own.
     pub(crate) fn is_local(self) -> bool {
         matches!(self, Self::Ollama | Self::LlamaCpp | Self::Vllm | Self::Embedded)

@@ -26,6 +26,9 @@ pub(crate) struct JournalOptions {
     pub(crate) reports: bool,
     /// A document that got no valid value counts as not done.
     pub(crate) retry_failed: bool,
+    /// A document that cannot be read now keeps its line. A batch must not lose what it has paid
+    /// for, but an eval must not pass on a text that nobody can check.
+    pub(crate) keep_unreadable: bool,
 }
 
 enum Destination {
@@ -96,8 +99,7 @@ impl Journal {
         line.is_kept = match digest {
             // A line whose digest was never written may be of any text, and is not trusted.
             Some(digest) => line.digest == Some(digest),
-            // A document that cannot be read now does not cost its line.
-            None => true,
+            None => self.options.keep_unreadable,
         };
         line.is_kept
     }

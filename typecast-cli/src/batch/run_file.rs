@@ -44,13 +44,14 @@ impl Purpose {
         if earlier.schema != self.schema {
             return Some("under another schema".into());
         }
-        if earlier.settings != self.settings {
-            let mut changed = Vec::new();
-            for (name, value) in &self.settings {
-                if earlier.settings.get(name) != Some(value) {
-                    changed.push(name.as_str());
-                }
+        // A setting that the earlier run did not record cannot be compared.
+        let mut changed = Vec::new();
+        for (name, value) in &earlier.settings {
+            if self.settings.get(name) != Some(value) {
+                changed.push(name.as_str());
             }
+        }
+        if !changed.is_empty() {
             return Some(format!("with other settings ({})", changed.join(", ")));
         }
         None

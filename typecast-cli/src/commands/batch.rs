@@ -48,7 +48,11 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
     }
     let purpose = Purpose::new(model.name, &schema, args.model.batch_settings());
-    let options = JournalOptions { reports: args.reports, retry_failed: args.retry_failed };
+    let options = JournalOptions {
+        reports: args.reports,
+        retry_failed: args.retry_failed,
+        keep_unreadable: true,
+    };
     let mut journal = Journal::open(&args.out, &purpose, options)?;
     args.model.check_resumable(&journal)?;
     let limits = args.limits.to_batch(model.default_concurrency, Some(0.0))?;

@@ -5,7 +5,7 @@ const EXTRACT: &str = "extract --schema person.json ada.txt --report report.json
 /// A folder whose `.env` names the model `from-file`, at the server's address.
 fn folder(server: &Server) -> Folder {
     let folder = Folder::new();
-    let url = server.flags.rsplit(' ').next().unwrap();
+    let url = server.url();
     folder.write("ada.txt", "Ada 36");
     folder.write(
         ".env",
@@ -51,7 +51,7 @@ fn a_bad_line_is_never_quoted() {
 fn a_dollar_sign_never_cuts_a_value_short() {
     let server = Server::of_people();
     let folder = folder(&server);
-    let url = server.flags.rsplit(' ').next().unwrap();
+    let url = server.url();
     let run = |value: &str| {
         folder.write(".env", format!("N=cd\nTYPECAST_MODEL={value}\n"));
         folder.run(&format!("{EXTRACT} --env-file .env --base-url {url}"), "")

@@ -106,3 +106,23 @@ fn no_gate_passes_on_stale_or_partial_results() {
     assert_eq!([score(&line, ""), score(&line, " --labels labels")], [0, 1]);
     assert_eq!([score("{\"id\":1,\"value\":{}}\n", ""), score(&line.repeat(2), "")], [1, 2]);
 }
+
+#[test]
+fn no_gate_passes_on_the_answers_of_another_server_or_text() {
+    let folder = folder();
+    let first = Server::of_people();
+    let command = format!("{EVAL} --yes --min-accuracy 100");
+    assert_eq!(folder.run(&format!("{command} {}", first.flags), "").0, 0);
+
+    let second = Server::of_people();
+    let (code, _, told) = folder.run(&format!("{command} {}", second.flags), "");
+    assert!(code == 2 && told.contains("other settings (--base-url)"), "{told}");
+    for (server, code) in [(&first, 0), (&second, 2)] {
+        let mut eval = folder.command(&format!("{command} --model compatible/m"));
+        eval.env("TYPECAST_BASE_URL", server.url());
+        assert_eq!(eval.output().unwrap().status.code(), Some(code));
+    }
+
+    folder.write("documents/0.txt", b"\xff");
+    assert_eq!(folder.run(&format!("{command} {}", first.flags), "").0, 1);
+}

@@ -93,6 +93,10 @@ impl Server {
         Self::new(|_, document| Ok(person(document)))
     }
 
+    pub(crate) fn url(&self) -> &str {
+        self.flags.rsplit(' ').next().unwrap()
+    }
+
     pub(crate) fn requests(&self) -> usize {
         self.requests.load(Ordering::SeqCst)
     }

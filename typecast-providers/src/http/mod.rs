@@ -165,6 +165,17 @@ impl<A> fmt::Debug for Http<A> {
     }
 }
 
+pub(crate) fn base_url_variable(provider: Provider) -> Option<&'static str> {
+    let service = match provider {
+        Provider::OpenAi => OpenAi::from_env().endpoint.service,
+        Provider::Anthropic => Anthropic::from_env().endpoint.service,
+        Provider::Gemini => Gemini::from_env().endpoint.service,
+        Provider::Ollama => Ollama::from_env().endpoint.service,
+        _ => Compatible::of(provider)?.endpoint.service,
+    };
+    Some(service.base_url_variable)
+}
+
 /// The transport of `provider` from the environment, if it is reached over HTTP.
 pub(crate) fn transport(
     provider: Provider,

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use typecast::Schema;
 use typecast::eval::{Eval, Results, Setup};
+use typecast::providers::Provider;
 use typecast::report::Summary;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -55,7 +56,7 @@ pub(super) fn measure(
     if let Ok(lowering) = model.client.lowering(schema) {
         eval = eval.with_lowering(lowering);
     }
-    let purpose = Purpose::new(model.name, schema, settings(args));
+    let purpose = Purpose::new(model.name, schema, settings(args, model.provider));
     let runs = setups
         .iter()
         .flat_map(|&(name, setup)| (1..=args.runs.get()).map(move |run| (name, setup, run)));
@@ -64,7 +65,8 @@ pub(super) fn measure(
     block_on(async {
         for (name, setup, run) in runs {
             let log = args.out.join(format!("{name}-{run}.jsonl"));
-            let options = JournalOptions { reports: true, retry_failed: false };
+            let options =
+                JournalOptions { reports: true, retry_failed: false, keep_unreadable: false };
             let mut journal = Journal::open(&log, &purpose, options)?;
             args.model.check_resumable(&journal)?;
             let client = setup.apply(model.client.clone());
@@ -90,7 +92,7 @@ pub(super) fn measure(
 }
 
 /// All that makes earlier answers stale, besides the model, the schema and the documents.
-fn settings(args: &Args) -> Settings {
+fn settings(args: &Args, provider: Provider) -> Settings {
     // A derived type's checks are code, so only the whole program shows whether they have changed.
     let mut program_digest = None;
     if args.schema.is_built_in()
@@ -98,7 +100,7 @@ fn settings(args: &Args) -> Settings {
     {
         program_digest = Some(xxh3_64(&program));
     }
-    let mut settings = args.model.eval_settings();
+    let mut settings = args.model.eval_settings(provider);
     settings.insert("the program's build".into(), program_digest.into());
     settings
 }
