@@ -126,3 +126,37 @@ fn no_gate_passes_on_the_answers_of_another_server_or_text() {
     folder.write("documents/0.txt", b"\xff");
     assert_eq!(folder.run(&format!("{command} {}", first.flags), "").0, 1);
 }
+
+#[test]
+fn a_gate_needs_a_document_for_each_label() {
+    let folder = folder();
+    let server = Server::of_people();
+    let run = |flags: &str| folder.run(&format!("{EVAL} --yes {flags} {}", server.flags), "");
+    assert_eq!(run("--min-accuracy 90 --limit 2").0, 0);
+    folder.write("labels/001.json", person("Ada 1"));
+    assert_eq!(run("--runs 1").0, 0);
+    for flags in ["--min-accuracy 90", "--min-accuracy 90 --limit 2"] {
+        let (code, _, told) = run(flags);
+        assert!(code == 1 && told.contains(r#"no document: 1, such as "001""#), "{told}");
+    }
+}
+
+#[test]
+fn a_saved_value_is_validated_whatever_its_report_says() {
+    let folder = folder();
+    let batch = "batch --schema person.json documents --out saved --reports";
+    assert_eq!(folder.run(&format!("{batch} {}", Server::of_people().flags), "").0, 0);
+    let score = "eval --schema person.json --predictions saved --min-validity 100";
+    assert_eq!(folder.run(score, "").0, 0);
+    folder.write("person.json", folder.read("person.json").replace("130", "10"));
+    assert_eq!(folder.run(score, "").0, 1);
+}
+
+#[test]
+fn a_fraction_is_not_taken_for_a_percentage() {
+    let folder = folder();
+    let score = "eval --schema person.json --labels labels --predictions labels --min-accuracy";
+    let codes = ["0.9", "1.0", "1", "1%", "0.5%", "0", "100"]
+        .map(|least| folder.run(&format!("{score} {least}"), "").0);
+    assert_eq!(codes, [2, 2, 2, 0, 0, 0, 0]);
+}

@@ -24,10 +24,15 @@ pub(crate) struct GateArgs {
 }
 
 fn parse_percent(flag: &str) -> Result<f64, &'static str> {
-    match parse_amount(flag.trim_end_matches('%'))? {
-        fraction if fraction > 0.0 && fraction < 1.0 => Err("give a percentage: 90, not 0.9"),
-        percent => Ok(percent),
+    if let Some(percent) = flag.strip_suffix('%') {
+        return parse_amount(percent);
     }
+    let percent = parse_amount(flag)?;
+    // Whoever writes 0.9 or 1.0 means nearly all, and would get a gate that nothing fails.
+    if percent > 0.0 && percent <= 1.0 {
+        return Err("give a percentage: 90 and not 0.9, or 1% if that is meant");
+    }
+    Ok(percent)
 }
 
 impl GateArgs {
@@ -52,7 +57,7 @@ impl GateArgs {
         self.min_validity.is_some() || self.min_accuracy.is_some() || self.baseline.is_some()
     }
 
-    /// `unusable_labels` counts those that are invalid or lack their saved prediction.
+    /// `unusable_labels` counts those that are invalid, or that match no document or prediction.
     pub(super) fn check(
         &self,
         results: &Results,

@@ -28,10 +28,11 @@ const SETUPS: [(&str, Setup); 5] = [
 pub(super) fn measure(
     args: &Args,
     documents: &Path,
+    ids: &[String],
     schema: &Schema,
     mut eval: Eval,
 ) -> Result<Results> {
-    let ids = read_ids(args, documents)?;
+    let ids: HashSet<_> = ids.iter().collect();
     let is_wanted = |name: &str| {
         args.setup
             .iter()
@@ -82,7 +83,7 @@ pub(super) fn measure(
                 ));
             }
             journal.close().and(result)?;
-            let mut predictions = saved::read_predictions(&log, &eval)?;
+            let mut predictions = saved::read_log(&log)?;
             // The log keeps the lines of documents that are gone, or beyond --limit.
             predictions.retain(|prediction| ids.contains(&prediction.id));
             results.push(name, eval.score(&predictions));
@@ -105,14 +106,15 @@ fn settings(args: &Args, provider: Provider) -> Settings {
     settings
 }
 
-fn read_ids(args: &Args, path: &Path) -> Result<HashSet<String>> {
+/// The ids of all the documents, in order, whatever `--limit` says.
+pub(super) fn read_ids(args: &Args, path: &Path) -> Result<Vec<String>> {
     let is_pipe = path == "-" || (path.exists() && !path.is_file() && !path.is_dir());
     if is_pipe {
         return Err(Stop::error(
             "an eval reads its documents several times; give a file or a folder, not a pipe",
         ));
     }
-    let documents = Documents::open(path, &args.columns, args.limit)?;
+    let documents = Documents::open(path, &args.columns, None)?;
     documents.map(|document| Ok(document.map_err(|line| line.error)?.id.to_string())).collect()
 }
 

@@ -5,7 +5,8 @@ mod gates;
 mod measure;
 mod saved;
 
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use typecast::Schema;
 use typecast::eval::{Eval, Results};
@@ -22,16 +23,21 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     for (path, how) in &args.compare {
         eval = eval.compare(path, *how).map_err(Stop::error)?;
     }
-    let mut unusable_labels = match &args.labels {
-        Some(labels) => add_labels(&mut eval, labels)?,
-        None => 0,
-    };
+    let mut labels = BTreeMap::new();
+    if let Some(path) = &args.labels {
+        folder::warn_of_hidden_files(path);
+        labels = folder::files_by_id(path)?;
+    }
+    let mut unusable_labels = add_labels(&mut eval, &mut labels);
     let mut results = Results::default();
     if let Some(documents) = &args.documents {
         folder::warn_of_hidden_files(documents);
-        results = measure::measure(args, documents, &schema, eval)?;
+        let mut ids = measure::read_ids(args, documents)?;
+        unusable_labels += count_unmatched(&labels, &ids);
+        ids.truncate(args.limit.unwrap_or(usize::MAX));
+        results = measure::measure(args, documents, &ids, &schema, eval)?;
     } else if let Some(path) = &args.predictions {
-        let scores = eval.score(&saved::read_predictions(path, &eval)?);
+        let scores = eval.score(&saved::read_and_validate(path, &eval)?);
         unusable_labels += scores.unused_labels;
         results.push("saved", scores);
     }
@@ -41,19 +47,28 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     args.gates.check(&results, baseline.as_ref(), unusable_labels).and(printed)
 }
 
-/// Returns how many labels were skipped as invalid.
-fn add_labels(eval: &mut Eval, labels: &Path) -> Result<usize> {
-    folder::warn_of_hidden_files(labels);
-    let mut skipped = 0;
-    for (id, path) in folder::files_by_id(labels)? {
+/// Adds the valid labels and leaves only those in `labels`. Returns how many were invalid.
+fn add_labels(eval: &mut Eval, labels: &mut BTreeMap<String, PathBuf>) -> usize {
+    let all = labels.len();
+    labels.retain(|id, path| {
         let added =
-            input::read_text(&path).and_then(|json| eval.label(id, &json).map_err(Stop::error));
-        if let Err(error) = added {
+            input::read_text(path).and_then(|json| eval.label(id, &json).map_err(Stop::error));
+        if let Err(error) = &added {
             eprint(format_args!("skipped the label {}: {error}", path.display()));
-            skipped += 1;
         }
+        added.is_ok()
+    });
+    all - labels.len()
+}
+
+/// Counts the labels that match no document, as `001` does not match `1`, and names the first.
+fn count_unmatched(labels: &BTreeMap<String, PathBuf>, documents: &[String]) -> usize {
+    let documents: HashSet<_> = documents.iter().collect();
+    let unmatched: Vec<_> = labels.keys().filter(|id| !documents.contains(id)).collect();
+    if let Some(first) = unmatched.first() {
+        eprint(format_args!("labels with no document: {}, such as {first:?}", unmatched.len()));
     }
-    Ok(skipped)
+    unmatched.len()
 }
 
 fn save(results: &Results, folder: &Path) -> Result {

@@ -9,14 +9,29 @@ use crate::batch::Line;
 use crate::exit::{Result, Stop};
 use crate::{folder, input};
 
-/// From a batch's output, or a folder of labels.
-pub(super) fn read_predictions(path: &Path, eval: &Eval) -> Result<Vec<Prediction>> {
+/// From a batch's output or a folder of labels. Any other schema, or an editor, may have made
+/// them, so a value counts only if it is valid now.
+pub(super) fn read_and_validate(path: &Path, eval: &Eval) -> Result<Vec<Prediction>> {
     if path.is_dir() {
         let files = folder::files_by_id(path)?.into_iter();
         return files
             .map(|(id, file)| Ok(eval.prediction(id, &input::read_text(&file)?)))
             .collect();
     }
+    let mut predictions = read_log(path)?;
+    for prediction in &mut predictions {
+        let Some(value) = &prediction.value else { continue };
+        prediction.value = eval.prediction(&prediction.id, value.as_str()).value;
+        // Its report tells of a success, and would count it as valid at first try.
+        if prediction.value.is_none() {
+            prediction.report = None;
+        }
+    }
+    Ok(predictions)
+}
+
+/// From a batch's output, as it stands.
+pub(super) fn read_log(path: &Path) -> Result<Vec<Prediction>> {
     let name = path.display();
     let mut ids = HashSet::new();
     let mut predictions = Vec::new();
@@ -33,18 +48,15 @@ pub(super) fn read_predictions(path: &Path, eval: &Eval) -> Result<Vec<Predictio
                 "{name} has the id {id:?} with no \"value\" and no \"error\""
             )));
         }
-        predictions.push(to_prediction(line, eval));
+        predictions.push(to_prediction(line));
     }
     Ok(predictions)
 }
 
-fn to_prediction(line: Line, eval: &Eval) -> Prediction {
-    let id = line.id.to_string();
-    let mut prediction = match &line.value {
-        Some(value) if line.report.is_none() => eval.prediction(id, value.as_str()),
-        value => Prediction::new(id, value.clone()),
-    };
-    prediction.was_answered = !line.is_unanswered();
+fn to_prediction(line: Line) -> Prediction {
+    let was_answered = !line.is_unanswered();
+    let mut prediction = Prediction::new(line.id.to_string(), line.value);
+    prediction.was_answered = was_answered;
     match line.report {
         Some(report) => prediction.with_report(report),
         None => prediction,
