@@ -160,3 +160,26 @@ fn a_fraction_is_not_taken_for_a_percentage() {
         .map(|least| folder.run(&format!("{score} {least}"), "").0);
     assert_eq!(codes, [2, 2, 2, 0, 0, 0, 0]);
 }
+
+#[test]
+fn a_baseline_is_not_passed_on_too_few_documents() {
+    let folder = folder();
+    // The first `wrong` of these ids miss both fields.
+    let score = |ids: std::ops::Range<usize>, wrong: usize, flags: &str| {
+        let name = format!("{ids:?}-{wrong}");
+        for (position, id) in ids.enumerate() {
+            folder.write(&format!("{name}/labels/{id}.json"), person("Ada 1"));
+            let value = person(if position < wrong { "Ben 2" } else { "Ada 1" });
+            folder.write(&format!("{name}/values/{id}.json"), value);
+        }
+        let files = format!("--labels {name}/labels --predictions {name}/values");
+        folder.run(&format!("eval --schema person.json {files} {flags}"), "")
+    };
+    assert_eq!(score(10..30, 0, "--out before").0, 0);
+    let against = |ids, wrong| score(ids, wrong, "--baseline before/results.json");
+    assert_eq!(against(10..30, 1).0, 0);
+    assert_eq!(against(11..31, 0).0, 0);
+    assert!(against(10..30, 2).2.contains("over 5 points below"));
+    assert!(against(1..11, 9).2.contains("only 1 of 29"));
+    assert!(against(10..11, 0).2.contains("only 1 of 20"));
+}

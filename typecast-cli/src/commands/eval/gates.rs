@@ -1,5 +1,6 @@
 //! What makes an eval fail a CI job.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use typecast::eval::{Estimate, Results, Run, Scores};
@@ -8,6 +9,15 @@ use crate::args::parse_amount;
 use crate::exit::{Result, Stop};
 use crate::input;
 use crate::output::eprint;
+
+/// In points. A larger fall from the baseline fails, even if it could be chance.
+const MAX_FALL: f64 = 5.0;
+
+/// A fall of exactly `MAX_FALL` must not fail by the last bit of a float.
+const ROUNDING: f64 = 1e-9;
+
+/// How many of the labelled documents of a run and its baseline must be in both.
+const MIN_SHARED_PERCENT: usize = 80;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
@@ -18,7 +28,7 @@ pub(crate) struct GateArgs {
     /// Fail if the end-to-end accuracy is lower
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_accuracy: Option<f64>,
-    /// Fail if the end-to-end accuracy is significantly below that of this results.json
+    /// Fail if the end-to-end accuracy has fallen below that of this results.json
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 }
@@ -119,13 +129,34 @@ fn check_against_baseline(run: &Run, baseline: &Results) -> Result<(), String> {
         [only] => Some(only),
         runs => runs.iter().find(|before| before.name == run.name),
     };
-    let Some(gain) = before.and_then(|before| run.scores.gain_over(&before.scores)) else {
-        return Err("the baseline has no such run over the same fields and documents".into());
+    let Some(before) = before else { return Err("the baseline has no run of this name".into()) };
+    check_mostly_shared(&run.scores, &before.scores)?;
+    let Some(gain) = run.scores.gain_over(&before.scores) else {
+        return Err("the baseline scores other fields, or no labelled document".into());
     };
     eprint(format_args!("{}: {gain} points against the baseline", run.name));
-    // A model's answers vary, so a fall counts only if its whole interval is below zero.
+    // A model's answers vary, so a small fall counts only if its whole interval is below zero.
     if gain.high < 0.0 {
         return Err("the end-to-end accuracy is below the baseline's".into());
+    }
+    // Few documents make the interval wide, which must not excuse a large fall.
+    if -gain.percent > MAX_FALL + ROUNDING {
+        return Err(format!(
+            "the end-to-end accuracy is over {MAX_FALL} points below the baseline's"
+        ));
+    }
+    Ok(())
+}
+
+/// The gain is taken over the documents of both runs, and says nothing of the others.
+fn check_mostly_shared(now: &Scores, before: &Scores) -> Result<(), String> {
+    let ids: HashSet<_> = before.labelled.iter().map(|document| &document.id).collect();
+    let shared = now.labelled.iter().filter(|document| ids.contains(&document.id)).count();
+    let all = now.labelled.len() + ids.len().saturating_sub(shared);
+    if 100 * shared < MIN_SHARED_PERCENT * all {
+        return Err(format!(
+            "only {shared} of {all} labelled documents are in both this run and the baseline; make a new baseline"
+        ));
     }
     Ok(())
 }
