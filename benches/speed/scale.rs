@@ -10,7 +10,7 @@ use typecast::providers::{OpenAi, Recorder, Replay, Scripted};
 use typecast::{Cited, Extractable, Parser, Schema, TypeCast, blocking};
 
 use crate::calls::{DOCUMENT, Page};
-use crate::clock::time;
+use crate::clock::{cpu_time, time};
 use crate::samples::{Article, Posting, Sample};
 use crate::{server, table};
 
@@ -28,10 +28,15 @@ struct Claim {
     cited: Cited<u32>,
 }
 
+#[derive(Deserialize, Extractable)]
+#[expect(dead_code, reason = "only the judging is timed")]
+struct Phrases(#[extract(inner(verbatim))] Vec<String>);
+
 pub(crate) fn run() {
     table::head(&["Work", "A tenth of it", "All of it", "Growth"]);
     row("`unique` on 100,000 items", 100_000, unique);
     row("`verbatim` and `Cited`, 1,000 times on a 2 MB source", 2_000_000, verbatim);
+    row("`verbatim`, 1,000 times on 2 MB of only two different words", 2_000_000, two_words);
     row("Reading and lowering a schema of 1,000 fields", 1_000, lower);
     row("Scoring 10,000 documents", 10_000, score);
     row("Recording and replaying 2,000 calls", 2_000, record);
@@ -60,7 +65,17 @@ fn verbatim(bytes: usize) -> f64 {
         claims.push(json!({"words": format!("Bridge {number}"), "number": number, "cited": cited}));
     }
     let reply = json!(claims).to_string();
-    time(|| Parser::new().with_source(&source).parse::<Vec<Claim>>(&reply).expect("valid"))
+    cpu_time(|| Parser::new().with_source(&source).parse::<Vec<Claim>>(&reply).expect("valid"))
+}
+
+fn two_words(bytes: usize) -> f64 {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let words: Vec<_> =
+        (0..bytes / 6).map(|_| if rng.bool() { "north" } else { "south" }).collect();
+    let phrases: Vec<_> = words.chunks_exact(333).map(|chunk| chunk[..20].join(" ")).collect();
+    let source = words.join(" ");
+    let reply = json!(phrases).to_string();
+    cpu_time(|| Parser::new().with_source(&source).parse::<Phrases>(&reply).expect("valid"))
 }
 
 fn lower(fields: usize) -> f64 {

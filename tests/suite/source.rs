@@ -1,8 +1,12 @@
 //! Values that must occur in the source text.
 
 use insta::assert_snapshot;
+use proptest::prelude::*;
 use serde::Deserialize;
+use serde_json::json;
 use typecast::{Alignment, Cited, Extractable, Parser};
+
+use crate::generate::config;
 
 #[derive(Debug, Deserialize, Extractable)]
 #[expect(dead_code)]
@@ -68,6 +72,307 @@ fn a_number_may_be_in_any_usual_spelling() {
     }
 }
 
+/// Lists every case that is judged wrongly, as (source, value).
+fn misjudged<'a, T: Extractable>(
+    cases: &[(&'a str, &'a str)],
+    reply: fn(&str) -> String,
+    occurs: bool,
+) -> Vec<(&'a str, &'a str)> {
+    let is_wrong = |(source, value): &(&str, &str)| {
+        Parser::new().with_source(source).parse::<T>(&reply(value)).is_ok() != occurs
+    };
+    cases.iter().copied().filter(is_wrong).collect()
+}
+
+#[track_caller]
+fn assert_phrases(occurs: bool, cases: &[(&str, &str)]) {
+    assert_eq!(misjudged::<Words>(cases, |value| json!(value).to_string(), occurs), []);
+}
+
+#[track_caller]
+fn assert_numbers(occurs: bool, cases: &[(&str, &str)]) {
+    assert_eq!(misjudged::<Amount>(cases, str::to_owned, occurs), []);
+}
+
+#[test]
+fn markup_is_forgiven() {
+    assert_phrases(
+        true,
+        &[
+            ("**Ilse** Brandt signed", "Ilse Brandt"),
+            ("by __Ilse__ _Brandt_", "Ilse Brandt"),
+            ("run `cargo test` first", "run cargo test first"),
+            (
+                "see [the annual report](https://example.org/r_(2024).pdf) for more",
+                "the annual report for more",
+            ),
+            ("see [the report](https://example.org/report) for more", "https://example.org/report"),
+            ("see [the report][1] for more", "the report for more"),
+            ("<p>Dr. <a href=\"/staff?id=4&amp;x=1\">Ilse</a> Brandt</p>", "Dr. Ilse Brandt"),
+            ("<a href=\"mailto:ilse@example.org\">Write</a>", "ilse@example.org"),
+            ("<td>12 Mill Lane<br/>Leeds</td>", "12 Mill Lane, Leeds"),
+            ("<span>Ilse</span><span>Brandt</span>", "Brandt"),
+            ("<B>W</B>arranty void", "Warranty void"),
+            ("<first>Ilse</first> <last>Brandt</last>", "Ilse Brandt"),
+            ("Brandt &amp; Co", "Brandt & Co"),
+            ("M&uuml;ller&nbsp;GmbH", "Müller GmbH"),
+            ("It&#8217;s &#x20AC;5", "It's €5"),
+            ("p &lt; 0.05", "p < 0.05"),
+            ("> we shall\n> not renew", "we shall not renew"),
+            ("| Ilse | Brandt |", "Ilse Brandt"),
+            ("file\\_name\\.txt", "file_name.txt"),
+            ("H<sub>2</sub>O", "H₂O"),
+            ("returns Vec<String> here", "Vec<String>"),
+            ("Ilse <ilse@example.org>", "ilse@example.org"),
+            ("Ilse<!-- check this --> Brandt", "Ilse Brandt"),
+        ],
+    );
+}
+
+#[test]
+fn line_ends_page_breaks_and_footnotes_are_forgiven() {
+    assert_phrases(
+        true,
+        &[
+            ("the trans-\nformer model", "the transformer model"),
+            ("the trans-\r\n   former model", "the transformer model"),
+            ("the trans- \nformer model", "the transformer model"),
+            ("the trans\u{ad}\nformer model", "the transformer model"),
+            ("Donau&shy;dampfer", "Donaudampfer"),
+            ("a well-\nknown trans-\nformer", "a well-known transformer"),
+            ("in Baden-\nWürttemberg", "Württemberg"),
+            ("order AB-\n1042", "AB-1042"),
+            ("results were\n\n7\n\nstable", "results were stable"),
+            ("results were\nPage 7 of 12\nstable", "results were stable"),
+            ("results were\n\n- 7 -\n\u{c}\nstable", "results were stable"),
+            (
+                "shall be paid\n\nAcme Ltd | Confidential | Page 3\n\nwithin 30 days",
+                "shall be paid within 30 days",
+            ),
+            (
+                "shall be paid\n\n3\n\u{c}Master Services Agreement\n\nwithin 30 days",
+                "shall be paid within 30 days",
+            ),
+            ("the inter-\n\n12\n\nnational market", "the international market"),
+            ("results were\n\n7\n\nstable", "7"),
+            ("Ilse Brandt¹ wrote it", "Ilse Brandt wrote it"),
+            ("Ilse Brandt¹˒² and", "Ilse Brandt"),
+            ("Wei Li² and", "Wei Li"),
+            ("was founded[12][13] in Leeds", "was founded in Leeds"),
+            ("was founded[^note] in Leeds", "was founded in Leeds"),
+            ("was founded<sup>3</sup> in Leeds", "was founded in Leeds"),
+            ("Ilse Brandt*† and Bo Ek", "Ilse Brandt and Bo Ek"),
+            ("Acme™ Rocket® skates", "Acme Rocket skates"),
+        ],
+    );
+}
+
+#[test]
+fn punctuation_and_spacing_are_forgiven() {
+    assert_phrases(
+        true,
+        &[
+            ("NO.8,JALAN MAWAR 10/7,\nTAMAN SERI", "No. 8, Jalan Mawar 10/7, Taman Seri"),
+            ("P.O. Box 41", "PO Box 41"),
+            ("London SW1A1AA", "SW1A 1AA"),
+            ("Suite #400, 12 Main St.", "Suite 400 12 Main St"),
+            ("Fen Controls, Inc.", "Fen Controls Inc."),
+            ("call (555) 010-4477", "555-010-4477"),
+            ("call 555.010.4477", "(555) 010 4477"),
+            ("Tel. +49 30 / 123 45 67", "+49301234567"),
+            ("Tel. +44 (0)20 7946 0958", "+44 20 7946 0958"),
+            ("tél. 01.42.68.53.00", "01 42 68 53 00"),
+            ("IBAN DE89 3704 0044 0532 0130 00", "DE89370400440532013000"),
+            ("Take 5mg daily", "5 mg"),
+            ("Take 5 mg daily", "5mg"),
+            ("up 12 % on", "12%"),
+            ("total RM12.50", "12.50"),
+            ("a Xeon P3 900MHz", "Xeon P3"),
+            ("Paid 1,500 EUR.", "1500 EUR"),
+            ("a 10×20 cm print", "10 x 20 cm"),
+            ("for three (3) years", "3 years"),
+            ("Order AB-1042-X shipped.", "1042"),
+            ("3–5 years", "5 years"),
+            ("- 5 apples", "5 apples"),
+            ("it was −5 °C", "-5°C"),
+            ("the Chicago-based firm", "Chicago"),
+            ("“Route 66” means", "Route 66 means"),
+            ("about 80 m² of", "80 m2"),
+            ("add 1½ cups", "1 1/2 cups"),
+        ],
+    );
+}
+
+#[test]
+fn other_scripts_are_matched() {
+    assert_phrases(
+        true,
+        &[
+            ("حضر سامي وأحمد", "أحمد"),
+            ("سافر وبالقاهرة نزل", "القاهرة"),
+            ("قال مُحَمَّد", "محمد"),
+            ("גר בירושלים", "ירושלים"),
+            ("رقم ٠١٢٣٤٥٦٧٨٩", "0123456789"),
+            ("कमरा ४२ में", "कमरा 42"),
+            ("東京都港区１－２－３", "港区1-2-3"),
+            ("ｶﾞｽ会社", "ガス"),
+            ("서울에서 만나요", "서울"),
+            ("ΟΔΟΣ ΑΘΗΝΑΣ", "οδος αθηνας"),
+            ("İSTANBUL", "Istanbul"),
+            ("使用iPhone拍摄", "iPhone"),
+            ("北京市\n海淀区", "北京市海淀区"),
+        ],
+    );
+}
+
+#[test]
+fn a_part_of_a_number_or_a_word_is_no_match() {
+    assert_phrases(
+        false,
+        &[
+            ("Take 2.5 mg daily.", "5 mg"),
+            ("Take 2,5 mg daily.", "5 mg"),
+            ("Take .5 mg daily.", "5 mg"),
+            ("Take 2.5 mg daily.", "25 mg"),
+            ("Take 2.5 mg daily.", "Take 2"),
+            ("Take 2.<b>5</b> mg", "5 mg"),
+            ("Paid 1,500 EUR.", "500 EUR"),
+            ("Paid 1 500 EUR.", "500 EUR"),
+            ("Paid 250 500 EUR.", "500 EUR"),
+            ("Paid CHF 1’500", "500"),
+            ("It cost $1,499.99 new.", "499.99"),
+            ("It cost $1,499.99 new.", "$1,499"),
+            ("add 1/2 cup", "2 cup"),
+            ("add 1 1/2 cups", "1/2 cups"),
+            ("a 5/128 share", "128 share"),
+            ("3-5 years", "35 years"),
+            ("raised $5 million", "$5"),
+            ("twenty-five guests", "five guests"),
+            ("共三十五人", "五人"),
+            ("version 3.10.2", "3.10"),
+            ("host 192.168.1.10", "192.168.11.0"),
+            ("on 1/12/2024", "11/2/2024"),
+            ("10² cells", "102 cells"),
+            ("المبلغ ١٬٥٠٠", "500"),
+            ("the trans-\nformer model", "former model"),
+            ("un<b>paid</b>", "paid"),
+            ("a therapist", "the rapist"),
+            ("vitamin B12", "vitamin B"),
+            ("we can't pay", "we can"),
+            ("Brandt &amp; Co", "amp"),
+            ("ilse.brandt@example.org", "brandt@example.org"),
+            ("ilse.brandt@example.org", "ilse-brandt@example.org"),
+            ("shall\n\nnot\n\npay", "shall pay"),
+            ("take\n5\ntablets", "take tablets"),
+        ],
+    );
+}
+
+#[test]
+fn signs_and_symbols_must_agree() {
+    assert_phrases(
+        false,
+        &[
+            ("it was -5 outside", "5"),
+            ("it was &minus;5 outside", "5 outside"),
+            ("it was 5 outside", "-5"),
+            ("balance: -$40", "$40"),
+            ("balance: -USD 40", "USD 40"),
+            ("3-5 years", "-5"),
+            ("- 5 apples", "-5"),
+            ("knows C++", "C#"),
+            ("knows C++", "C"),
+            ("knows C", "C#"),
+            ("blood type AB-", "AB+"),
+            ("rated AAA-", "AAA"),
+            (">5 years", "<5"),
+            ("≥5 years", ">5"),
+            ("<td>5</td>", ">5"),
+            ("€5 each", "$5"),
+            ("5 each", "5%"),
+            ("a 6' pole", "6\" pole"),
+            ("80 m³", "80 m²"),
+            ("Vec<u8>", "Vec<String>"),
+        ],
+    );
+}
+
+#[test]
+fn numbers_are_read_in_other_scripts_and_in_words() {
+    assert_numbers(
+        true,
+        &[
+            ("العمر ٤١", "41"),
+            ("۱۲٬۵۰۰٫۷۵ ریال", "12500.75"),
+            ("कुल १,२३,४५६", "123456"),
+            ("価格１，２００円", "1200"),
+            ("ราคา ๒๕๐ บาท", "250"),
+            ("共3万元", "30000"),
+            ("1億2,000万円", "120000000"),
+            ("三百五十二人", "352"),
+            ("一千零五", "1005"),
+            ("十五天", "15"),
+            ("二〇二四年", "2024"),
+            ("百分之三十", "30"),
+            ("3만 5천원", "35000"),
+            ("气温-5度", "-5"),
+            ("€1.2bn", "1200000000"),
+            ("2,5 Mio. Euro", "2500000"),
+            ("Rs 4.5 lakh", "450000"),
+            ("$3-5 million", "3000000"),
+            ("two hundred and five", "205"),
+            ("One Million Two Hundred Fifty Thousand Dollars", "1250000"),
+            ("between two hundred and three hundred", "300"),
+            ("a hundred guests", "100"),
+            ("half a million", "500000"),
+            ("two dozen eggs", "24"),
+            ("minus four degrees", "-4"),
+            ("net ($1,250.00)", "-1250"),
+            ("margin (3.5)%", "-3.5"),
+            ("DISCOUNT 5.00-\nTOTAL", "-5"),
+            ("1\u{202f}234\u{202f}567,8", "1234567.8"),
+            ("1¾ cups", "1.75"),
+            ("6.02e23 atoms", "6.02e23"),
+            ("BP 120/80", "80"),
+            ("Ada,36,170", "170"),
+            ("2 100.00 200.00", "100"),
+            ("-5 apples\n-3 pears\n-some plums", "5"),
+            ("5%-7%", "7"),
+            ("<b>1</b>,250", "1250"),
+            ("1,250³ people", "1250"),
+        ],
+    );
+}
+
+#[test]
+fn a_number_is_never_a_part_of_another_or_of_the_other_sign() {
+    assert_numbers(
+        false,
+        &[
+            ("it was -5", "5"),
+            ("it was –5", "5"),
+            ("owes -$5", "5"),
+            ("- 5 apples", "-5"),
+            ("COVID-19", "-19"),
+            ("2024-03-05", "-3"),
+            ("for three (3) years", "-3"),
+            ("call (555) 010-4477", "-555"),
+            ("add 1/2 cup", "2"),
+            ("US $100,000", "100"),
+            ("1 500 €", "500"),
+            ("0.500 kg", "500"),
+            ("2 million", "2"),
+            ("共3万元", "3"),
+            ("三十五", "5"),
+            ("two hundred and five", "200"),
+            ("someone came", "1"),
+            ("千葉県", "1000"),
+            ("10² cells", "102"),
+            ("&#8364; only", "8364"),
+        ],
+    );
+}
+
 #[test]
 fn the_span_of_a_citation_is_found_and_never_taken_from_the_model() {
     let source = "Größe: the LEASE\nruns three years.";
@@ -78,6 +383,92 @@ fn the_span_of_a_citation_is_found_and_never_taken_from_the_model() {
     assert!(strict.parse::<Vec<Cited<u8>>>(reply).is_err());
     let error = strict.parse::<Cited<u8>>(r#"{"quote":"four years","value":4}"#).unwrap_err();
     assert_snapshot!(error, @"the answer is invalid: $.quote: is not in the text");
+}
+
+/// The words of `source` that a citation of `quote` points to.
+fn place<'a>(source: &'a str, quote: &str) -> Option<&'a str> {
+    let reply = json!({"quote": quote, "value": true}).to_string();
+    let cited: Cited<bool> = Parser::new().with_source(source).parse(&reply).ok()?;
+    Some(&source[cited.span?])
+}
+
+#[test]
+fn a_span_is_in_the_original_text() {
+    let cases = [
+        (
+            "<p>Gr&ouml;&szlig;e: <b>Ilse</b> M&uuml;ller&nbsp;</p>",
+            "Ilse Müller",
+            "Ilse</b> M&uuml;ller",
+        ),
+        ("ﬁrst the trans-\nformer ﬁts", "transformer fits", "trans-\nformer ﬁts"),
+        ("they were\n\n7\n\nstable then", "were stable", "were\n\n7\n\nstable"),
+        (
+            "<a href=\"https://example.org/a\">x</a>",
+            "https://example.org/a",
+            "https://example.org/a",
+        ),
+        ("by Fen, Inc. (Leeds), who", "Fen Inc. (Leeds)", "Fen, Inc. (Leeds)"),
+        ("حضر وأحمد ٤١", "أحمد 41", "أحمد ٤١"),
+        ("2.5 mg, then 5mg", "5 mg", "5mg"),
+        ("size: - ", "-", "-"),
+    ];
+    for (source, quote, expected) in cases {
+        assert_eq!(place(source, quote), Some(expected));
+    }
+}
+
+/// Pieces of every rule, to be put together in any order.
+fn fragments() -> impl Strategy<Value = String> {
+    let pieces = "0|1|25|500|2024|.|,|'|\"|-|−|/|^|:|(|)|[|]|](|<|>|<b>|</b>|<a x=é>|<sup>|</sup>|&amp;|\
+                  &shy;|&#|;|*|\\|$|#|+|@|e|x|k|C|é|ß|İ|\u{301}|²|½|٤|و|أحمد|三|十|万|零|만|ｶﾞ|one|twenty|\
+                  hundred|million|and|half|a|point|minus|Page| | | |\u{a0}|\u{ad}|\n|\n\n|\u{c}";
+    let piece = prop::sample::select(pieces.split('|').collect::<Vec<_>>());
+    prop::collection::vec(piece, 1..24).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(config(128))]
+
+    #[test]
+    fn any_text_quotes_itself_and_no_search_panics(source in fragments(), other in fragments()) {
+        prop_assert_eq!(place(&source, &source).is_some(), !source.trim().is_empty());
+        place(&source, &other);
+        _ = Parser::new().with_source(&source).parse::<Amount>("25");
+    }
+
+    #[test]
+    fn a_phrase_is_found_where_a_plain_search_first_finds_it(
+        words in prop::collection::vec("ab|abab|abababababababab|b", 1..200),
+        wanted in prop::collection::vec("ab|abab|abababababababab|b", 1..4),
+        start: prop::sample::Index,
+        length in 1..30_usize,
+    ) {
+        let source = words.join(" ");
+        let copied: Vec<_> = words[start.index(words.len())..].iter().take(length).cloned().collect();
+        for quote in [wanted.join(" "), copied.join(" ")] {
+            let expected = format!(" {source} ").find(&format!(" {quote} "));
+            let found = place(&source, &quote).map(|found| found.as_ptr().addr() - source.as_ptr().addr());
+            prop_assert_eq!(found, expected);
+        }
+    }
+
+    #[test]
+    fn a_grouped_number_is_found_whole_and_never_in_part(
+        thousands in 1..1000_u32,
+        units in 0..1000_u32,
+        cents in 1..100_u32,
+        (group, point) in prop::sample::select(&[(",", "."), (".", ","), ("'", "."), (" ", ","), ("\u{202f}", ",")]),
+    ) {
+        let source = format!("It cost {thousands}{group}{units:03}{point}{cents:02} in all.");
+        let parser = Parser::new().with_source(&source);
+        let whole = format!("{thousands}{units:03}.{cents:02}");
+        prop_assert!(parser.parse::<Amount>(&whole).is_ok());
+        prop_assert!(place(&source, &whole).is_some());
+        for part in [format!("{units}.{cents:02}"), format!("{thousands}"), format!("{cents}"), format!("-{whole}")] {
+            prop_assert!(parser.parse::<Amount>(&part).is_err());
+            prop_assert_eq!(place(&source, &part), None);
+        }
+    }
 }
 
 #[test]

@@ -1,0 +1,95 @@
+//! Finds values in the text that they were extracted from.
+//!
+//! ```text
+//! text ─plain─► without markup ─tokens─► words, numerals, symbols ─┬─index───► phrases
+//!                                                                  └─numbers─► numbers
+//! ```
+//!
+//! A phrase goes through the same steps as the text, so each rule holds for both. Nothing is built
+//! before the first search.
+
+mod asides;
+mod chars;
+mod compare;
+mod gap;
+mod index;
+mod markup;
+mod numbers;
+mod numeral;
+mod plain;
+mod spelled;
+mod symbols;
+mod tokens;
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use self::compare::Phrase;
+use self::index::Index;
+use self::plain::Plain;
+use crate::number::Exact;
+
+pub(crate) struct Source<'a> {
+    text: Cow<'a, str>,
+    /// The whole text. A link's target or a page number may be the very value that is wanted.
+    whole: OnceLock<Index>,
+    /// The text without such asides, if it has any.
+    prose: OnceLock<Option<Index>>,
+    numbers: OnceLock<HashSet<Exact>>,
+    /// A value may be repeated, and is judged again after each repair.
+    found: Mutex<HashMap<String, Option<Range<usize>>>>,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn new(text: impl Into<Cow<'a, str>>) -> Self {
+        Self {
+            text: text.into(),
+            whole: OnceLock::new(),
+            prose: OnceLock::new(),
+            numbers: OnceLock::new(),
+            found: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The bytes of the text where `phrase` first occurs as whole words and whole numbers. A place
+    /// where an aside interrupts it counts only if there is no other.
+    pub(crate) fn find(&self, phrase: &str) -> Option<Range<usize>> {
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        found.entry(phrase.to_owned()).or_insert_with(|| self.search(phrase.trim())).clone()
+    }
+
+    /// Whether the text states `number`, in any usual spelling.
+    pub(crate) fn has_number(&self, number: &Exact) -> bool {
+        self.numbers.get_or_init(|| numbers::stated(self.whole().tokens())).contains(number)
+    }
+
+    fn search(&self, written: &str) -> Option<Range<usize>> {
+        if written.is_empty() {
+            return None;
+        }
+        let Some(phrase) = Phrase::new(written) else {
+            // Where a value is all punctuation, there is nothing to forgive.
+            return self.text.find(written).map(|start| start..start + written.len());
+        };
+        let span = self.whole().find(&phrase).or_else(|| self.prose()?.find(&phrase))?;
+        Some(phrase.with_outer_punctuation(&self.text, span))
+    }
+
+    fn whole(&self) -> &Index {
+        self.whole.get_or_init(|| Index::new(Plain::whole(&self.text)))
+    }
+
+    fn prose(&self) -> Option<&Index> {
+        let build = || {
+            let prose = Plain::prose(&self.text);
+            (prose.text != self.whole().tokens().plain.text).then(|| Index::new(prose))
+        };
+        self.prose.get_or_init(build).as_ref()
+    }
+}
