@@ -205,3 +205,33 @@ fn the_transcript_in_the_readme_is_current() {
         "put this in README.md:\n{transcript}"
     );
 }
+
+#[test]
+fn each_value_is_traced_to_its_bytes_through_repair_alignment_a_patch_and_a_tidy() {
+    #[derive(serde::Serialize, serde::Deserialize, typecast::Extractable)]
+    struct Order {
+        #[extract(tidy = sort)]
+        tags: Vec<String>,
+        #[extract(range(max = 9))]
+        count: u8,
+        size: (u8, bool),
+        note: Option<String>,
+    }
+    fn sort(tags: &mut [String], _: &mut typecast::Tidy<'_>) {
+        tags.sort();
+    }
+    let first = "Sure:\n```json\n{Tags: ['é', \"a\",], count: 90, size: \"[1, true]\"}\n```";
+    let (tc, _) = crate::fixtures::client([first, r#"Here: {"count": "9"}"#]);
+    let out = crate::fixtures::extract::<Order>(&tc).unwrap();
+    let written = out.origins().into_iter().map(|origin| {
+        let reply = out.report.attempts[origin.attempt].reply.as_ref().unwrap();
+        format!("{} {} {}", origin.path, origin.attempt, &reply[origin.bytes])
+    });
+    insta::assert_snapshot!(written.collect::<Vec<_>>().join("\n"), @r#"
+    $.tags[0] 0 "a"
+    $.tags[1] 0 'é'
+    $.count 1 "9"
+    $.size[0] 0 "[1, true]"
+    $.size[1] 0 "[1, true]"
+    "#);
+}

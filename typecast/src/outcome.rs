@@ -2,9 +2,11 @@
 
 use std::error::Error;
 use std::fmt;
+use std::ops::Range;
 
 use typecast_providers::TransportError;
 
+use crate::path::Trail;
 use crate::report::{ExtractionReport, Issue, Outcome};
 use crate::tree::Tree;
 
@@ -15,13 +17,58 @@ use crate::tree::Tree;
 /// assert_eq!((out.value, out.report.repair_count()), (vec![1, 2], 1));
 /// # Ok::<(), typecast::ExtractionError>(())
 /// ```
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, serde::Serialize)]
 #[non_exhaustive]
 pub struct Extraction<T> {
     /// The value.
     pub value: T,
     /// All that happened.
     pub report: ExtractionReport,
+    /// The JSON that the value was decoded from.
+    #[serde(skip)]
+    pub(crate) tree: Tree,
+}
+
+/// Where the model wrote a value. See [`Extraction::origins`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The value's JSONPath.
+    pub path: String,
+    /// An index into the report's [`attempts`](ExtractionReport::attempts).
+    pub attempt: usize,
+    /// The bytes of that attempt's reply.
+    pub bytes: Range<usize>,
+}
+
+impl<T> Extraction<T> {
+    /// Where the model wrote each string, number, boolean and null, through all repairs and
+    /// retries. A value that it did not write, such as the null of an absent field, has no entry.
+    ///
+    /// ```
+    /// let reply = "Sure: [7, '8',]";
+    /// let out = typecast::Parser::new().parse_with_report::<Vec<u8>>(reply)?;
+    /// let second = &out.origins()[1];
+    /// assert_eq!((second.path.as_str(), &reply[second.bytes.clone()]), ("$[1]", "'8'"));
+    /// # Ok::<(), typecast::ExtractionError>(())
+    /// ```
+    pub fn origins(&self) -> Vec<Origin> {
+        let mut origins = Vec::new();
+        self.tree.root().for_each_leaf(Trail::Root, &mut |leaf, at| {
+            if let Some(span) = leaf.origin() {
+                let path = at.to_path().to_string();
+                origins.push(Origin { path, attempt: span.reply as usize, bytes: span.bytes() });
+            }
+        });
+        origins
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Extraction<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { value, report, .. } = self;
+        f.debug_struct("Extraction").field("value", value).field("report", report).finish()
+    }
 }
 
 /// Why there is no value. Every variant carries the [`report`](Self::report).
@@ -71,8 +118,7 @@ pub enum ExtractionError {
     },
 }
 
-/// The value with its JSON, or why there is none.
-pub(crate) type Done<T> = Result<(Extraction<T>, Tree), ExtractionError>;
+pub(crate) type Done<T> = Result<Extraction<T>, ExtractionError>;
 
 /// Why an extraction ends with an error. With the report, it becomes an [`ExtractionError`].
 pub(crate) enum Cause {

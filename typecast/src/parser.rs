@@ -4,8 +4,7 @@ use serde::de::DeserializeOwned;
 
 use crate::decode::decode;
 use crate::judge::{Judge, Reading};
-use crate::lower::Reshaping;
-use crate::outcome::{Cause, Done};
+use crate::outcome::Cause;
 use crate::report::Issue;
 use crate::source::Source;
 use crate::{
@@ -105,19 +104,18 @@ impl<'a> Parser<'a> {
         schema: &Schema,
         reply: &str,
     ) -> Result<Extraction<T>, ExtractionError> {
-        self.judge(schema, reply).map(|(out, _)| out)
-    }
-
-    pub(crate) fn judge<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Done<T> {
         let mut reading = self.read(schema, reply)?;
-        let decoded = reading.verdict.is_valid().then(|| decode(&schema.0, reading.value().root()));
-        let value = decoded.and_then(|decoded| {
-            decoded.map_err(|violation| reading.verdict.violations.push(*violation)).ok()
-        });
+        let mut value = None;
+        if reading.verdict.is_valid() {
+            match decode(&schema.0, reading.value().root()) {
+                Ok(decoded) => value = Some(decoded),
+                Err(violation) => reading.verdict.violations.push(*violation),
+            }
+        }
         let mut report = ExtractionReport::of_reply(Vec::new());
         reading.record(&mut report);
         match value {
-            Some(value) => Ok((Extraction { value, report }, reading.into_value())),
+            Some(value) => Ok(Extraction { value, report, tree: reading.into_value() }),
             None => {
                 report.draft = Some(reading.draft());
                 Err(Cause::Invalid(reading.errors()).into_error(report))
@@ -127,9 +125,8 @@ impl<'a> Parser<'a> {
 
     fn read(&self, schema: &Schema, reply: &str) -> Result<Reading, ExtractionError> {
         let source = self.source.map(Source::new);
-        let (alignment, limits, reshaping) = (self.alignment, self.limits, Reshaping::default());
-        let judge =
-            Judge { types: &schema.0, source: source.as_ref(), alignment, limits, reshaping };
+        let Self { alignment, limits, .. } = *self;
+        let judge = Judge { source: source.as_ref(), alignment, limits, ..Judge::new(&schema.0) };
         let mut reading = judge.read(reply, self.has_ended).map_err(unreadable)?;
         judge.tidy(&mut reading);
         Ok(reading)

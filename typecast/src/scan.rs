@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::number::{Exact, is_json_number};
+use crate::number::is_json_number;
 use crate::syntax::{LONGEST_NUMBER, ScanError, SyntaxError};
-use crate::tree::{Kind, Node, OPEN, Tree};
+use crate::tree::{Kind, Node, OPEN, Origins, Tree};
 
 /// Reads a whole document.
 pub(crate) fn scan(text: impl Into<String> + AsRef<str>, depth: usize) -> Result<Tree, ScanError> {
@@ -30,21 +30,15 @@ pub(crate) struct Scanner {
     /// The lists and objects that have not closed, outermost first.
     open: SmallVec<[u32; 16]>,
     depth: usize,
-    takes_numerals: bool,
 }
 
 impl Scanner {
     pub(crate) fn new(depth: usize) -> Self {
-        Self { at: 0, expect: Expect::Value, open: SmallVec::new(), depth, takes_numerals: false }
+        Self { at: 0, expect: Expect::Value, open: SmallVec::new(), depth }
     }
 
     pub(crate) fn starting_at(self, at: usize) -> Self {
         Self { at, ..self }
-    }
-
-    /// Also reads [`Kind::Numeral`], for text that repair wrote.
-    pub(crate) fn with_numerals(self) -> Self {
-        Self { takes_numerals: true, ..self }
     }
 
     pub(crate) fn document(
@@ -59,7 +53,7 @@ impl Scanner {
         self.advance(text.as_ref(), &mut nodes, true)?;
         match self.skip_space(bytes) {
             Some(_) => Err(self.error(SyntaxError::Expected("nothing after the JSON"))),
-            None => Ok(Tree { text: text.into(), nodes }),
+            None => Ok(Tree { text: text.into(), nodes, origins: Origins::default() }),
         }
     }
 
@@ -201,14 +195,17 @@ impl Scanner {
         self.step(Expect::CommaOrEnd);
         let next = nodes.len() as u32;
         if let Some(node) = self.open.pop().map(|index| &mut nodes[index as usize]) {
-            (node.end, node.next) = (self.at as u32, next);
+            node.end = self.at as u32;
+            node.next = next;
         }
     }
 
     #[inline]
     fn token(&mut self, nodes: &mut Vec<Node>, kind: Kind, length: usize) {
-        let (start, next) = (self.at as u32, nodes.len() as u32 + 1);
-        (self.at, self.expect) = (self.at + length, Expect::CommaOrEnd);
+        let start = self.at as u32;
+        let next = nodes.len() as u32 + 1;
+        self.at += length;
+        self.expect = Expect::CommaOrEnd;
         nodes.push(Node { kind, has_escapes: false, start, end: self.at as u32, next });
     }
 
@@ -237,14 +234,16 @@ impl Scanner {
         let rest = &text[self.at..];
         let is_part = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
         let length = rest.bytes().take(LONGEST_NUMBER + 1).take_while(is_part).count();
-        let kind = match &rest[..length] {
-            _ if length > LONGEST_NUMBER => return Err(SyntaxError::Number),
-            _ if length == rest.len() && !is_whole => return Err(SyntaxError::Unfinished),
-            token if is_json_number(token) => Kind::Number,
-            token if self.takes_numerals && Exact::parse(token).is_some() => Kind::Numeral,
-            _ => return Err(SyntaxError::Number),
-        };
-        self.token(nodes, kind, length);
+        if length > LONGEST_NUMBER {
+            return Err(SyntaxError::Number);
+        }
+        if length == rest.len() && !is_whole {
+            return Err(SyntaxError::Unfinished);
+        }
+        if !is_json_number(&rest[..length]) {
+            return Err(SyntaxError::Number);
+        }
+        self.token(nodes, Kind::Number, length);
         Ok(())
     }
 
@@ -276,12 +275,18 @@ impl Scanner {
         }
         let is_key = self.expect == Expect::RestOfKey;
         self.step(if is_key { Expect::Colon } else { Expect::CommaOrEnd });
-        (node.end, node.next) = (self.at as u32, next);
+        node.end = self.at as u32;
+        node.next = next;
         Ok(())
     }
 }
 
 /// How many bytes come before the first `quote`, double quote, backslash or control character.
+///
+/// It tests eight bytes at a time, as one word. Subtracting `limit` from each byte sets the top
+/// bit of those below it; `& !word` clears that bit in bytes that had it already. A borrow can
+/// only spoil bytes after a true hit, so the first hit is exact. XOR turns "equal" into "below 1".
+/// See <https://graphics.stanford.edu/~seander/bithacks.html#HasLessInWord>.
 #[inline(always)]
 pub(crate) fn plain_length(bytes: &[u8], quote: u8) -> usize {
     const ONES: u64 = u64::MAX / 255;

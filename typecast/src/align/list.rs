@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::scalar::is_null_word;
 use super::wrapper::is_schema_echo;
-use super::{Aligner, Leeway, rescan};
+use super::{Aligned, Aligner, Leeway};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
 use crate::schema::{Constraint, Shape, Type, Unit};
-use crate::tree::{Edits, Joiner, Kind, Value};
+use crate::tree::{Edits, Kind, Value};
 use crate::validate::repeats;
 
 /// Whether `value` can only be one item: not nothing, and not several in one string.
@@ -28,8 +28,10 @@ pub(super) fn is_one_item(value: Value<'_>) -> bool {
 }
 
 impl<'a> Aligner<'a> {
+    /// Writes the list of `items`, which were read from `list`.
     pub(super) fn list<'t>(
         &mut self,
+        list: Value<'_>,
         items: impl Iterator<Item = Value<'t>>,
         ty: &'a Type,
         at: Trail<'_>,
@@ -38,41 +40,40 @@ impl<'a> Aligner<'a> {
         let (first, rest): (&[Type], &Type) = match &ty.shape {
             Shape::Tuple { items, rest } => (items, rest),
             Shape::List(item) => (&[], item),
-            _ => return,
+            _ => return self.copy(list),
         };
         // `[1, 2]` as a list of lists could be `[[1, 2]]` or `[[1], [2]]`.
         let leeway = Leeway { list: leeway.list && !first.is_empty(), ..leeway };
-        let (start, mut joiner) = (self.draft.json.len(), Joiner::default());
-        self.draft.json.push('[');
-        for (index, item) in items.enumerate() {
-            joiner.item(&mut self.draft.json);
-            self.value(item, first.get(index).unwrap_or(rest), at.index(index), leeway);
-        }
-        self.draft.json.push(']');
-
+        let write = |this: &mut Self| {
+            this.draft.out.open(Kind::List, list.origin());
+            for (index, item) in items.enumerate() {
+                this.value(item, first.get(index).unwrap_or(rest), at.index(index), leeway);
+            }
+            this.draft.out.close();
+        };
         let is_unique =
             ty.restrictions.iter().any(|r| matches!(r.constraint, Constraint::Unique { .. }));
         if first.is_empty() && (is_unique || !ty.fixes.is_empty()) {
-            self.thin(start, ty, at);
+            let aligned = self.aside(write);
+            self.append_without_spare_items(aligned, ty, at);
+        } else {
+            write(self);
         }
     }
 
-    /// Drops the spare items of the list that was just written, from `start` on.
-    fn thin(&mut self, start: usize, ty: &Type, at: Trail<'_>) {
-        let Some(tree) = rescan(&self.draft.json[start..], self.options.depth) else { return };
-        let items: Vec<_> = tree.root().items().collect();
-        let mut spare = self.repeats(tree.root(), &items, ty);
-        spare.extend(
-            surplus(&items, &spare, ty).into_iter().flatten().map(|i| (i, ChangeKind::Cut)),
-        );
-
+    fn append_without_spare_items(&mut self, list: Aligned, ty: &Type, at: Trail<'_>) {
+        let items: Vec<_> = list.tree.root().items().collect();
+        let mut spare = self.repeats(list.tree.root(), &items, ty);
+        for index in surplus(&items, &spare, ty).unwrap_or_default() {
+            spare.insert(index, ChangeKind::Cut);
+        }
         let mut edits = Edits::default();
-        for (index, kind) in spare {
-            self.note(kind, at.index(index), Some(items[index]), None);
+        for &index in spare.keys() {
             edits.remove(items[index].id());
         }
-        if !edits.is_empty() {
-            self.draft.json.replace_range(start.., &edits.apply(tree.root()));
+        self.draft.append(edits.apply(list.tree.root()).root(), list.notes);
+        for (index, kind) in spare {
+            self.note(kind, at.index(index), Some(items[index]), None);
         }
     }
 

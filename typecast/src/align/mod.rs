@@ -19,9 +19,9 @@ use crate::memo::FastMap;
 use crate::path::Trail;
 use crate::repair;
 use crate::report::ChangeKind;
-use crate::scan::{Scanner, scan};
+use crate::scan::scan;
 use crate::schema::{Shape, Type};
-use crate::tree::{Kind, NodeId, Tree, Value, clip, sole};
+use crate::tree::{Builder, Kind, NodeId, Tree, Value, clip, sole};
 use crate::validate::{Context, Validator};
 use crate::violation::Rewrite;
 
@@ -58,19 +58,18 @@ pub(crate) fn align<'a>(
     ty: &'a Type,
 ) -> Option<(Tree, Vec<Rewrite>)> {
     let mut aligner = Aligner::new(context, options);
-    aligner.draft.json.reserve(root.json().len());
+    aligner.draft.out = Builder::with_capacity(root.json().len());
     aligner.value(root, ty, Trail::Root, Leeway::FULL);
-    let draft = aligner.draft;
+    let aligned = aligner.draft.finish();
     // A key that is unknown in one place and missing in another was misplaced, and is not spare.
-    if !draft.dropped.is_disjoint(&draft.absent) {
+    if !aligned.notes.dropped.is_disjoint(&aligned.notes.absent) {
         return align(context, Options { may_drop_keys: false, ..options }, root, ty);
     }
-    Some((rescan(draft.json, options.depth)?, draft.changes))
+    (aligned.tree.depth() <= options.depth).then_some((aligned.tree, aligned.notes.changes))
 }
 
-fn rescan(json: impl Into<String> + AsRef<str>, depth: usize) -> Option<Tree> {
-    Scanner::new(depth).with_numerals().document(json).ok()
-}
+/// A value that is no list or object, as JSON.
+type Scalar = (Kind, String);
 
 /// Walks one tree.
 struct Aligner<'a> {
@@ -78,13 +77,24 @@ struct Aligner<'a> {
     options: Options,
     validator: Validator<'a>,
     /// What each value became under each union, so that nested unions are tried once.
-    unions: FastMap<(NodeId, usize, Leeway), Draft>,
+    unions: FastMap<(NodeId, usize, Leeway), Aligned>,
     draft: Draft,
 }
 
-#[derive(Clone, Default)]
+/// An aligned value that is being written.
+#[derive(Default)]
 struct Draft {
-    json: String,
+    out: Builder,
+    notes: Notes,
+}
+
+struct Aligned {
+    tree: Tree,
+    notes: Notes,
+}
+
+#[derive(Clone, Default)]
+struct Notes {
     changes: Vec<Rewrite>,
     /// The folded names of the keys that were dropped, and of the fields that were absent.
     dropped: HashSet<String>,
@@ -92,11 +102,15 @@ struct Draft {
 }
 
 impl Draft {
-    fn append(&mut self, other: Self) {
-        self.json += &other.json;
-        self.changes.extend(other.changes);
-        self.dropped.extend(other.dropped);
-        self.absent.extend(other.absent);
+    fn append(&mut self, value: Value<'_>, notes: Notes) {
+        self.out.copy(value);
+        self.notes.changes.extend(notes.changes);
+        self.notes.dropped.extend(notes.dropped);
+        self.notes.absent.extend(notes.absent);
+    }
+
+    fn finish(self) -> Aligned {
+        Aligned { tree: self.out.finish(), notes: self.notes }
     }
 }
 
@@ -114,8 +128,8 @@ impl Leeway {
 
 impl<'a> Aligner<'a> {
     fn new(context: Context<'a>, options: Options) -> Self {
-        let (unions, draft) = Default::default();
-        Self { context, options, validator: Validator::new(context), unions, draft }
+        let validator = Validator::new(context);
+        Self { context, options, validator, unions: FastMap::default(), draft: Draft::default() }
     }
 
     fn is_lenient(&self) -> bool {
@@ -128,7 +142,7 @@ impl<'a> Aligner<'a> {
             Shape::Ref(id) => self.value(value, &types.definitions[*id].body, at, leeway),
             Shape::Nullable(_) | Shape::Null if value.kind() == Kind::Null => self.copy(value),
             Shape::Nullable(_) | Shape::Null if self.is_null_word(value, ty) => {
-                self.replace(value, "null", ChangeKind::Null, at);
+                self.replace(value, (Kind::Null, "null".into()), ChangeKind::Null, at);
             }
             Shape::Nullable(inner) => self.value(value, inner, at, leeway),
             Shape::Union(union) => self.union(value, union, at, leeway),
@@ -139,10 +153,10 @@ impl<'a> Aligner<'a> {
             Shape::Object(object)
                 if value.kind() == Kind::Object && !is_schema_echo(value, Some(object)) =>
             {
-                self.object(value.members(), object, at);
+                self.object(value, value.members(), object, at);
             }
             Shape::List(_) | Shape::Tuple { .. } if value.kind() == Kind::List => {
-                self.list(value.items(), ty, at, Leeway::FULL);
+                self.list(value, value.items(), ty, at, Leeway::FULL);
             }
             _ => self.scalar(value, ty, at),
         }
@@ -156,7 +170,7 @@ impl<'a> Aligner<'a> {
         let wants_container = wants_list || matches!(ty.shape, Shape::Object(_));
         if wants_container && let Some(tree) = self.decoded(value, at) {
             self.note(ChangeKind::Decoded, at, Some(value), Some(&tree.root().excerpt()));
-            self.other_tree(&tree, ty, at, leeway);
+            self.other_tree(&tree.decoded_from(value), ty, at, leeway);
         } else if leeway.unwrap
             && let Some(payload) = wrapper::payload(types, value, &ty.shape, at)
         {
@@ -170,7 +184,7 @@ impl<'a> Aligner<'a> {
             self.value(item, ty, at, Leeway { unlist: false, ..leeway });
         } else if leeway.list && matches!(ty.shape, Shape::List(_)) && list::is_one_item(value) {
             self.note(ChangeKind::Listed, at, Some(value), Some(&format!("[{}]", value.excerpt())));
-            self.list([value].into_iter(), ty, at, Leeway { list: false, ..leeway });
+            self.list(value, [value].into_iter(), ty, at, Leeway { list: false, ..leeway });
         } else {
             return false;
         }
@@ -189,19 +203,29 @@ impl<'a> Aligner<'a> {
         })
     }
 
+    /// Node ids mean nothing in another tree, so it gets an aligner with memos of its own.
     fn other_tree(&mut self, tree: &Tree, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {
         let mut inner = Self::new(self.context, self.options);
         inner.value(tree.root(), ty, at, leeway);
-        self.draft.append(inner.draft);
+        let aligned = inner.draft.finish();
+        self.draft.append(aligned.tree.root(), aligned.notes);
+    }
+
+    /// Runs `write` on an empty draft, so that its result can be looked at before it is kept.
+    fn aside(&mut self, write: impl FnOnce(&mut Self)) -> Aligned {
+        let outer = std::mem::take(&mut self.draft);
+        write(self);
+        std::mem::replace(&mut self.draft, outer).finish()
     }
 
     fn copy(&mut self, value: Value<'_>) {
-        self.draft.json += value.json();
+        self.draft.out.copy(value);
     }
 
-    fn replace(&mut self, value: Value<'_>, json: &str, kind: ChangeKind, at: Trail<'_>) {
-        self.note(kind, at, Some(value), Some(json));
-        self.draft.json += json;
+    fn replace(&mut self, value: Value<'_>, new: Scalar, change: ChangeKind, at: Trail<'_>) {
+        let (kind, json) = new;
+        self.note(change, at, Some(value), Some(&json));
+        self.draft.out.scalar(kind, &json, value.origin());
     }
 
     fn note(
@@ -212,7 +236,7 @@ impl<'a> Aligner<'a> {
         after: Option<&str>,
     ) {
         let before = before.map(Value::excerpt);
-        self.draft.changes.push(Rewrite {
+        self.draft.notes.changes.push(Rewrite {
             path: at.to_path(),
             kind,
             before,

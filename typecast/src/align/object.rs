@@ -9,7 +9,7 @@ use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::schema::{Extra, Field, Object, Presence, Shape};
 use crate::spelling::{fold, words};
-use crate::tree::{Joiner, Kind, Value, quote};
+use crate::tree::{Kind, Value, quote};
 
 struct Member<'t> {
     key: Value<'t>,
@@ -20,8 +20,10 @@ struct Member<'t> {
 }
 
 impl<'a> Aligner<'a> {
+    /// Writes the object of `members`, which were read from `value`.
     pub(super) fn object<'t>(
         &mut self,
+        value: Value<'_>,
         members: impl Iterator<Item = (Value<'t>, Value<'t>)>,
         object: &'a Object,
         at: Trail<'_>,
@@ -38,12 +40,12 @@ impl<'a> Aligner<'a> {
             && absent.is_empty()
             && matches!(object.extra, Extra::Dropped);
 
-        let (mut joiner, mut written) = (Joiner::default(), Written::default());
-        self.draft.json.push('{');
+        let mut written = Written::default();
+        self.draft.out.open(Kind::Object, value.origin());
         for member in &members {
             match member.field {
                 Some(position) => {
-                    self.field(member, &object.fields[position], at, &mut joiner, filled[position])
+                    self.field(member, &object.fields[position], at, filled[position])
                 }
                 None if may_drop && !may_hold_the_answer(member, object, &filled) => {
                     self.note(
@@ -52,26 +54,26 @@ impl<'a> Aligner<'a> {
                         Some(member.value),
                         None,
                     );
-                    self.draft.dropped.insert(fold(&member.name));
+                    self.draft.notes.dropped.insert(fold(&member.name));
                 }
-                None => self.entry(member, object, at, &mut joiner, &mut written),
+                None => self.entry(member, object, at, &mut written),
             }
         }
         // Beside an unknown key, the field may be there under another name.
         let is_understood = object.entries().is_some() || members.iter().all(|m| m.field.is_some());
         for field in absent {
-            self.draft.absent.insert(fold(&field.name));
+            self.draft.notes.absent.insert(fold(&field.name));
             if self.is_lenient()
                 && is_understood
                 && field.is_required()
                 && self.context.types.is_nullable(&field.ty)
             {
                 self.note(ChangeKind::AbsentNull, at.field(&field.name), None, Some("null"));
-                joiner.key(&mut self.draft.json, &field.name);
-                self.draft.json += "null";
+                self.draft.out.key(&field.name);
+                self.draft.out.scalar(Kind::Null, "null", None);
             }
         }
-        self.draft.json.push('}');
+        self.draft.out.close();
     }
 
     /// Finds each member's field, and each field's first value.
@@ -126,7 +128,6 @@ impl<'a> Aligner<'a> {
         member: &Member<'_>,
         field: &'a Field,
         at: Trail<'_>,
-        joiner: &mut Joiner,
         first: Option<Value<'_>>,
     ) {
         let (value, at) = (member.value, at.field(&field.name));
@@ -136,7 +137,7 @@ impl<'a> Aligner<'a> {
         if self.is_repeat(value, first, at) || self.is_absence(value, field) {
             return;
         }
-        joiner.key(&mut self.draft.json, &field.name);
+        self.draft.out.key(&field.name);
         self.value(value, &field.ty, at, Leeway::FULL);
     }
 
@@ -146,7 +147,6 @@ impl<'a> Aligner<'a> {
         member: &Member<'t>,
         object: &'a Object,
         at: Trail<'_>,
-        joiner: &mut Joiner,
         written: &mut Written<'t>,
     ) {
         let variant = object.entries().and_then(|(key, _)| match self.context.types.core(key) {
@@ -165,7 +165,7 @@ impl<'a> Aligner<'a> {
         ) {
             return;
         }
-        joiner.key(&mut self.draft.json, name);
+        self.draft.out.key(name);
         match object.entries() {
             Some((_, ty)) => self.value(member.value, ty, at, Leeway::FULL),
             None => self.any(member.value, at),
@@ -182,32 +182,24 @@ impl<'a> Aligner<'a> {
         is_repeat
     }
 
-    /// A value of no particular type, which only needs to have one reading.
+    /// A value of no particular type, which only needs to be unambiguous.
     pub(super) fn any(&mut self, value: Value<'_>, at: Trail<'_>) {
-        let mut joiner = Joiner::default();
-        match value.kind() {
-            Kind::List => {
-                self.draft.json.push('[');
-                for (index, item) in value.items().enumerate() {
-                    joiner.item(&mut self.draft.json);
-                    self.any(item, at.index(index));
-                }
-                self.draft.json.push(']');
-            }
-            Kind::Object => {
-                let (open, mut written) = (Object::open(), Written::default());
-                self.draft.json.push('{');
-                for (key, value) in value.members() {
-                    let member = Member { key, name: key.text(), value, field: None };
-                    self.entry(&member, open, at, &mut joiner, &mut written);
-                }
-                self.draft.json.push('}');
-            }
-            _ => match unmistakable_number(value) {
-                Some(json) => self.replace(value, &json, ChangeKind::Number, at),
-                None => self.copy(value),
-            },
+        if let Some(json) = unmistakable_number(value) {
+            return self.replace(value, (Kind::Number, json), ChangeKind::Number, at);
         }
+        if !value.is_container() {
+            return self.copy(value);
+        }
+        self.draft.out.open(value.kind(), value.origin());
+        for (index, item) in value.items().enumerate() {
+            self.any(item, at.index(index));
+        }
+        let mut written = Written::default();
+        for (key, value) in value.members() {
+            let member = Member { key, name: key.text(), value, field: None };
+            self.entry(&member, Object::open(), at, &mut written);
+        }
+        self.draft.out.close();
     }
 }
 

@@ -43,20 +43,20 @@ impl<'a> Aligner<'a> {
             Shape::Object(object)
                 if reshaping.lists_maps && object.fields.is_empty() && !object.is_closed() =>
             {
-                pairs(value).map(|pairs| self.object(pairs, object, at))
+                pairs(value).map(|pairs| self.object(value, pairs, object, at))
             }
             Shape::Tuple { items, .. } if reshaping.names_items && value.kind() == Kind::Object => {
                 let named = (0..items.len()).map(|index| value.get(&item_name(index)));
                 let named = named.collect::<Option<Vec<_>>>();
                 let named = named.filter(|named| named.len() == value.members().count());
-                named.map(|named| self.list(named.into_iter(), ty, at, super::Leeway::FULL))
+                named.map(|named| self.list(value, named.into_iter(), ty, at, super::Leeway::FULL))
             }
             Shape::Any if reshaping.encodes_any => {
                 let depth = self.options.depth.saturating_sub(at.depth());
                 value
                     .as_str()
                     .and_then(|text| scan(text, depth).ok())
-                    .map(|tree| self.any(tree.root(), at))
+                    .map(|tree| self.any(tree.decoded_from(value).root(), at))
             }
             _ => None,
         };

@@ -1,23 +1,28 @@
 //! Numbers, booleans, strings, choices and null.
 
-use super::Aligner;
+use super::{Aligner, Scalar};
 use crate::number::{Exact, is_json_number, is_plain_integer};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
-use crate::schema::{Choice, Shape, Type};
+use crate::schema::{Choice, Shape, Type, Variant};
 use crate::tree::{Kind, Value, quote};
 
 impl Aligner<'_> {
     pub(super) fn scalar(&mut self, value: Value<'_>, ty: &Type, at: Trail<'_>) {
-        let is_trimmed = ty.fixes.iter().any(|fix| matches!(fix.0, FixKind::Trim));
-        let trimmed = value.as_str().filter(|text| is_trimmed && text.trim() != text);
-        let trimmed = trimmed.map(|text| (quote(text.trim()), ChangeKind::Trimmed));
-        let coerced = || coerce(value, &ty.shape).filter(|(json, _)| json != value.json());
-        match self.is_lenient().then(coerced).flatten().or(trimmed) {
-            Some((json, kind)) => self.replace(value, &json, kind, at),
-            None => self.copy(value),
+        if self.is_lenient()
+            && let Some((new, change)) = coerce(value, &ty.shape)
+            && new.1 != value.json()
+        {
+            return self.replace(value, new, change, at);
         }
+        if ty.fixes.iter().any(|fix| matches!(fix.0, FixKind::Trim))
+            && let Some(text) = value.as_str()
+            && text.trim() != text
+        {
+            return self.replace(value, string(text.trim()), ChangeKind::Trimmed, at);
+        }
+        self.copy(value);
     }
 
     /// A word for "nothing" is null only where it cannot be meant as a string. Among named values,
@@ -42,23 +47,33 @@ pub(super) fn is_null_word(text: &str) -> bool {
     ["null", "none", "nil", "n/a"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
 }
 
-fn coerce(value: Value<'_>, shape: &Shape) -> Option<(String, ChangeKind)> {
+fn string(text: &str) -> Scalar {
+    (Kind::String, quote(text))
+}
+
+fn coerce(value: Value<'_>, shape: &Shape) -> Option<(Scalar, ChangeKind)> {
     Some(match (shape, value.kind()) {
         (Shape::Integer, Kind::Number) if is_plain_integer(value.json()) => return None,
-        (Shape::Integer, _) => (integer(value)?, ChangeKind::Number),
-        (Shape::Number, Kind::String | Kind::Numeral) => (number(value)?, ChangeKind::Number),
-        (Shape::Decimal { whole: true }, _) => (quote(&integer(value)?), ChangeKind::Text),
-        (Shape::Decimal { .. }, _) => match number(value)? {
-            digits if digits.contains(['e', 'E']) => {
-                (quote(&exact(value)?.to_string()), ChangeKind::Text)
-            }
-            digits => (quote(&digits), ChangeKind::Text),
-        },
-        (Shape::Boolean, _) => (boolean(value)?.into(), ChangeKind::Boolean),
-        (Shape::String, Kind::Number | Kind::Numeral) => (quote(value.json()), ChangeKind::Text),
-        (Shape::Choice(choice), _) if !choice.holds(value) => variant(value, choice)?,
+        (Shape::Integer, _) => ((Kind::Number, integer(value)?), ChangeKind::Number),
+        (Shape::Number, Kind::String | Kind::Numeral) => {
+            ((Kind::Number, number(value)?), ChangeKind::Number)
+        }
+        (Shape::Decimal { whole: true }, _) => (string(&integer(value)?), ChangeKind::Text),
+        (Shape::Decimal { .. }, _) => (string(&decimal(value)?), ChangeKind::Text),
+        (Shape::Boolean, _) => ((Kind::Boolean, boolean(value)?.into()), ChangeKind::Boolean),
+        (Shape::String, Kind::Number | Kind::Numeral) => (string(value.json()), ChangeKind::Text),
+        (Shape::Choice(choice), _) if !choice.holds(value) => {
+            let (variant, change) = variant(value, choice)?;
+            ((variant.kind, variant.json()), change)
+        }
         _ => return None,
     })
+}
+
+/// The number with no exponent, which decimal types do not read.
+fn decimal(value: Value<'_>) -> Option<String> {
+    let digits = number(value)?;
+    if digits.contains(['e', 'E']) { Some(exact(value)?.to_string()) } else { Some(digits) }
 }
 
 fn exact(value: Value<'_>) -> Option<Exact> {
@@ -88,16 +103,20 @@ fn boolean(value: Value<'_>) -> Option<&'static str> {
     }
 }
 
-fn variant(value: Value<'_>, choice: &Choice) -> Option<(String, ChangeKind)> {
-    let is_text = matches!(value.kind(), Kind::String | Kind::Number | Kind::Numeral);
-    let spelled = is_text.then(|| choice.similar(&value.text())).flatten().or_else(|| {
-        let json =
-            exact(value).map(|number| number.to_string()).or(boolean(value).map(Into::into))?;
-        choice.variants.iter().find(|variant| variant.kind != Kind::String && variant.text == json)
-    });
-    let fallback = choice.fallback().filter(|_| value.kind() == Kind::String);
-    let spelled = spelled.map(|variant| (variant.json(), ChangeKind::Variant));
-    spelled.or(fallback.map(|variant| (variant.json(), ChangeKind::Fallback)))
+fn variant<'c>(value: Value<'_>, choice: &'c Choice) -> Option<(&'c Variant, ChangeKind)> {
+    if matches!(value.kind(), Kind::String | Kind::Number | Kind::Numeral)
+        && let Some(variant) = choice.similar(&value.text())
+    {
+        return Some((variant, ChangeKind::Variant));
+    }
+    // A listed number or boolean, written in a string.
+    let json = exact(value).map(|number| number.to_string()).or(boolean(value).map(Into::into));
+    let is_named = |v: &&Variant| v.kind != Kind::String && Some(&v.text) == json.as_ref();
+    if let Some(variant) = choice.variants.iter().find(is_named) {
+        return Some((variant, ChangeKind::Variant));
+    }
+    let fallback = choice.fallback().filter(|_| value.kind() == Kind::String)?;
+    Some((fallback, ChangeKind::Fallback))
 }
 
 /// A numeral where no schema says what is wanted. `.5` is a number; `007` and `+47` may be text.

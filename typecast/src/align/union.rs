@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Aligner, Draft, Leeway, rescan};
+use super::{Aligned, Aligner, Leeway};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::schema::{Type, Union};
@@ -25,46 +25,44 @@ impl<'a> Aligner<'a> {
             return self.value(value, arm, at, leeway);
         }
         if !self.unions.contains_key(&key) {
-            let draft = self.choose(value, &arms, at, leeway);
-            self.unions.insert(key, draft);
+            let aligned = self.choose(value, &arms, at, leeway);
+            self.unions.insert(key, aligned);
         }
-        self.draft.append(self.unions[&key].clone());
+        let aligned = &self.unions[&key];
+        self.draft.append(aligned.tree.root(), aligned.notes.clone());
     }
 
-    /// The one reading that is valid, or else the value as it is.
+    /// The value under the one arm that makes it valid, or else as it is.
     fn choose(
         &mut self,
         value: Value<'_>,
         arms: &[&'a Type],
         at: Trail<'_>,
         leeway: Leeway,
-    ) -> Draft {
-        let mut readings = Vec::new();
+    ) -> Aligned {
+        let mut valid = Vec::new();
         for arm in arms {
-            let outer = std::mem::take(&mut self.draft);
-            self.value(value, arm, at, leeway);
-            let draft = std::mem::replace(&mut self.draft, outer);
-            let Some(tree) = rescan(draft.json.as_str(), self.options.depth) else { continue };
+            let aligned = self.aside(|this| this.value(value, arm, at, leeway));
             // A dropped key may be one that another arm wants.
-            if draft.dropped.is_empty() && Validator::new(self.context).fits(tree.root(), arm) {
-                if draft.changes.is_empty() {
-                    return draft;
-                }
-                readings.push((draft, tree));
+            if !aligned.notes.dropped.is_empty()
+                || !Validator::new(self.context).fits(aligned.tree.root(), arm)
+            {
+                continue;
             }
+            if aligned.notes.changes.is_empty() {
+                return aligned;
+            }
+            valid.push(aligned);
         }
-        let is_relisted = |draft: &Draft| {
-            let first = draft.changes.first().map(|change| change.kind);
+        // An arm that takes the value's own form wins over one that must add or remove a list.
+        let is_relisted = |aligned: &Aligned| {
+            let first = aligned.notes.changes.first().map(|change| change.kind);
             matches!(first, Some(ChangeKind::Listed | ChangeKind::Unlisted))
         };
-        if !readings.iter().all(|(draft, _)| is_relisted(draft)) {
-            readings.retain(|(draft, _)| !is_relisted(draft));
+        if !valid.iter().all(is_relisted) {
+            valid.retain(|aligned| !is_relisted(aligned));
         }
-        let distinct: HashSet<_> =
-            readings.iter().map(|(_, tree)| tree.root().identity()).collect();
-        match readings.into_iter().next() {
-            Some((draft, _)) if distinct.len() == 1 => draft,
-            _ => Draft { json: value.json().to_owned(), ..Draft::default() },
-        }
+        let distinct: HashSet<_> = valid.iter().map(|a| a.tree.root().identity()).collect();
+        if distinct.len() == 1 { valid.swap_remove(0) } else { self.aside(|this| this.copy(value)) }
     }
 }

@@ -114,7 +114,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         pace: Option<Arc<Pace>>,
     ) -> Result<Extraction<T>, ExtractionError> {
         let (conversation, checks) = self.begin()?;
-        drive(conversation, checks, Line { tap: None, pace }).await.map(|(out, _)| out)
+        drive(conversation, checks, Line { tap: None, pace }).await
     }
 
     /// Runs the extraction as a stream, to watch the value as it is written.

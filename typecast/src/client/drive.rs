@@ -45,13 +45,13 @@ pub(super) async fn drive<T: DeserializeOwned>(
     let done = match result {
         Ok(value) => {
             let (tree, report) = conversation.succeed(started.elapsed());
-            Ok((Extraction { value, report }, tree))
+            Ok(Extraction { value, report, tree })
         }
         Err(cause) => Err(conversation.fail(cause, started.elapsed())),
     };
     spans::record_report(
         &span,
-        done.as_ref().map_or_else(ExtractionError::report, |(out, _)| &out.report),
+        done.as_ref().map_or_else(ExtractionError::report, |out| &out.report),
     );
     done
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use typecast_providers::{Finish, Reply, TransportError, TransportErrorKind};
 
 use super::{Ask, Conversation, Event, Next, Outgoing, backoff};
-use crate::judge::Reading;
+use crate::judge::{Judge, Reading};
 use crate::outcome::Cause;
 use crate::report::{Attempt, Issue, IssueKind, Patch, Wait};
 
@@ -25,7 +25,10 @@ impl Conversation {
         let text = answer_text(sent, &mut reply);
         (self.turn.attempts, self.turn.resent) = (self.turn.attempts + 1, 0);
 
-        let judge = self.task.judge(sent.form.lowered.reshaping);
+        let judge = Judge {
+            attempt: self.report.attempts.len(),
+            ..self.task.judge(sent.form.lowered.reshaping)
+        };
         let has_ended = reply.finish == Finish::Complete;
         let reading = match (&reply.refusal, &self.turn.next, &self.draft) {
             (Some(refusal), ..) => Err(Issue::at_root(IssueKind::Refused, refusal)),

@@ -112,6 +112,7 @@ impl Task {
             alignment,
             limits,
             reshaping,
+            attempt: 0,
         }
     }
 

@@ -38,7 +38,7 @@ use self::fields::Field;
 use crate::judge::Judge;
 use crate::tree::Tree;
 use crate::{
-    Alignment, Batch, Extraction, ExtractionError, ExtractionReport, Json, Limits, Lowering, Mode,
+    Alignment, Batch, Extraction, ExtractionError, ExtractionReport, Json, Lowering, Mode,
     RetryPolicy, Schema, TypeCast,
 };
 
@@ -172,9 +172,7 @@ impl Eval {
     }
 
     fn read(&self, json: &str) -> Result<Tree, EvalError> {
-        let (alignment, limits, reshaping) =
-            (Alignment::Lenient, Limits::default(), Default::default());
-        let judge = Judge { types: &self.schema.0, source: None, alignment, limits, reshaping };
+        let judge = Judge::new(&self.schema.0);
         let reading = judge.read(json, false).map_err(|issue| EvalError(issue.to_string()))?;
         if let Some(violation) = reading.verdict.violations.first() {
             return Err(EvalError(violation.to_issue().to_string()));

@@ -2,7 +2,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::NonZero;
 
 use super::{Extractable, formatted, parsed_from_text};
-use crate::schema::{Builder, Constraint, Format, Kind, Number, Origin, Rule, Type, Unit};
+use crate::schema::{Builder, Constraint, Format, Kind, Number, Role, Rule, Type, Unit};
 
 macro_rules! extractable {
     ($($target:ty: $kind:ident => $ty:expr;)*) => {$(
@@ -17,8 +17,8 @@ macro_rules! extractable {
 }
 
 fn between(ty: Type, min: impl Into<Number>, max: impl Into<Number>) -> Type {
-    ty.restrict(Constraint::Minimum(min.into()), Origin::Inherent)
-        .restrict(Constraint::Maximum(max.into()), Origin::Inherent)
+    ty.restrict(Constraint::Minimum(min.into()), Role::Inherent)
+        .restrict(Constraint::Maximum(max.into()), Role::Inherent)
 }
 
 macro_rules! integers {

@@ -1,7 +1,7 @@
 //! Writes the type graph as JSON Schema, with its keys in the order of declaration.
 
 use crate::schema::{
-    Choice, Constraint, DEEPEST_INLINE, Extra, Object, Origin, Pattern, Restriction, Shape, Type,
+    Choice, Constraint, DEEPEST_INLINE, Extra, Object, Pattern, Restriction, Role, Shape, Type,
     TypeGraph, Unit, Variant,
 };
 use crate::tree::{Kind, list_of, object_of, quote, sole};
@@ -89,10 +89,10 @@ impl<'s> Exporter<'s> {
         let is_provider = self.dialect.is_provider();
         let mut notes: Vec<_> = ty.description.iter().filter(|_| !is_provider).cloned().collect();
         let mut repeated = Vec::new();
-        let is_told = |r: &Restriction| match r.origin {
-            Origin::Declared => true,
-            Origin::Inherent => !is_provider,
-            Origin::Asserted => false,
+        let is_told = |r: &Restriction| match r.role {
+            Role::Declared => true,
+            Role::Inherent => !is_provider,
+            Role::Asserted => false,
         };
         let decimal = decimal_pattern(&ty.shape);
         for restriction in decimal.iter().chain(ty.tightest(is_told)) {
@@ -239,7 +239,7 @@ fn decimal_pattern(shape: &Shape) -> Option<Restriction> {
     let Shape::Decimal { whole } = shape else { return None };
     let fraction = if *whole { "" } else { r"(\.[0-9]+)?" };
     let constraint = Constraint::Pattern(Pattern::new(format!("^-?(0|[1-9][0-9]*){fraction}$")));
-    Some(Restriction { constraint, origin: Origin::Declared })
+    Some(Restriction { constraint, role: Role::Declared })
 }
 
 fn keyword(constraint: &Constraint) -> Option<(&'static str, String)> {

@@ -28,9 +28,23 @@ pub(crate) struct Judge<'a> {
     pub(crate) alignment: Alignment,
     pub(crate) limits: Limits,
     pub(crate) reshaping: Reshaping,
+    /// The position of the reply among the attempts, for the origins of its values.
+    pub(crate) attempt: usize,
 }
 
 impl<'a> Judge<'a> {
+    /// A lenient judge of a first reply that was not reshaped, with no source.
+    pub(crate) fn new(types: &'a TypeGraph) -> Self {
+        Self {
+            types,
+            source: None,
+            alignment: Alignment::Lenient,
+            limits: Limits::default(),
+            reshaping: Reshaping::default(),
+            attempt: 0,
+        }
+    }
+
     /// `has_ended` is the provider's word that the model ended the reply by itself.
     pub(crate) fn read(self, reply: &str, has_ended: bool) -> Result<Reading, Issue> {
         if reply.len() > self.limits.reply_bytes {
@@ -39,6 +53,7 @@ impl<'a> Judge<'a> {
             return Err(Issue::at_root(IssueKind::Limit, message));
         }
         let mut reading = self.find_answer(reply, has_ended)?;
+        reading.tree.set_reply(self.attempt);
         // One error that names the mistake serves a model better than one for each keyword.
         let wanted = match self.types.core(&self.types.root) {
             Shape::Object(object) => Some(object),

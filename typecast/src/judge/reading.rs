@@ -1,7 +1,7 @@
 //! What a reply was read as.
 
 use crate::report::{ExtractionReport, Issue, Repair};
-use crate::tree::{Edits, Kind, Tree, quote};
+use crate::tree::{Edits, Kind, Tree};
 use crate::validate::Verdict;
 use crate::violation::{Rewrite, Violation};
 
@@ -42,9 +42,9 @@ impl Reading {
         let mut edits = Edits::default();
         for numeral in self.tree.root().descendants().filter(|value| value.kind() == Kind::Numeral)
         {
-            edits.replace(numeral.id(), quote(numeral.json()));
+            edits.replace(numeral.id(), Tree::string(numeral.json(), numeral));
         }
-        edits.apply(self.tree.root())
+        edits.apply(self.tree.root()).text
     }
 
     /// Writes what is new into the report's last attempt.

@@ -44,7 +44,7 @@ impl Judge<'_> {
     fn run_tidies(self, reading: &mut Reading) -> Result<Tidied, Box<Violation>> {
         let (mut edits, mut notes, mut differs) = (Edits::default(), Vec::new(), false);
         for (path, node, rule) in std::mem::take(&mut reading.verdict.tidies) {
-            let before = self.rescan(edits.apply(reading.tree.value(node)), &path)?;
+            let before = edits.apply(reading.tree.value(node));
             let mut context = Tidy { source: self.source, notes: Vec::new() };
             let after = self.apply(&rule, before.root(), &mut context, &path)?;
             notes.extend(
@@ -55,13 +55,9 @@ impl Judge<'_> {
                 let [before, after] = [&before, &after].map(|tree| Some(tree.root().excerpt()));
                 reading.changes.push(Rewrite { path, kind: ChangeKind::Tidied, before, after });
             }
-            edits.replace(node, after.text);
+            edits.replace(node, after);
         }
-        Ok(Tidied {
-            tree: self.rescan(edits.apply(reading.tree.root()), &Path::default())?,
-            notes,
-            differs,
-        })
+        Ok(Tidied { tree: edits.apply(reading.tree.root()), notes, differs })
     }
 
     fn apply(
@@ -71,22 +67,20 @@ impl Judge<'_> {
         context: &mut Tidy<'_>,
         path: &Path,
     ) -> Result<Tree, Box<Violation>> {
-        let Effect::Tidy(tidy) = &rule.effect else { return self.rescan(value.compact(), path) };
+        let Effect::Tidy(tidy) = &rule.effect else { return Ok(value.to_tree()) };
         let json = tidy(&rule.subject(value), context).map_err(|error| {
             Violation::new(path.clone(), IssueKind::Decode, message_without_position(&error))
         })?;
-        let own = self.rescan(json, path)?;
+        let own = scan(json, self.limits.depth.saturating_sub(path.0.len()))
+            .map_err(|error| {
+                Violation::new(path.clone(), IssueKind::Limit, error.kind.to_string())
+            })?
+            .rewritten_from(value);
         // A flattened type shares its object with others.
         let mut others = Edits::default();
         for (key, member) in value.members().filter(|(key, _)| !rule.covers(&key.text())) {
-            others.add(own.root().id(), &key.text(), member.compact());
+            others.add(own.root().id(), &key.text(), member.to_tree());
         }
-        if others.is_empty() { Ok(own) } else { self.rescan(others.apply(own.root()), path) }
-    }
-
-    fn rescan(self, json: String, path: &Path) -> Result<Tree, Box<Violation>> {
-        scan(json, self.limits.depth).map_err(|error| {
-            Violation::new(path.clone(), IssueKind::Limit, error.kind.to_string()).into()
-        })
+        Ok(if others.is_empty() { own } else { others.apply(own.root()) })
     }
 }

@@ -8,7 +8,7 @@ use super::lower;
 use crate::json_schema::Dialect;
 use crate::report::IssueKind;
 use crate::scan::indent;
-use crate::schema::{Origin, Schema, SchemaError, Shape, TypeGraph};
+use crate::schema::{Role, Schema, SchemaError, Shape, TypeGraph};
 
 /// A [`Schema`] as one model of one provider gets it. `Display` explains it.
 ///
@@ -109,7 +109,7 @@ fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
                 let is_sent = choice.variants.iter().all(|v| v.kind != crate::tree::Kind::Boolean);
                 add(IssueKind::Choice, format!("be {}", layer.shape.noun()), is_sent);
             }
-            let asserted = layer.tightest(|r| r.origin == Origin::Asserted);
+            let asserted = layer.tightest(|r| r.role == Role::Asserted);
             for restriction in layer.tightest(|r| r.is_told()).into_iter().chain(asserted) {
                 let is_positional = matches!(layer.shape, Shape::Tuple { .. }) && !subset.tuples;
                 add(

@@ -7,7 +7,7 @@ use crate::judge::{Judge, Reading};
 use crate::lower::Reshaping;
 use crate::path::{Path, Step};
 use crate::report::{ChangeKind, Issue, IssueKind};
-use crate::scan::Scanner;
+use crate::syntax::SyntaxError;
 use crate::tree::{Edits, Kind, Value, clip, sole};
 use crate::violation::{Rewrite, Violation};
 
@@ -160,12 +160,15 @@ fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Resul
             }
             (Target::Value { node, null: Null::LeftOut }, true) => edits.remove(*node),
             (Target::Absent { null: Null::LeftOut, .. }, true) => {}
-            (Target::Value { node, .. }, _) => edits.replace(*node, answer.compact()),
-            (Target::Absent { object, name, .. }, _) => edits.add(*object, name, answer.compact()),
+            (Target::Value { node, .. }, _) => edits.replace(*node, answer.to_tree()),
+            (Target::Absent { object, name, .. }, _) => edits.add(*object, name, answer.to_tree()),
         }
     }
-    let tree = Scanner::new(judge.limits.depth).with_numerals().document(edits.apply(draft));
-    let tree = tree.map_err(|error| Issue::at_root(IssueKind::Limit, error.kind.to_string()))?;
+    let tree = edits.apply(draft);
+    if tree.depth() > judge.limits.depth {
+        let message = SyntaxError::TooDeep(judge.limits.depth).to_string();
+        return Err(Issue::at_root(IssueKind::Limit, message));
+    }
     // Dropping a key now could undo a refusal to drop it, whose reason is out of sight.
     let mut reading = Judge { reshaping: Reshaping::default(), ..judge }.assess(tree, false);
     reading.changes.splice(..0, changes);

@@ -7,8 +7,8 @@ use super::space::{has_ellipsis, is_space, starts_comment};
 use super::string::is_quote;
 use crate::number::{Exact, is_json_number};
 use crate::report::RepairKind;
-use crate::syntax::SyntaxError;
-use crate::tree::push_quoted;
+use crate::syntax::{LONGEST_NUMBER, SyntaxError};
+use crate::tree::Kind;
 
 /// What a model writes when it copies the type definitions instead of filling them in.
 const TYPE_WORDS: &[&str] = &[
@@ -42,13 +42,22 @@ impl<'r> Reader<'r> {
         if (literal.is_none() && !is_numeral(word)) || !self.stands_alone(word)? {
             return self.phrase();
         }
-        match literal {
-            Some(literal) if literal != word => self.note(RepairKind::Literal),
-            None if !is_json_number(word) => self.numeral(word)?,
-            _ => {}
+        let kind = match literal {
+            Some("null") => Kind::Null,
+            Some(_) => Kind::Boolean,
+            None if word.len() > LONGEST_NUMBER => return Err(SyntaxError::Number),
+            None if is_json_number(word) => Kind::Number,
+            None => {
+                self.numeral(word)?;
+                Kind::Numeral
+            }
+        };
+        if literal.is_some_and(|literal| literal != word) {
+            self.note(RepairKind::Literal);
         }
-        self.out.push_str(literal.unwrap_or(word));
+        let start = self.at;
         self.at += word.len();
+        self.out.scalar(kind, literal.unwrap_or(word), self.since(start));
         self.last = if literal.is_some() { Last::Whole } else { Last::Unbounded };
         Ok(())
     }
@@ -124,8 +133,9 @@ impl<'r> Reader<'r> {
             return Err(SyntaxError::NotAValue);
         }
         self.note(if unopened.is_some() { RepairKind::MissingQuote } else { RepairKind::BareText });
-        push_quoted(&mut self.out, text);
+        let start = self.at;
         self.at += written.len();
+        self.out.string(text, self.since(start));
         self.last = Last::Unbounded;
         Ok(())
     }

@@ -5,7 +5,6 @@ use super::space::{after_space, has_ellipsis};
 use super::string::{Quotes, is_quote};
 use crate::report::RepairKind;
 use crate::syntax::SyntaxError;
-use crate::tree::push_quoted;
 
 /// How far a rule looks ahead for a key. It keeps repair linear.
 const LONGEST_KEY: usize = 256;
@@ -56,7 +55,7 @@ impl Reader<'_> {
             _ if quotes.is_some() => self.note(RepairKind::MissingColon),
             _ => return Err(SyntaxError::Expected("a key and `:`")),
         }
-        self.out.push(':');
+        self.out.colon();
         self.skip_space()
     }
 
@@ -74,7 +73,7 @@ impl Reader<'_> {
         {
             self.at = start + name.len();
             self.note(RepairKind::MissingQuote);
-            push_quoted(&mut self.out, name);
+            self.out.string(name, None);
             return Ok(());
         }
         let end = quotes.find(self.reply, start).ok_or(SyntaxError::Unfinished)?;
@@ -85,7 +84,7 @@ impl Reader<'_> {
             self.note(RepairKind::Quotes);
         }
         let name = self.unescape(start..end)?;
-        push_quoted(&mut self.out, &name);
+        self.out.string(&name, None);
         self.at = self.reply.len() - tail(&self.reply[end..]).len();
         Ok(())
     }
@@ -99,7 +98,7 @@ impl Reader<'_> {
             return Err(SyntaxError::Expected("a key"));
         }
         self.note(RepairKind::BareText);
-        push_quoted(&mut self.out, name);
+        self.out.string(name, None);
         self.at += name.len();
         if self.rest().starts_with(is_quote) && starts_with_colon(tail(self.rest())) {
             self.note(RepairKind::MissingQuote);

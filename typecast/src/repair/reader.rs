@@ -2,6 +2,7 @@
 
 use crate::report::{Repair, RepairKind};
 use crate::syntax::SyntaxError;
+use crate::tree::{Builder, Span};
 
 pub(super) type Read<T = ()> = Result<T, SyntaxError>;
 
@@ -9,7 +10,7 @@ pub(super) type Read<T = ()> = Result<T, SyntaxError>;
 pub(super) struct Reader<'r> {
     pub(super) reply: &'r str,
     pub(super) at: usize,
-    pub(super) out: String,
+    pub(super) out: Builder,
     pub(super) repairs: Vec<Repair>,
     pub(super) open: Vec<Bracket>,
     pub(super) depth: usize,
@@ -54,7 +55,7 @@ impl<'r> Reader<'r> {
         Self {
             reply,
             at,
-            out: String::new(),
+            out: Builder::default(),
             repairs: Vec::new(),
             open: Vec::new(),
             depth,
@@ -100,6 +101,12 @@ impl<'r> Reader<'r> {
     #[inline]
     pub(super) fn note_at(&mut self, kind: RepairKind, at: usize) {
         self.repairs.push(Repair { kind, at });
+    }
+
+    /// The origin of a value that starts at `start` and has just been read.
+    #[inline]
+    pub(super) fn since(&self, start: usize) -> Option<Span> {
+        Some(Span::new(start..self.at))
     }
 
     pub(super) fn is_in(&self, bracket: Bracket) -> bool {

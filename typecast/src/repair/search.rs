@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bare::literal;
 use super::key::starts_member;
 use super::packaging::{Marker, end_of_reasoning, end_of_unopened_reasoning, marker};
-use super::reader::{Reader, first_mark, narrow, tail};
+use super::reader::{Bracket, Reader, first_mark, narrow, tail};
 use super::space::{after_space, is_elision, is_space, starts_comment};
 use super::string::is_quote;
 use super::{BrokenJson, Candidate, Found, Standing};
@@ -13,7 +13,7 @@ use crate::number::Exact;
 use crate::report::{Repair, RepairKind};
 use crate::scan::Scanner;
 use crate::syntax::SyntaxError;
-use crate::tree::{Kind, Tree, quote, sole};
+use crate::tree::{Builder, Kind, Origins, Span, Tree, quote, sole};
 
 /// `has_ended` is the provider's word that the model ended the reply by itself.
 pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found, BrokenJson> {
@@ -136,7 +136,8 @@ impl Search<'_> {
         let tree = match scanned {
             Ok(length) if self.unclosed > 0 || !may_go_on(&rest[length..]) => {
                 reader.at += length;
-                Ok(Tree { text: rest[..length].to_owned(), nodes })
+                let origins = Origins::InPlace { reply: 0, offset: start as u32 };
+                Ok(Tree { text: rest[..length].to_owned(), nodes, origins })
             }
             _ => self.mend(&mut reader),
         };
@@ -162,16 +163,16 @@ impl Search<'_> {
     }
 
     fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, SyntaxError> {
-        // Each candidate keeps its buffer, and a reply may have thousands.
-        if self.found.candidates.is_empty() {
-            reader.out.reserve(reader.rest().len().min(4096));
+        // Each candidate keeps its buffers, and a reply may have thousands.
+        if self.found.candidates.is_empty() && self.found.broken.is_empty() {
+            reader.out = Builder::with_capacity(reader.rest().len().min(1 << 20));
         }
+        let bracket = if reader.peek() == Some('{') { Bracket::Object } else { Bracket::List };
         reader.value()?;
         if self.unclosed == 0 {
-            reader.overflow()?;
+            reader.overflow(bracket)?;
         }
-        let json = std::mem::take(&mut reader.out);
-        Scanner::new(self.depth).with_numerals().document(json).map_err(|error| error.kind)
+        Ok(std::mem::take(&mut reader.out).finish())
     }
 
     fn broken(&mut self, error: SyntaxError, reader: &Reader<'_>) -> Result<(), BrokenJson> {
@@ -194,8 +195,7 @@ impl Search<'_> {
         self.unclosed += reader.open.len();
         // With a placeholder for its first value, it only shows the format.
         let is_template = matches!(error, SyntaxError::Placeholder | SyntaxError::Elided)
-            && reader.out.matches(':').count() == 1
-            && reader.out.ends_with(':');
+            && reader.out.is_at_first_value();
         if !is_template && self.open_broken.is_none() {
             self.open_broken = (self.unclosed > 0).then_some(self.found.broken.len());
             self.found.broken.push(broken);
@@ -330,13 +330,16 @@ fn may_go_on(after: &str) -> bool {
 
 fn scalar(reply: &str, span: Range<usize>) -> Option<Candidate> {
     let text = &reply[span.clone()];
+    let origins = Origins::Listed(vec![Some(Span::new(span.clone()))]);
     if let Ok(tree) = Scanner::new(0).document(text) {
+        let tree = Tree { origins, ..tree };
         return Some(Candidate { span, standing: Standing::Alone, tree, repairs: Vec::new() });
     }
     let is_emphasis = |c: char| is_quote(c) || matches!(c, '*' | '`');
     let word = text.strip_suffix('.').unwrap_or(text).trim_matches(is_emphasis);
     let json = literal(word).filter(|_| word != "None").map_or_else(|| quote(word), str::to_owned);
     let tree = Scanner::new(0).document(json).ok().filter(|_| !word.contains('\n'))?;
+    let tree = Tree { origins, ..tree };
     let repairs = vec![Repair { kind: RepairKind::BareText, at: span.start }];
     Some(Candidate { span, standing: Standing::Bare, tree, repairs })
 }

@@ -13,7 +13,6 @@ use super::space::{after_space, is_space, starts_comment};
 use crate::report::RepairKind;
 use crate::scan::plain_length;
 use crate::syntax::SyntaxError;
-use crate::tree::push_quoted;
 
 /// The marks that can end a string, by the mark that opened it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +81,7 @@ impl Reader<'_> {
         if self.copy_plain_string(b",}]") {
             return Ok(());
         }
+        let start = self.at;
         let mut text = String::new();
         loop {
             let body = self.body()?;
@@ -90,7 +90,7 @@ impl Reader<'_> {
             self.note(RepairKind::Concatenation);
             self.at = self.reply.len() - next.len();
         }
-        push_quoted(&mut self.out, &text);
+        self.out.string(&text, self.since(start));
         Ok(())
     }
 
@@ -112,10 +112,9 @@ impl Reader<'_> {
             if *quote != b'"' {
                 self.note(RepairKind::Quotes);
             }
-            self.out.push('"');
-            self.out.push_str(&self.reply[self.at + 1..self.at + 1 + length]);
-            self.out.push('"');
+            let start = self.at;
             self.at += length + 2;
+            self.out.plain_string(&self.reply[start + 1..self.at - 1], self.since(start));
         }
         is_plain
     }

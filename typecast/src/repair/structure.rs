@@ -7,6 +7,7 @@ use super::space::{after_space, is_elision};
 use super::string::is_quote;
 use crate::report::RepairKind;
 use crate::syntax::SyntaxError;
+use crate::tree::Kind;
 
 impl Bracket {
     fn closer(self) -> char {
@@ -68,8 +69,9 @@ impl Reader<'_> {
         if self.open.len() >= self.depth {
             return Err(SyntaxError::TooDeep(self.depth));
         }
+        let kind = if bracket == Bracket::Object { Kind::Object } else { Kind::List };
+        self.out.open(kind, self.since(self.at));
         self.bump();
-        self.out.push(if bracket == Bracket::Object { '{' } else { '[' });
         self.last = Last::Opener;
         self.entries(bracket, 0)
     }
@@ -111,7 +113,7 @@ impl Reader<'_> {
             return Err(SyntaxError::Elided);
         }
         self.open.pop();
-        self.out.push(if bracket == Bracket::Object { '}' } else { ']' });
+        self.out.close_at(self.at);
         self.last = Last::Closer;
         Ok(count)
     }
@@ -143,9 +145,6 @@ impl Reader<'_> {
         } else if commas > wanted {
             // An empty place in a list may be a lost item.
             return Err(SyntaxError::Expected("a value between the commas"));
-        }
-        if count > 0 {
-            self.out.push(',');
         }
         Ok(())
     }
@@ -224,8 +223,7 @@ impl Reader<'_> {
     }
 
     /// Takes in what follows the root if it belongs to it: spare closers, or more of its entries.
-    pub(super) fn overflow(&mut self) -> Read {
-        let bracket = if self.out.starts_with('{') { Bracket::Object } else { Bracket::List };
+    pub(super) fn overflow(&mut self, bracket: Bracket) -> Read {
         loop {
             let rest = after_space(self.rest());
             let has_comma = first_mark(rest) == Some(',');
@@ -242,9 +240,9 @@ impl Reader<'_> {
                 self.extra_closer()?;
             } else if goes_on {
                 self.note_at(RepairKind::ExtraCloser, self.reply.floor_char_boundary(self.at - 1));
-                self.out.pop();
+                self.out.reopen();
                 (self.must_close, self.nesting) = (true, Nesting::Mended);
-                self.entries(bracket, usize::from(self.out.len() > 1))?;
+                self.entries(bracket, usize::from(self.out.has_entries()))?;
             } else if is_elision(next) {
                 return Err(SyntaxError::Elided);
             } else if has_comma

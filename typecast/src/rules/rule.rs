@@ -153,7 +153,7 @@ impl Rule {
         for (_, member) in value.members().filter(|(key, _)| !self.covers(&key.text())) {
             edits.remove(member.id());
         }
-        edits.apply(value).into()
+        edits.apply(value).text.into()
     }
 }
 

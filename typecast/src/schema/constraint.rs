@@ -65,27 +65,30 @@ impl Unit {
 #[derive(Clone, Debug)]
 pub(crate) struct Restriction {
     pub(crate) constraint: Constraint,
-    pub(crate) origin: Origin,
+    pub(crate) role: Role,
 }
 
 impl Restriction {
     pub(crate) fn is_declared(&self) -> bool {
-        self.origin == Origin::Declared
+        self.role == Role::Declared
     }
 
     /// Whether the model is told. The range of an `i32` is not worth its tokens; that of a `u8` is.
     pub(crate) fn is_told(&self) -> bool {
         let is_near = self.constraint.bound().is_some_and(|bound| bound.as_f64().abs() <= 65_535.0);
-        self.is_declared() || self.origin == Origin::Inherent && is_near
+        self.is_declared() || self.role == Role::Inherent && is_near
     }
 }
 
+/// What is done with a constraint, beyond checking it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
+pub(crate) enum Role {
+    /// The model is told, and asked again if it breaks it.
     Declared,
     /// The range of a Rust number type. No provider is asked to enforce it, since a grammar
     /// would turn 300 into a `u8` by writing 30.
     Inherent,
+    /// The model is never told, and a violation ends the extraction.
     Asserted,
 }
 

@@ -22,7 +22,7 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 pub use builder::Builder;
 pub use constraint::{Constraint, Unit};
-pub(crate) use constraint::{Origin, Restriction};
+pub(crate) use constraint::{Restriction, Role};
 pub use extractable::Extractable;
 pub(crate) use flatten::flatten;
 pub use format::Format;

@@ -1,6 +1,6 @@
 //! A schema as a flat list of paths.
 
-use super::{Constraint, Origin, Shape, Type, TypeGraph};
+use super::{Constraint, Role, Shape, Type, TypeGraph};
 use crate::path::Step;
 
 /// One path of a [`Schema`](super::Schema), with all that is asked of the values there.
@@ -36,9 +36,9 @@ pub(super) fn entries(types: &TypeGraph) -> Vec<Entry> {
     let entry = |place: Place<'_>| {
         let layers = types.layers(place.ty);
         let constraints = |is_asserted: bool| {
-            let kept = layers.clone().flat_map(|layer| {
-                layer.tightest(|r| (r.origin == Origin::Asserted) == is_asserted)
-            });
+            let kept = layers
+                .clone()
+                .flat_map(|layer| layer.tightest(|r| (r.role == Role::Asserted) == is_asserted));
             kept.map(|restriction| restriction.constraint.clone()).collect()
         };
         let descriptions: Vec<_> =

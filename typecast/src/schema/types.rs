@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Choice, Constraint, Decoder, Extra, Fix, Object, Origin, Presence, Restriction, Rule,
+    Choice, Constraint, Decoder, Extra, Fix, Object, Presence, Restriction, Role, Rule,
     SchemaError, Shape, Union, Unit,
 };
 use crate::rules::{Author, Effect};
@@ -160,17 +160,17 @@ impl Type {
 
     /// Adds a constraint, which the model is told and which a retry can ask for.
     pub fn with(self, constraint: Constraint) -> Self {
-        self.restrict(constraint, Origin::Declared)
+        self.restrict(constraint, Role::Declared)
     }
 
     /// Adds a constraint that the model is never told and never asked to meet.
     pub fn assert(self, constraint: Constraint) -> Self {
-        self.restrict(constraint, Origin::Asserted)
+        self.restrict(constraint, Role::Asserted)
     }
 
-    pub(crate) fn restrict(self, constraint: Constraint, origin: Origin) -> Self {
+    pub(crate) fn restrict(self, constraint: Constraint, role: Role) -> Self {
         self.change_non_null(|mut ty| {
-            ty.restrictions.push(Restriction { constraint, origin });
+            ty.restrictions.push(Restriction { constraint, role });
             ty
         })
     }

@@ -35,7 +35,7 @@ impl<'a> Parser<'a> {
             Box::pin(async move {
                 let not_text = || Issue::at_root(IssueKind::Syntax, "the reply is not UTF-8");
                 let reply = receive(chunks, tap, self.limits.reply_bytes).await;
-                self.judge(&schema, &reply.ok_or_else(|| unreadable(not_text()))?)
+                self.parse_as(&schema, &reply.ok_or_else(|| unreadable(not_text()))?)
             })
         };
         ExtractionStream::new(schema.clone(), source, self.limits, run)

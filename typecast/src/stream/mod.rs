@@ -150,11 +150,8 @@ impl<'a, T> ExtractionStream<'a, T> {
                     let State::Draining(done) = std::mem::replace(state, State::Taken) else {
                         continue;
                     };
-                    let (result, tree) = done.map_or_else(
-                        |error| (Err(error), None),
-                        |(out, tree)| (Ok(out), Some(tree)),
-                    );
-                    *state = State::Finished(result);
+                    let tree = done.as_ref().ok().map(|out| out.tree.clone());
+                    *state = State::Finished(done);
                     live.conclude(tree)
                 }
             };

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::{Joiner, Kind, NodeId, Value};
+use super::{Builder, NodeId, Tree, Value};
 
 #[derive(Default)]
 pub(crate) struct Edits {
-    /// `None` removes an item, or a member with its key.
-    changed: BTreeMap<NodeId, Option<String>>,
-    added: BTreeMap<NodeId, Vec<(String, String)>>,
+    changed: BTreeMap<NodeId, Edit>,
+    added: BTreeMap<NodeId, Vec<(String, Tree)>>,
+}
+
+enum Edit {
+    Replace(Tree),
+    /// Removes an item, or a member with its key.
+    Remove,
 }
 
 impl Edits {
@@ -16,56 +21,51 @@ impl Edits {
         self.changed.is_empty() && self.added.is_empty()
     }
 
-    pub(crate) fn replace(&mut self, node: NodeId, json: String) {
-        if !matches!(self.changed.get(&node), Some(None)) {
-            self.changed.insert(node, Some(json));
+    /// A removal wins over a replacement, in whichever order they come.
+    pub(crate) fn replace(&mut self, node: NodeId, value: Tree) {
+        if !self.removes(node) {
+            self.changed.insert(node, Edit::Replace(value));
         }
     }
 
     pub(crate) fn remove(&mut self, node: NodeId) {
-        self.changed.insert(node, None);
+        self.changed.insert(node, Edit::Remove);
     }
 
-    pub(crate) fn add(&mut self, object: NodeId, key: &str, json: String) {
-        self.added.entry(object).or_default().push((key.to_owned(), json));
+    pub(crate) fn add(&mut self, object: NodeId, key: &str, value: Tree) {
+        self.added.entry(object).or_default().push((key.to_owned(), value));
     }
 
-    /// The edited value, as compact JSON.
-    pub(crate) fn apply(&self, value: Value<'_>) -> String {
-        let mut out = String::with_capacity(value.json().len());
+    /// The edited value. Each part keeps its origin.
+    pub(crate) fn apply(&self, value: Value<'_>) -> Tree {
+        let mut out = Builder::with_capacity(value.json().len());
         self.write(value, &mut out);
-        out
+        out.finish()
     }
 
-    fn write(&self, value: Value<'_>, out: &mut String) {
-        if let Some(Some(json)) = self.changed.get(&value.id()) {
-            return out.push_str(json);
+    fn removes(&self, node: NodeId) -> bool {
+        matches!(self.changed.get(&node), Some(Edit::Remove))
+    }
+
+    fn write(&self, value: Value<'_>, out: &mut Builder) {
+        if let Some(Edit::Replace(new)) = self.changed.get(&value.id()) {
+            return out.copy(new.root());
         }
-        let is_kept = |child: Value<'_>| !matches!(self.changed.get(&child.id()), Some(None));
-        let mut joiner = Joiner::default();
-        match value.kind() {
-            Kind::List => {
-                out.push('[');
-                for item in value.items().filter(|item| is_kept(*item)) {
-                    joiner.item(out);
-                    self.write(item, out);
-                }
-                out.push(']');
-            }
-            Kind::Object => {
-                out.push('{');
-                for (key, member) in value.members().filter(|(_, member)| is_kept(*member)) {
-                    joiner.item(out);
-                    out.extend([key.json(), ":"]);
-                    self.write(member, out);
-                }
-                for (key, json) in self.added.get(&value.id()).into_iter().flatten() {
-                    joiner.key(out, key);
-                    out.push_str(json);
-                }
-                out.push('}');
-            }
-            _ => out.push_str(value.json()),
+        if !value.is_container() {
+            return out.copy(value);
         }
+        out.open(value.kind(), value.origin());
+        for item in value.items().filter(|item| !self.removes(item.id())) {
+            self.write(item, out);
+        }
+        for (key, member) in value.members().filter(|(_, member)| !self.removes(member.id())) {
+            out.key(&key.text());
+            self.write(member, out);
+        }
+        for (key, new) in self.added.get(&value.id()).into_iter().flatten() {
+            out.key(key);
+            out.copy(new.root());
+        }
+        out.close();
     }
 }

@@ -1,14 +1,18 @@
 //! A JSON document as a flat list of nodes over the text that it was read from.
 
+mod builder;
 mod edit;
+mod origin;
 mod write;
 
 use std::borrow::Cow;
 
+pub(crate) use builder::Builder;
 pub(crate) use edit::Edits;
-pub(crate) use write::{Joiner, clip, list_of, object_of, push_quoted, quote};
+pub(crate) use origin::{Origins, Span};
+pub(crate) use write::{clip, list_of, object_of, quote};
 
-use crate::path::{Path, Step};
+use crate::path::{Path, Step, Trail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -54,9 +58,29 @@ pub(crate) const OPEN: u32 = u32::MAX;
 pub(crate) struct Tree {
     pub(crate) text: String,
     pub(crate) nodes: Vec<Node>,
+    pub(crate) origins: Origins,
 }
 
 impl Tree {
+    /// A string that stands for the value `of`.
+    pub(crate) fn string(text: &str, of: Value<'_>) -> Self {
+        let mut builder = Builder::default();
+        builder.string(text, of.origin());
+        builder.finish()
+    }
+
+    /// How many lists and objects the deepest value is inside, itself included.
+    pub(crate) fn depth(&self) -> usize {
+        let mut ends = Vec::new();
+        let mut deepest = 0;
+        for value in self.root().descendants().filter(|value| value.is_container()) {
+            while ends.pop_if(|end| *end <= value.index).is_some() {}
+            ends.push(value.node().next);
+            deepest = deepest.max(ends.len());
+        }
+        deepest
+    }
+
     pub(crate) fn root(&self) -> Value<'_> {
         self.value(NodeId(0))
     }
@@ -162,6 +186,19 @@ impl<'t> Value<'t> {
     /// This value and all that it holds, keys included.
     pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index..self.node().next).map(move |index| Self { index, ..self })
+    }
+
+    /// Visits each string, number, boolean and null in this value, which stands at `at`.
+    pub(crate) fn for_each_leaf(self, at: Trail<'_>, visit: &mut impl FnMut(Self, Trail<'_>)) {
+        if !self.is_container() {
+            return visit(self, at);
+        }
+        for (index, item) in self.items().enumerate() {
+            item.for_each_leaf(at.index(index), visit);
+        }
+        for (key, member) in self.members() {
+            member.for_each_leaf(at.key(&key.text()), visit);
+        }
     }
 
     pub(crate) fn get(self, name: &str) -> Option<Self> {

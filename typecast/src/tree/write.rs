@@ -7,16 +7,6 @@ pub(crate) fn quote(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
 }
 
-pub(crate) fn push_quoted(out: &mut String, text: &str) {
-    if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
-        out.push('"');
-        out.push_str(text);
-        out.push('"');
-    } else {
-        out.push_str(&quote(text));
-    }
-}
-
 pub(crate) fn object_of(members: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> String {
     let members: Vec<_> =
         members.into_iter().map(|(key, json)| quote(key.as_ref()) + ":" + &json).collect();
@@ -36,30 +26,10 @@ pub(crate) fn clip(text: &str) -> String {
     }
 }
 
-/// Puts the commas between the items or members that are written to one buffer.
-#[derive(Default)]
-pub(crate) struct Joiner {
-    started: bool,
-}
-
-impl Joiner {
-    pub(crate) fn item(&mut self, out: &mut String) {
-        if std::mem::replace(&mut self.started, true) {
-            out.push(',');
-        }
-    }
-
-    pub(crate) fn key(&mut self, out: &mut String, name: &str) {
-        self.item(out);
-        push_quoted(out, name);
-        out.push(':');
-    }
-}
-
 impl Value<'_> {
     /// The value without white space between its tokens.
     pub(crate) fn compact(self) -> String {
-        super::Edits::default().apply(self)
+        self.to_tree().text
     }
 
     /// The value for a message: compact, and in at most 60 characters.
@@ -100,24 +70,24 @@ impl Value<'_> {
     }
 
     fn write_pretty(self, level: usize, out: &mut String) {
-        let items = self.items().map(|item| (None, item));
-        let children = items.chain(self.members().map(|(key, value)| (Some(key), value)));
         let json = self.json();
         if !self.is_container() {
             return out.push_str(json);
         }
+        let items = self.items().map(|item| (None, item));
+        let children = items.chain(self.members().map(|(key, value)| (Some(key), value)));
         out.push_str(&json[..1]);
-        let mut joiner = Joiner::default();
+        let mut is_empty = true;
         for (key, child) in children {
-            joiner.item(out);
-            out.push('\n');
+            out.push_str(if is_empty { "\n" } else { ",\n" });
             out.push_str(&"  ".repeat(level + 1));
             if let Some(key) = key {
                 out.extend([key.json(), ": "]);
             }
             child.write_pretty(level + 1, out);
+            is_empty = false;
         }
-        if joiner.started {
+        if !is_empty {
             out.push('\n');
             out.push_str(&"  ".repeat(level));
         }

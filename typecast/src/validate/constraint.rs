@@ -7,7 +7,7 @@ use super::{Stage, Validator, address};
 use crate::number::Digits;
 use crate::path::Trail;
 use crate::report::Issue;
-use crate::schema::{Constraint, Origin, Restriction, Shape, Type, Unit};
+use crate::schema::{Constraint, Restriction, Role, Shape, Type, Unit};
 use crate::tree::{Kind, Value, clip};
 use crate::violation::{Surplus, Violation};
 
@@ -38,7 +38,7 @@ impl<'a> Validator<'a> {
     ) -> bool {
         let broken = |is_asserted| {
             ty.tightest(|restriction| {
-                (restriction.origin == Origin::Asserted) == is_asserted
+                (restriction.role == Role::Asserted) == is_asserted
                     && self.meets(subject, &restriction.constraint) == Some(false)
             })
         };

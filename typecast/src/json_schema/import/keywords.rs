@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{Left, Site};
 use crate::number::Exact;
 use crate::schema::Names;
-use crate::schema::{Constraint, Format, Number, Origin, Pattern, SchemaError, Shape, Type, Unit};
+use crate::schema::{Constraint, Format, Number, Pattern, Role, SchemaError, Shape, Type, Unit};
 use crate::tree::{Kind, Value};
 
 pub(super) const UNMODELLED: &[&str] = &[
@@ -160,7 +160,7 @@ pub(super) fn constrain(
     }
 
     let inherent = range.into_iter().flatten();
-    let mut ty = inherent.fold(ty, |ty, bound| ty.restrict(bound, Origin::Inherent));
+    let mut ty = inherent.fold(ty, |ty, bound| ty.restrict(bound, Role::Inherent));
     for (keyword, constraint) in constraints {
         if constraint.error().is_some() {
             left.push(keyword);

@@ -67,11 +67,11 @@ impl<'a> Place<'a> {
         }
         let source = self.live.source.as_deref();
         let judge = Judge {
-            types: self.live.types(),
             source,
             alignment: Alignment::Strict,
             limits: *limits,
             reshaping: reply.reshaping,
+            ..Judge::new(self.live.types())
         };
         let context = judge.context(Stage::Answered);
         if !reply.reshaping.must_be_undone() && is_valid(context, self.value, self.ty) {
