@@ -25,7 +25,7 @@ pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
 pub use pricing::{Price, PricingTable};
 pub use provider::Provider;
 pub use recording::{Recorder, Replay};
-pub use reply::{Chunk, Finish, Reply, ToolCall, Usage};
+pub use reply::{Chunk, Finish, Reply, TokenLogprob, ToolCall, Usage};
 pub use request::{Attachment, Message, Mode, Output, Params, Part, Request, Role, WireSchema};
 /// The version of reqwest that [`Http::with_client`] takes.
 #[cfg(feature = "http")]

@@ -24,6 +24,16 @@ pub struct Reply {
     /// The provider behind a router, if the router said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_by: Option<String>,
+    /// How likely each token of the text was, in order, if the transport says.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub logprobs: Vec<TokenLogprob>,
+    /// How many lists the transport ended because they had begun to repeat their items.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub ended_lists: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl Reply {
@@ -42,6 +52,34 @@ impl Reply {
     #[must_use]
     pub fn with_usage(self, usage: Usage) -> Self {
         Self { usage: Some(usage), ..self }
+    }
+}
+
+/// How likely one token of a reply was, as natural logarithms at a temperature of 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TokenLogprob {
+    /// Where the token ends in [`Reply::text`], in bytes. It starts where the one before it ends.
+    /// A character that takes several tokens belongs to the last of them.
+    pub end: usize,
+    /// Among all tokens, before a grammar rules any out.
+    pub logprob: f32,
+    /// Among the tokens that the grammar allowed, if the transport says. It is 0 for a token that
+    /// was forced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub masked: Option<f32>,
+}
+
+impl TokenLogprob {
+    /// A token of which only the model's own probability is known.
+    pub fn new(end: usize, logprob: f32) -> Self {
+        Self { end, logprob, masked: None }
+    }
+
+    /// Sets [`masked`](Self::masked).
+    #[must_use]
+    pub fn with_masked(self, logprob: f32) -> Self {
+        Self { masked: Some(logprob), ..self }
     }
 }
 

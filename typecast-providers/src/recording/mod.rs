@@ -10,7 +10,8 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
 
 pub use self::recorder::Recorder;
 pub use self::replay::Replay;
@@ -37,8 +38,24 @@ struct Exchange {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Outcome {
-    Reply(Reply),
+    Reply(#[serde(serialize_with = "with_logprobs_on_one_line")] Reply),
     Error(TransportError),
+}
+
+/// Indented like the rest, they would take five lines a token and bury the text in a diff.
+fn with_logprobs_on_one_line<S: Serializer>(reply: &Reply, to: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Stored {
+        #[serde(flatten)]
+        rest: Reply,
+        logprobs: Box<RawValue>,
+    }
+
+    if reply.logprobs.is_empty() {
+        return reply.serialize(to);
+    }
+    let logprobs = to_raw_value(&reply.logprobs).map_err(serde::ser::Error::custom)?;
+    Stored { rest: Reply { logprobs: Vec::new(), ..reply.clone() }, logprobs }.serialize(to)
 }
 
 /// What the transport said of a model, on which the requests depend.

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 
 use typecast_providers::TransportErrorKind::{NotRecorded, RateLimit, Recording, SchemaRefused};
 use typecast_providers::{
-    Answer, Message, Mode, Output, Params, Recorder, Replay, Request, SchemaSubset, Scripted,
-    Transport, TransportError,
+    Answer, Message, Mode, Output, Params, Recorder, Replay, Reply, Request, SchemaSubset,
+    Scripted, TokenLogprob, Transport, TransportError,
 };
 
 use crate::sample::{MODES, request, streamed, with_file};
@@ -44,6 +44,19 @@ async fn a_replay_is_the_same_transport() {
     assert_eq!((replay.name(), replay.modes("m")), (live.name(), live.modes("m")));
     assert_eq!(MODES.map(|mode| replay.subset("m", mode)), [SchemaSubset::FULL; 4]);
     assert!(!fs::read_to_string(path("same.json")).unwrap().contains("hush"));
+}
+
+#[tokio::test]
+async fn logprobs_are_replayed_and_take_one_line() {
+    let mut reply = Reply::complete("[]");
+    reply.logprobs = vec![TokenLogprob::new(1, -0.1).with_masked(0.0), TokenLogprob::new(2, -7.3)];
+    reply.ended_lists = 1;
+    let request = request(Mode::Json);
+    let recorder = Recorder::new(Scripted::new([reply.clone()]), path("logprobs.json"));
+    recorder.send(&request).await.unwrap();
+    assert_eq!(Replay::open(path("logprobs.json")).unwrap().send(&request).await, Ok(reply));
+    let file = fs::read_to_string(path("logprobs.json")).unwrap();
+    assert_eq!(file.lines().filter(|line| line.contains("logprob")).count(), 1);
 }
 
 #[tokio::test]
