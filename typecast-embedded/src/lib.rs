@@ -1,0 +1,24 @@
+//! The language model that typecast runs in its own process, on the CPU.
+//!
+//! Depend on `typecast` with the feature `embedded`, which offers this engine as the transport
+//! `typecast::providers::Embedded`. This crate knows nothing of transports or of extraction, and
+//! its API may change in any release.
+//!
+//! ```text
+//! name ─store─► GGUF file ─model─► decoder, vocabulary, chat template
+//!
+//! Request ─worker─► batch ─┬─► generation ─► tokens ─► decoder ─► logits ─┐
+//!                          └──────────◄── grammar, sampler, draft ◄───────┴─► Event
+//! ```
+
+mod answer;
+mod error;
+mod job;
+mod progress;
+mod request;
+
+pub use answer::{Answer, Event, Token};
+pub use error::Error;
+pub use job::{Events, Observer, Settings};
+pub use progress::Progress;
+pub use request::{Format, Request, Role, Turn};
