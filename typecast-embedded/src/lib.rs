@@ -12,8 +12,11 @@
 //! ```
 
 mod answer;
+mod architecture;
 mod error;
+mod gguf;
 mod job;
+mod memory;
 mod progress;
 mod request;
 
