@@ -13,6 +13,7 @@
 
 mod answer;
 mod architecture;
+mod decoder;
 mod error;
 mod gguf;
 mod job;
