@@ -17,6 +17,7 @@ mod decoder;
 mod error;
 mod gguf;
 mod job;
+mod math;
 mod memory;
 mod progress;
 mod request;
