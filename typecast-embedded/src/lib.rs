@@ -21,6 +21,7 @@ mod math;
 mod memory;
 mod progress;
 mod request;
+mod store;
 mod text;
 
 pub use answer::{Answer, Event, Token};
