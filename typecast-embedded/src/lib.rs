@@ -13,6 +13,7 @@
 
 mod answer;
 mod architecture;
+mod batch;
 mod decoder;
 mod error;
 mod generation;
@@ -25,9 +26,11 @@ mod progress;
 mod request;
 mod store;
 mod text;
+mod worker;
 
 pub use answer::{Answer, Event, Token};
 pub use error::Error;
 pub use job::{Events, Observer, Settings};
 pub use progress::Progress;
 pub use request::{Format, Request, Role, Turn};
+pub use worker::Engine;
