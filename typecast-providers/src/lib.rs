@@ -18,7 +18,7 @@ mod subset;
 mod transport;
 
 #[cfg(feature = "embedded")]
-pub use embedded::{Embedded, Progress};
+pub use embedded::Embedded;
 pub use error::{TransportError, TransportErrorKind};
 #[cfg(feature = "http")]
 pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
@@ -33,3 +33,5 @@ pub use reqwest;
 pub use scripted::{Answer, Scripted};
 pub use subset::{Patterns, References, SchemaSubset, SizeLimits};
 pub use transport::{BoxFuture, BoxStream, Transport};
+#[cfg(feature = "embedded")]
+pub use typecast_embedded::Progress;

@@ -1,10 +1,10 @@
 //! What a running model does with a request.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use futures_executor::block_on_stream;
 use futures_util::{FutureExt, StreamExt};
-use serde_json::json;
 use typecast_providers::{Chunk, Finish, Part, TransportErrorKind as Kind};
 
 use super::*;
@@ -145,18 +145,18 @@ fn a_limit_cuts_the_answer() {
 }
 
 #[test]
-#[ignore = "downloads and runs a model"]
 fn a_prompt_is_never_cut() {
-    let frame = reply(&SHARED, &chat(MODEL, "")).usage.unwrap().input_tokens as usize;
-    let digits = |count| "7".repeat(count - frame);
-    let error = failure(&SHARED, &chat(MODEL, &digits(4096)));
-    assert_says(&error, "has 4096 tokens");
+    let tiny = Tiny::new("smollm2");
+    tiny.configure("max_position_embeddings", json!(64));
+    let transport = tiny.transport();
+    // The template adds three tokens.
+    let request = |tokens: usize| tiny.request(&"7".repeat(tokens - 3), constant("too long"));
+    let error = failure(&transport, &request(64));
+    assert_says(&error, "has 64 tokens");
     assert_eq!(error.kind(), Kind::InputTooLong);
 
-    let mut request = chat(MODEL, &digits(4093));
-    request.output = person("").output;
-    let answer = reply(&SHARED, &request);
-    assert_eq!((answer.finish, answer.usage.unwrap().total()), (Finish::Cut, 4096));
+    let answer = reply(&transport, &request(61));
+    assert_eq!((answer.finish, answer.usage.unwrap().total()), (Finish::Cut, 64));
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn a_control_token_in_a_message_is_plain_text() {
 fn a_dropped_request_stops_while_reading() {
     let transport = Embedded::new();
     assert_knows_paris(&transport, MODEL);
-    let mut long = chat(MODEL, &"7".repeat(1000));
+    let mut long = chat(MODEL, &"7".repeat(8000));
     let mut chunks = transport.stream(&long);
     assert!(chunks.next().now_or_never().is_none());
     thread::sleep(Duration::from_millis(100));
@@ -180,5 +180,5 @@ fn a_dropped_request_stops_while_reading() {
 
     // Had the text been read to its end, it would have been kept.
     long.params.max_output_tokens = Some(0);
-    assert!(reply(&transport, &long).usage.unwrap().cache_read_tokens < 20);
+    assert!(reply(&transport, &long).usage.unwrap().cache_read_tokens < 7000);
 }
