@@ -105,9 +105,10 @@ impl ModelArgs {
         if let Some(mode) = self.mode {
             client = client.with_mode(mode);
         }
-        // A local model shares one machine's cores, so requests at once gain nothing.
+        // A local server may queue requests until they time out. The embedded model decodes
+        // them together.
         let default_concurrency = match provider {
-            Provider::Embedded | Provider::Ollama | Provider::LlamaCpp => 1,
+            Provider::Ollama | Provider::LlamaCpp => 1,
             _ => 8,
         };
         Ok(Model { client, name, provider, default_concurrency })

@@ -10,7 +10,7 @@ use crate::exit::{Result, Stop};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct LimitArgs {
-    /// How many documents are in flight at once [default: 8, or 1 for a local model]
+    /// How many documents are in flight at once [default: 8, or 1 for a local server]
     #[arg(long, value_name = "N")]
     concurrency: Option<NonZero<usize>>,
     /// The most requests a minute, retries included
