@@ -5,7 +5,6 @@
 
 mod list;
 mod object;
-mod restore;
 mod scalar;
 mod union;
 mod wrapper;
@@ -14,7 +13,7 @@ use std::collections::HashSet;
 
 pub(crate) use wrapper::is_schema_echo;
 
-use crate::lower::Reshaping;
+use crate::lower::{Reshapings, Restored};
 use crate::memo::FastMap;
 use crate::path::Trail;
 use crate::repair;
@@ -45,7 +44,7 @@ pub enum Alignment {
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
     pub(crate) alignment: Alignment,
-    pub(crate) reshaping: Reshaping,
+    pub(crate) reshapings: Reshapings,
     pub(crate) may_drop_keys: bool,
     pub(crate) depth: usize,
 }
@@ -160,6 +159,25 @@ impl<'a> Aligner<'a> {
             }
             _ => self.scalar(value, ty, at),
         }
+    }
+
+    /// Writes `value` if it has the form that lowering gave to `ty`.
+    fn restore(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
+        let Options { reshapings, depth, .. } = self.options;
+        if !reshapings.must_be_undone() {
+            return false;
+        }
+        match (reshapings.restore(value, &ty.shape, depth.saturating_sub(at.depth())), &ty.shape) {
+            (Some(Restored::Members(members)), Shape::Object(object)) => {
+                self.object(value, members.into_iter(), object, at);
+            }
+            (Some(Restored::Items(items)), _) => {
+                self.list(value, items.into_iter(), ty, at, Leeway::FULL);
+            }
+            (Some(Restored::Decoded(tree)), _) => self.any(tree.root(), at),
+            _ => return false,
+        }
+        true
     }
 
     /// Takes a value out of the string, list or object that the model put it in, or puts it in

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::scalar::unmistakable_number;
-use super::{Aligner, Leeway, restore};
+use super::{Aligner, Leeway};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::schema::{Extra, Field, Object, Presence, Shape};
@@ -87,17 +87,6 @@ impl<'a> Aligner<'a> {
         let mut assigned = Vec::with_capacity(object.fields.len());
         for (key, value) in members {
             let name = key.text();
-            if let Some(entries) =
-                restore::other_entries(&name, value, object, self.options.reshaping)
-            {
-                assigned.extend(entries.map(|(key, value)| Member {
-                    key,
-                    name: key.text(),
-                    value,
-                    field: None,
-                }));
-                continue;
-            }
             let field = object.position(&name, assigned.len()).filter(is_asked);
             if let Some(position) = field {
                 filled[position].get_or_insert(value);
@@ -134,7 +123,9 @@ impl<'a> Aligner<'a> {
         if member.name != field.name {
             self.note(ChangeKind::Key, at, Some(member.key), Some(&quote(&field.name)));
         }
-        if self.is_repeat(value, first, at) || self.is_absence(value, field) {
+        if self.is_repeat(value, first, at)
+            || self.options.reshapings.means_absent(value, field, self.context.types)
+        {
             return;
         }
         self.draft.out.key(&field.name);

@@ -19,7 +19,7 @@ impl<'a> Aligner<'a> {
     ) {
         let key = (value.id(), std::ptr::from_ref(union).addr(), leeway);
         let arms = meant_arms(self.context.types, value, union);
-        let is_settled = !value.is_container() && !self.options.reshaping.encodes_any;
+        let is_settled = !value.is_container() && !self.options.reshapings.encodes_json();
         let fitting = union.arms.iter().find(|arm| is_settled && self.validator.fits(value, arm));
         if let Some(arm) = fitting.or(crate::tree::sole(arms.iter().copied())) {
             return self.value(value, arm, at, leeway);

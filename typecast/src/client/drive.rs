@@ -137,10 +137,10 @@ async fn reach_valid_answer(
 
 async fn send(outgoing: &Outgoing, tap: Option<&Tap>) -> Result<Reply, TransportError> {
     let Outgoing { transport, request, .. } = outgoing;
-    let Some((tap, reshaping)) = tap.zip(outgoing.streamed_form()) else {
+    let Some((tap, reshapings)) = tap.zip(outgoing.streamed_form()) else {
         return transport.send(request).await;
     };
-    tap.start(reshaping);
+    tap.start(reshapings);
     let mut chunks = transport.stream(request);
     while let Some(chunk) = chunks.next().await {
         match (chunk?, request.output.mode()) {

@@ -12,7 +12,7 @@ use super::budget::{FIRST_OUTPUT_LIMIT, estimate};
 use super::{Ask, Conversation, Event};
 use crate::Alignment;
 use crate::judge::Judge;
-use crate::lower::{Lowered, Reshaping, Tools, lower, lower_value, tools};
+use crate::lower::{Lowered, Reshapings, Tools, lower, lower_example, tools};
 use crate::outcome::{Allowance, Cause};
 use crate::patch::{Patch, hints};
 use crate::prompt::{self, Document, defused};
@@ -41,8 +41,8 @@ pub(super) struct Form {
 
 impl Outgoing {
     /// The form of the reply, if that will be the whole answer as one JSON text.
-    pub(crate) fn streamed_form(&self) -> Option<Reshaping> {
-        (!self.is_patch && self.form.tools.is_none()).then_some(self.form.lowered.reshaping)
+    pub(crate) fn streamed_form(&self) -> Option<Reshapings> {
+        (!self.is_patch && self.form.tools.is_none()).then_some(self.form.lowered.reshapings)
     }
 }
 
@@ -109,7 +109,7 @@ impl Conversation {
                 .then(|| Part::Text(task.document.marked.clone())),
         );
         parts.push(Part::Text(closing));
-        let mut messages = self.examples(form.lowered.reshaping)?;
+        let mut messages = self.examples(form.lowered.reshapings)?;
         messages.push(Message { role: Role::User, parts });
         if let Ask::Whole { reply, feedback } = &self.turn.next {
             messages.extend([Message::assistant(reply), Message::user(feedback)]);
@@ -171,11 +171,11 @@ impl Conversation {
     }
 
     /// The examples as earlier turns, in the form that the model must answer in.
-    fn examples(&self, reshaping: Reshaping) -> Result<Vec<Message>, Cause> {
+    fn examples(&self, reshapings: Reshapings) -> Result<Vec<Message>, Cause> {
         let judge = Judge {
             source: None,
             alignment: Alignment::Lenient,
-            ..self.task.judge(Reshaping::default())
+            ..self.task.judge(Reshapings::default())
         };
         let examples = self
             .task
@@ -196,7 +196,7 @@ impl Conversation {
             let parts =
                 [Document::new(&example.text).marked, prompt::ASK.to_owned()].map(Part::Text);
             let answer =
-                lower_value(judge.context(Stage::Answered), reshaping, reading.tree.root());
+                lower_example(judge.context(Stage::Answered), reshapings, reading.tree.root());
             messages.extend([
                 Message { role: Role::User, parts: parts.into() },
                 Message::assistant(defused(&answer)),

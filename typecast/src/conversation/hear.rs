@@ -27,7 +27,7 @@ impl Conversation {
 
         let judge = Judge {
             attempt: self.report.attempts.len(),
-            ..self.task.judge(sent.form.lowered.reshaping)
+            ..self.task.judge(sent.form.lowered.reshapings)
         };
         let has_ended = reply.finish == Finish::Complete;
         let reading = match (&reply.refusal, &self.turn.next, &self.draft) {
@@ -36,7 +36,7 @@ impl Conversation {
                 Err(Issue::at_root(IssueKind::Truncated, "the reply was cut off"))
             }
             (_, Ask::Patch(patch, _), Some(draft)) => {
-                let own = sent.patch.as_ref().map(|lowered| lowered.reshaping);
+                let own = sent.patch.as_ref().map(|lowered| lowered.reshapings);
                 patch.read(judge, own, draft.tree.root(), &text, has_ended).map(
                     |(reading, is_replaced)| {
                         attempt.patch = attempt.patch.map(|patch| Patch { is_replaced, ..patch });
@@ -106,7 +106,7 @@ impl Conversation {
                 reply.served_by.clone().unwrap_or_else(|| sent.transport.name().to_owned()),
             ),
             mode: Some(sent.form.mode),
-            lowered: sent.patch.as_ref().unwrap_or(&sent.form.lowered).reshaping.steps(),
+            lowered: sent.patch.as_ref().unwrap_or(&sent.form.lowered).reshapings.descriptions(),
             patch: match (&self.turn.next, &self.draft) {
                 (Ask::Patch(patch, _), Some(draft)) => Some(patch.record(draft.tree.root())),
                 _ => None,

@@ -27,7 +27,7 @@ use typecast_providers::{Attachment, Mode};
 use self::budget::Spent;
 use self::settings::Rung;
 use crate::judge::{Judge, Reading};
-use crate::lower::Reshaping;
+use crate::lower::Reshapings;
 use crate::outcome::Cause;
 use crate::patch::Patch;
 use crate::path::{Path, Step};
@@ -104,14 +104,14 @@ impl Task {
         self.attachments.is_empty().then_some(&self.source)
     }
 
-    fn judge(&self, reshaping: Reshaping) -> Judge<'_> {
+    fn judge(&self, reshapings: Reshapings) -> Judge<'_> {
         let Settings { alignment, limits, .. } = *self.settings;
         Judge {
             types: &self.schema.0,
             source: self.checkable_source().map(|source| &**source),
             alignment,
             limits,
-            reshaping,
+            reshapings,
             attempt: 0,
         }
     }

@@ -9,7 +9,7 @@ pub(crate) use reading::Reading;
 
 use crate::Limits;
 use crate::align::{Alignment, Options, align, is_schema_echo};
-use crate::lower::Reshaping;
+use crate::lower::Reshapings;
 use crate::path::Path;
 use crate::repair::search;
 use crate::report::{Issue, IssueKind};
@@ -27,7 +27,7 @@ pub(crate) struct Judge<'a> {
     pub(crate) source: Option<&'a Source<'a>>,
     pub(crate) alignment: Alignment,
     pub(crate) limits: Limits,
-    pub(crate) reshaping: Reshaping,
+    pub(crate) reshapings: Reshapings,
     /// The position of the reply among the attempts, for the origins of its values.
     pub(crate) attempt: usize,
 }
@@ -40,7 +40,7 @@ impl<'a> Judge<'a> {
             source: None,
             alignment: Alignment::Lenient,
             limits: Limits::default(),
-            reshaping: Reshaping::default(),
+            reshapings: Reshapings::default(),
             attempt: 0,
         }
     }
@@ -99,10 +99,10 @@ impl<'a> Judge<'a> {
         };
         let options = Options { may_drop_keys, ..self.options() };
         let aligned = |tree: &Tree| {
-            align(context, options, options.reshaping.unwrap(tree.root()), &self.types.root)
+            align(context, options, options.reshapings.restore_root(tree.root()), &self.types.root)
                 .map(|(tree, changes)| reading(tree, changes))
         };
-        if self.reshaping.must_be_undone() {
+        if self.reshapings.must_be_undone() {
             return aligned(&tree).unwrap_or_else(|| reading(tree, Vec::new()));
         }
         let plain = reading(tree, Vec::new());
@@ -113,8 +113,8 @@ impl<'a> Judge<'a> {
     }
 
     pub(crate) fn options(self) -> Options {
-        let Self { alignment, reshaping, limits, .. } = self;
-        Options { alignment, reshaping, may_drop_keys: true, depth: limits.depth }
+        let Self { alignment, reshapings, limits, .. } = self;
+        Options { alignment, reshapings, may_drop_keys: true, depth: limits.depth }
     }
 
     pub(crate) fn context(self, stage: Stage) -> Context<'a> {

@@ -3,7 +3,7 @@
 use super::Judge;
 use super::reading::{Reading, Tidied};
 use crate::align::Alignment;
-use crate::lower::Reshaping;
+use crate::lower::Reshapings;
 use crate::path::Path;
 use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::rules::{Author, Effect, Rule, Tidy, message_without_position};
@@ -38,7 +38,7 @@ impl Judge<'_> {
     }
 
     fn own_output(self) -> Self {
-        Self { alignment: Alignment::Lenient, reshaping: Reshaping::default(), ..self }
+        Self { alignment: Alignment::Lenient, reshapings: Reshapings::default(), ..self }
     }
 
     fn run_tidies(self, reading: &mut Reading) -> Result<Tidied, Box<Violation>> {

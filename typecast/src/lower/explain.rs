@@ -81,7 +81,7 @@ impl Schema {
                         skipped,
                         wire_schema: is_sent.then(|| indent(lowered.wire.schema.get().to_owned())),
                         definitions: lowered.types.notation(),
-                        steps: lowered.reshaping.steps(),
+                        steps: lowered.reshapings.descriptions(),
                         constraints: enforcements(&self.0, &subset),
                     });
                 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use typecast_providers::{Output, SchemaSubset, ToolCall, WireSchema};
 
-use super::reshape::is_plain_object;
+use super::reshape::is_struct;
 use super::{Lowered, lower, wire};
 use crate::schema::{Extra, Object, SchemaError, Shape, Type, TypeGraph};
 use crate::tree::{Kind, list_of, quote, sole};
@@ -101,7 +101,7 @@ fn offers(types: &TypeGraph, ty: &Type) -> Result<Vec<Offer>, SchemaError> {
                 Frame::Tagged(format!("{}:{}", quote(&tag.name), variant.json())),
             )
         }
-        (_, Some(field)) if is_plain_object(types, &field.ty) => {
+        (_, Some(field)) if is_struct(types, &field.ty) => {
             (&field.name, field.ty.clone(), Frame::Keyed(quote(&field.name)))
         }
         (_, Some(field)) => (&field.name, ty.clone(), Frame::Whole),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Null, Patch, Slot, Target};
 use crate::judge::{Judge, Reading};
-use crate::lower::Reshaping;
+use crate::lower::Reshapings;
 use crate::path::{Path, Step};
 use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::syntax::SyntaxError;
@@ -21,7 +21,7 @@ impl Patch {
     pub(crate) fn read(
         &self,
         first: Judge<'_>,
-        own: Option<Reshaping>,
+        own: Option<Reshapings>,
         draft: Value<'_>,
         reply: &str,
         has_ended: bool,
@@ -33,8 +33,8 @@ impl Patch {
             )
             .got(clip(reply.trim()))
         };
-        let part = own.map(|reshaping| {
-            Judge { types: &self.types, reshaping, ..first }.read(reply, has_ended)
+        let part = own.map(|reshapings| {
+            Judge { types: &self.types, reshapings, ..first }.read(reply, has_ended)
         });
         if !matches!(&part, Some(Ok(part)) if !has_other_keys(part) && !self.answers(part).is_empty())
         {
@@ -170,7 +170,7 @@ fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Resul
         return Err(Issue::at_root(IssueKind::Limit, message));
     }
     // Dropping a key now could undo a refusal to drop it, whose reason is out of sight.
-    let mut reading = Judge { reshaping: Reshaping::default(), ..judge }.assess(tree, false);
+    let mut reading = Judge { reshapings: Reshapings::default(), ..judge }.assess(tree, false);
     reading.changes.splice(..0, changes);
     reading.verdict.is_final |= !not_in_text.is_empty();
     reading.verdict.violations.extend(not_in_text);

@@ -58,6 +58,12 @@ pub struct Schema(pub(crate) Arc<TypeGraph>);
 #[error("{0}")]
 pub struct SchemaError(pub(crate) String);
 
+impl SchemaError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
 impl Schema {
     /// The schema of `T`, which is built once and shared.
     ///

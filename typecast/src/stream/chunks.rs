@@ -7,7 +7,7 @@ use futures_util::{Stream, StreamExt};
 use typecast_providers::BoxFuture;
 
 use super::{ExtractionStream, Tap};
-use crate::lower::Reshaping;
+use crate::lower::Reshapings;
 use crate::outcome::{Cause, Done};
 use crate::parser::unreadable;
 use crate::report::{Issue, IssueKind};
@@ -44,7 +44,7 @@ impl<'a> Parser<'a> {
 
 /// The whole reply, or just enough of it to be past the limit.
 async fn receive(chunks: impl Stream<Item: AsRef<[u8]>>, tap: Tap, limit: usize) -> Option<String> {
-    tap.start(Reshaping::default());
+    tap.start(Reshapings::default());
     let (mut chunks, mut reply, mut written) = (pin!(chunks), Vec::new(), 0);
     while written <= limit {
         let Some(chunk) = chunks.next().await else { return String::from_utf8(reply).ok() };

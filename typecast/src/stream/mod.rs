@@ -134,7 +134,7 @@ impl<'a, T> ExtractionStream<'a, T> {
         let mut has_polled = false;
         loop {
             let is_revised = match (self.inbox.next(), &mut self.state) {
-                (Some(Signal::Start(reshaping)), _) if !live.restart(reshaping) => continue,
+                (Some(Signal::Start(reshapings)), _) if !live.restart(reshapings) => continue,
                 (Some(Signal::Start(_)), _) => true,
                 (Some(Signal::Text(text)), _) => live.push(text),
                 (_, State::Running(_)) if has_polled => return Poll::Pending,

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::lower::Reshaping;
+use crate::lower::Reshapings;
 
 pub(super) enum Signal<Text> {
     /// A new reply begins.
-    Start(Reshaping),
+    Start(Reshapings),
     Text(Text),
 }
 
@@ -23,8 +23,8 @@ struct Queue {
 pub(crate) struct Tap(Arc<Mutex<Queue>>);
 
 impl Tap {
-    pub(crate) fn start(&self, reshaping: Reshaping) {
-        self.queue().signals.push_back(Signal::Start(reshaping));
+    pub(crate) fn start(&self, reshapings: Reshapings) {
+        self.queue().signals.push_back(Signal::Start(reshapings));
     }
 
     pub(crate) fn write(&self, chunk: &str) {
@@ -51,7 +51,7 @@ impl Inbox {
             std::mem::swap(&mut self.taken, &mut self.tap.queue());
         }
         Some(match self.taken.signals.pop_front()? {
-            Signal::Start(reshaping) => Signal::Start(reshaping),
+            Signal::Start(reshapings) => Signal::Start(reshapings),
             Signal::Text(range) => Signal::Text(&self.taken.text[range]),
         })
     }

@@ -14,7 +14,7 @@ pub(super) use place::Place;
 
 use self::lists::Lists;
 use super::preamble::{Finding, Preamble};
-use crate::lower::{Reshaping, VALUE};
+use crate::lower::Reshapings;
 use crate::scan::Scanner;
 use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
@@ -33,7 +33,7 @@ pub(super) struct Live {
 
 #[derive(Default)]
 struct Reply {
-    reshaping: Reshaping,
+    reshapings: Reshapings,
     /// Its text is the whole reply so far, and its nodes are the answer's.
     tree: Tree,
     lists: Lists,
@@ -106,8 +106,8 @@ impl Live {
         self.take_seen().values().any(|seen| seen.json.is_some() || seen.is_read_as_text)
     }
 
-    pub(super) fn restart(&mut self, reshaping: Reshaping) -> bool {
-        self.reply = Reply { reshaping, ..Reply::default() };
+    pub(super) fn restart(&mut self, reshapings: Reshapings) -> bool {
+        self.reply = Reply { reshapings, ..Reply::default() };
         self.withdraw()
     }
 
@@ -119,11 +119,11 @@ impl Live {
         self.reply.tree.text += chunk;
         let mut is_revised = false;
         loop {
-            let (types, Reply { tree, lists, preamble, phase, reshaping, .. }) =
+            let (types, Reply { tree, lists, preamble, phase, reshapings, .. }) =
                 (&*self.schema.0, &mut self.reply);
             let Phase::Scanning(scanner) = phase else {
                 let is_seeking = matches!(phase, Phase::Seeking);
-                match preamble.advance(&tree.text, |c| is_seeking && opens(types, *reshaping, c)) {
+                match preamble.advance(&tree.text, |c| is_seeking && opens(types, *reshapings, c)) {
                     Finding::Start(at) => {
                         *phase = Phase::Scanning(Scanner::new(self.limits.depth).starting_at(at))
                     }
@@ -155,7 +155,7 @@ impl Live {
         let root = self.reply.tree.root();
         match self.types().core(&self.types().root) {
             Shape::Object(object)
-                if !object.fields.is_empty() && !self.reply.reshaping.wraps_root =>
+                if !object.fields.is_empty() && !self.reply.reshapings.wraps_root() =>
             {
                 root.members().any(|(key, _)| object.similar(&key.text()).is_some())
             }
@@ -181,22 +181,22 @@ impl Live {
     }
 }
 
-fn opens(types: &TypeGraph, reshaping: Reshaping, c: char) -> bool {
+fn opens(types: &TypeGraph, reshapings: Reshapings, c: char) -> bool {
     let kind = match c {
         '{' => Kind::Object,
         '[' => Kind::List,
         _ => return false,
     };
-    match reshaping.wraps_root {
-        true => kind == Kind::Object,
-        false => types.any_arm(&types.root, &mut |shape| shape.takes(kind)),
+    if reshapings.wraps_root() {
+        return kind == Kind::Object;
     }
+    types.any_arm(&types.root, &mut |shape| shape.takes(kind))
 }
 
 impl Reply {
     fn answer(&self) -> Option<Value<'_>> {
         let root = (!self.tree.nodes.is_empty()).then(|| self.tree.root())?;
-        if self.reshaping.wraps_root { root.get(VALUE) } else { Some(root) }
+        self.reshapings.restore_partial_root(root)
     }
 
     /// The scanner stops only between escapes, so each new stretch decodes by itself.

@@ -70,11 +70,11 @@ impl<'a> Place<'a> {
             source,
             alignment: Alignment::Strict,
             limits: *limits,
-            reshaping: reply.reshaping,
+            reshapings: reply.reshapings,
             ..Judge::new(self.live.types())
         };
         let context = judge.context(Stage::Answered);
-        if !reply.reshaping.must_be_undone() && is_valid(context, self.value, self.ty) {
+        if !reply.reshapings.must_be_undone() && is_valid(context, self.value, self.ty) {
             return Some(self.value.json().into());
         }
         let (tree, changes) = align(context, judge.options(), self.value, self.ty)?;

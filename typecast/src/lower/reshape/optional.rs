@@ -1,0 +1,36 @@
+//! An optional field travels as a required one, where null means that it is absent.
+
+use super::{Reshaper, Reshaping, Reshapings};
+use crate::schema::{Field, Presence, Shape, TypeGraph};
+use crate::tree::{Kind, Value};
+
+pub(super) fn lower_type(reshaper: &mut Reshaper<'_>, fields: &mut [Field]) {
+    if reshaper.subset.optional_properties {
+        return;
+    }
+    for field in fields.iter_mut().filter(|field| !field.is_required()) {
+        reshaper.used.insert(Reshaping::Optional);
+        field.ty = field.ty.clone().nullable();
+        field.presence = Presence::Required;
+    }
+}
+
+/// What is written for a field that is absent.
+pub(super) fn lower_value(used: Reshapings) -> Option<String> {
+    used.has(Reshaping::Optional).then(|| "null".to_owned())
+}
+
+impl Reshapings {
+    /// Whether `value` is the null that we asked for in place of leaving `field` out.
+    pub(crate) fn means_absent(self, value: Value<'_>, field: &Field, types: &TypeGraph) -> bool {
+        if value.kind() != Kind::Null || field.is_required() || !self.has(Reshaping::NullForAbsent)
+        {
+            return false;
+        }
+        // Where null is a value of the field's own, it stays. A free-form null has its own form.
+        !types.any_arm(&field.ty, &mut |shape| match shape {
+            Shape::Any => !self.has(Reshaping::Any),
+            shape => shape.takes(Kind::Null),
+        })
+    }
+}
