@@ -64,7 +64,7 @@ fn recursion_picks_a_weaker_mode_before_sending_unless_the_mode_is_fixed() {
     let tc = TypeCast::new(model, "m");
     assert_eq!(extract::<Folder>(&tc).unwrap().report.attempts[0].mode, Some(Mode::Json));
     assert_snapshot!(extract::<Folder>(&tc.with_mode(Mode::Native)).unwrap_err(), @"native mode cannot carry this schema: the schema is recursive");
-    assert_snapshot!(extract::<Folder>(&client(["1"]).0.with_mode(Mode::Tool)).unwrap_err(), @"scripted lacks that mode for small; it has: prompt");
+    assert_snapshot!(extract::<Folder>(&client(["1"]).0.with_mode(Mode::Tool)).unwrap_err(), @"scripted/small does not support tool mode; it supports: prompt");
 }
 
 fn calling(calls: &[(&str, &str)]) -> Reply {

@@ -128,7 +128,7 @@ pub use self::extractable::Schemars;
 pub use self::json::Json;
 pub use self::limits::Limits;
 pub use self::lower::{Enforcement, Enforcer, Lowering};
-pub use self::outcome::{Extraction, ExtractionError, Origin};
+pub use self::outcome::{BudgetKind, Extraction, ExtractionError, Origin};
 pub use self::parser::{Parser, parse};
 pub use self::report::ExtractionReport;
 pub use self::schema::{Extractable, Finding, Schema, SchemaError, Tidy};

@@ -126,23 +126,28 @@ pub(crate) enum Cause {
     Invalid(Vec<Issue>),
     Truncated,
     Refused,
-    Budget(Allowance),
+    Budget(BudgetKind),
     EmptyInput,
     Transport(TransportError),
     Request(String),
     Check(Box<dyn Error + Send + Sync>),
 }
 
-/// What a budget limits.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Allowance {
+/// Which budget was used up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum BudgetKind {
+    /// [`Budget::tokens`](crate::Budget::tokens).
     Tokens,
+    /// [`Budget::dollars`](crate::Budget::dollars).
     Dollars,
+    /// [`Budget::deadline`](crate::Budget::deadline).
     Time,
+    /// [`Batch::with_max_cost`](crate::Batch::with_max_cost).
     Batch,
 }
 
-impl Allowance {
+impl BudgetKind {
     fn name(self) -> &'static str {
         match self {
             Self::Tokens => "budget of tokens",
@@ -186,7 +191,7 @@ impl Cause {
             Self::Check(_) => (Outcome::CheckFailed, "a check could not run".into()),
         };
         (report.outcome, report.failure) = (outcome, Some(reason));
-        report.is_about_batch = matches!(self, Self::Request(_) | Self::Budget(Allowance::Batch));
+        report.is_about_batch = matches!(self, Self::Request(_) | Self::Budget(BudgetKind::Batch));
         let mut report = Box::new(report);
         match self {
             Self::Unreadable => ExtractionError::ParseFailed { report },

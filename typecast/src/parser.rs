@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::decode::decode;
-use crate::judge::{Judge, Reading};
+use crate::judge::{Answer, Judge};
 use crate::outcome::Cause;
 use crate::report::Issue;
 use crate::source::Source;
@@ -104,32 +104,32 @@ impl<'a> Parser<'a> {
         schema: &Schema,
         reply: &str,
     ) -> Result<Extraction<T>, ExtractionError> {
-        let mut reading = self.read(schema, reply)?;
+        let mut answer = self.read(schema, reply)?;
         let mut value = None;
-        if reading.verdict.is_valid() {
-            match decode(&schema.0, reading.value().root()) {
+        if answer.verdict.is_valid() {
+            match decode(&schema.0, answer.value().root()) {
                 Ok(decoded) => value = Some(decoded),
-                Err(violation) => reading.verdict.violations.push(*violation),
+                Err(violation) => answer.add_violation(*violation),
             }
         }
         let mut report = ExtractionReport::of_reply(Vec::new());
-        reading.record(&mut report);
+        answer.record(&mut report);
         match value {
-            Some(value) => Ok(Extraction { value, report, tree: reading.into_value() }),
+            Some(value) => Ok(Extraction { value, report, tree: answer.into_value() }),
             None => {
-                report.draft = Some(reading.draft());
-                Err(Cause::Invalid(reading.errors()).into_error(report))
+                report.draft = Some(answer.draft());
+                Err(Cause::Invalid(answer.errors()).into_error(report))
             }
         }
     }
 
-    fn read(&self, schema: &Schema, reply: &str) -> Result<Reading, ExtractionError> {
+    fn read(&self, schema: &Schema, reply: &str) -> Result<Answer, ExtractionError> {
         let source = self.source.map(Source::new);
         let Self { alignment, limits, .. } = *self;
         let judge = Judge { source: source.as_ref(), alignment, limits, ..Judge::new(&schema.0) };
-        let mut reading = judge.read(reply, self.has_ended).map_err(unreadable)?;
-        judge.tidy(&mut reading);
-        Ok(reading)
+        let mut answer = judge.read(reply, self.has_ended).map_err(unreadable)?;
+        judge.tidy(&mut answer);
+        Ok(answer)
     }
 }
 

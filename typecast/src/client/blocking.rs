@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use tokio::runtime::{Builder, Handle, Runtime};
 
-use crate::conversation::Settings;
+use super::config::Config;
 use crate::outcome::Cause;
 use crate::providers::Transport;
 use crate::{Extractable, Extraction, ExtractionError, ExtractionReport, Input};
@@ -21,7 +21,7 @@ use crate::{Extractable, Extraction, ExtractionError, ExtractionReport, Input};
 #[derive(Clone)]
 #[must_use]
 pub struct TypeCast {
-    settings: Arc<Settings>,
+    config: Arc<Config>,
 }
 
 impl TypeCast {
@@ -58,13 +58,13 @@ impl TypeCast {
 
     /// The async client with the same settings. Run its calls with [`Call::wait`](crate::Call::wait).
     pub fn as_async(&self) -> crate::TypeCast {
-        crate::TypeCast { settings: Arc::clone(&self.settings) }
+        crate::TypeCast { config: Arc::clone(&self.config) }
     }
 }
 
 impl From<crate::TypeCast> for TypeCast {
     fn from(client: crate::TypeCast) -> Self {
-        Self { settings: client.settings }
+        Self { config: client.config }
     }
 }
 

@@ -2,8 +2,12 @@
 
 macro_rules! builders {
     () => {
+        fn config_mut(&mut self) -> &mut $crate::client::config::Config {
+            std::sync::Arc::make_mut(&mut self.config)
+        }
+
         fn set(mut self, change: impl FnOnce(&mut $crate::conversation::Settings)) -> Self {
-            change(std::sync::Arc::make_mut(&mut self.settings));
+            change(&mut self.config_mut().settings);
             self
         }
 
@@ -24,7 +28,7 @@ macro_rules! builders {
 
         /// Uses this mode and no other. The default is the strongest that carries the schema.
         pub fn with_mode(self, mode: $crate::Mode) -> Self {
-            self.set(|settings| settings.mode = Some(mode))
+            self.set(|settings| settings.modes.only = Some(mode))
         }
 
         /// Adds instructions to the system text, after any earlier ones.
@@ -35,16 +39,13 @@ macro_rules! builders {
         /// Adds texts with their right values, which are shown whenever an `E` or an `Option<E>`
         /// is extracted. An example that is itself invalid fails the extraction.
         pub fn with_examples<E: serde::Serialize + 'static>(
-            self,
+            mut self,
             examples: impl IntoIterator<Item = (impl Into<String>, E)>,
         ) -> Self {
-            let examples =
-                examples.into_iter().map(|(text, value)| $crate::conversation::Example {
-                    types: [std::any::TypeId::of::<E>(), std::any::TypeId::of::<Option<E>>()],
-                    text: text.into(),
-                    json: serde_json::to_string(&value).map_err(|error| error.to_string()),
-                });
-            self.set(|settings| settings.examples.extend(examples))
+            for (text, value) in examples {
+                self.config_mut().add_example(text.into(), &value);
+            }
+            self
         }
 
         /// Sets how far a reply may differ from its schema.
@@ -64,10 +65,11 @@ macro_rules! builders {
 
         /// Calls `observer` at each step of an extraction.
         pub fn with_observer(
-            self,
+            mut self,
             observer: impl Fn(&$crate::Event<'_>) + Send + Sync + 'static,
         ) -> Self {
-            self.set(|settings| settings.observer = Some(std::sync::Arc::new(observer)))
+            self.config_mut().observer = Some(std::sync::Arc::new(observer));
+            self
         }
     };
 }

@@ -1,6 +1,5 @@
 //! One extraction, before it is awaited.
 
-use std::any::TypeId;
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
@@ -9,13 +8,14 @@ use futures_util::TryFutureExt;
 use serde::de::DeserializeOwned;
 use typecast_providers::BoxFuture;
 
-use super::drive::{Check, Line, drive};
+use super::config::Config;
+use super::drive::{Check, Driver};
 use super::pace::Pace;
-use crate::conversation::{Conversation, Settings};
+use crate::conversation::Task;
 use crate::outcome::{Cause, Done};
 use crate::schema::Findings;
 use crate::stream::ExtractionStream;
-use crate::{Extraction, ExtractionError, ExtractionReport, Input, Schema, SchemaError};
+use crate::{Event, Extraction, ExtractionError, ExtractionReport, Input, Schema, SchemaError};
 
 /// One extraction with settings of its own. Await it for the value.
 ///
@@ -37,7 +37,7 @@ use crate::{Extraction, ExtractionError, ExtractionReport, Input, Schema, Schema
 /// ```
 #[must_use = "a call does nothing until it is awaited"]
 pub struct Call<'a, T> {
-    settings: Arc<Settings>,
+    config: Arc<Config>,
     schema: Result<Schema, SchemaError>,
     input: Input,
     checks: Vec<Check<'a, T>>,
@@ -59,11 +59,11 @@ where
 
 impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     pub(super) fn new(
-        settings: Arc<Settings>,
+        config: Arc<Config>,
         schema: Result<Schema, SchemaError>,
         input: Input,
     ) -> Self {
-        Self { settings, schema, input, checks: Vec::new() }
+        Self { config, schema, input, checks: Vec::new() }
     }
 
     super::builders::builders!();
@@ -71,7 +71,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     /// Offers the variants of the enum `T` as the provider's tools, and takes the call as the
     /// value. For a list of such an enum, the model may make several calls.
     pub fn with_tools(self) -> Self {
-        self.set(|settings| settings.offers_tools = true)
+        self.set(|settings| settings.modes.offers_tools = true)
     }
 
     /// Adds a check that needs I/O. It sees each answer that is otherwise valid.
@@ -113,8 +113,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         self,
         pace: Option<Arc<Pace>>,
     ) -> Result<Extraction<T>, ExtractionError> {
-        let (conversation, checks) = self.begin()?;
-        drive(conversation, checks, Line { tap: None, pace }).await
+        Driver { pace, ..self.into_driver()? }.run().await
     }
 
     /// Runs the extraction as a stream, to watch the value as it is written.
@@ -122,26 +121,32 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     where
         T: Send,
     {
-        match self.begin() {
-            Ok((conversation, checks)) => {
-                let task = Arc::clone(&conversation.task);
-                let source = task.checkable_source().cloned();
-                let run = |tap| -> BoxFuture<'a, Done<T>> {
-                    Box::pin(drive(conversation, checks, Line { tap: Some(tap), pace: None }))
-                };
-                ExtractionStream::new(task.schema.clone(), source, task.settings.limits, run)
-            }
-            Err(error) => ExtractionStream::failed(error),
-        }
+        let driver = match self.into_driver() {
+            Ok(driver) => driver,
+            Err(error) => return ExtractionStream::failed(error),
+        };
+        let schema = driver.task.schema.clone();
+        let source = driver.task.checkable_source().cloned();
+        let limits = driver.config.settings.limits;
+        let run =
+            |tap| -> BoxFuture<'a, Done<T>> { Box::pin(Driver { tap: Some(tap), ..driver }.run()) };
+        ExtractionStream::new(schema, source, limits, run)
     }
 
-    fn begin(self) -> Result<(Conversation, Vec<Check<'a, T>>), ExtractionError> {
-        let start = |schema| {
-            Conversation::new(Arc::clone(&self.settings), schema, TypeId::of::<T>(), self.input)
+    fn into_driver(self) -> Result<Driver<'a, T>, ExtractionError> {
+        let Self { config, schema, input, checks } = self;
+        let task = || {
+            let task = Task::new(schema?, input, config.examples_of::<T>())?;
+            config.settings.check_prices()?;
+            Ok::<_, Cause>(task)
         };
-        match self.schema.map_err(Cause::from).and_then(start) {
-            Ok(conversation) => Ok((conversation, self.checks)),
-            Err(cause) => Err(self.settings.fail(cause, ExtractionReport::new())),
+        match task() {
+            Ok(task) => Ok(Driver { task, config, checks, tap: None, pace: None }),
+            Err(cause) => {
+                let error = cause.into_error(ExtractionReport::new());
+                config.emit(Event::Finished(error.report()));
+                Err(error)
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
-//! Gives a conversation what it lacks: a network and a clock.
+//! Gives a conversation what it lacks: a network, a clock, randomness and the user's callbacks.
 
 use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,48 +13,119 @@ use serde::de::DeserializeOwned;
 use tracing::Instrument;
 use typecast_providers::{BoxFuture, Chunk, Mode, Reply, TransportError, TransportErrorKind};
 
+use super::config::Config;
 use super::pace::Pace;
 use super::spans;
-use crate::conversation::{Conversation, Next, Outgoing};
-use crate::decode::decode;
-use crate::outcome::{Allowance, Cause, Done};
+use crate::conversation::{Conversation, Next, Outgoing, Response, Task};
+use crate::outcome::{BudgetKind, Cause, Done};
 use crate::schema::Finding;
 use crate::stream::Tap;
-use crate::{Extraction, ExtractionError};
+use crate::{Event, ExtractionError};
 
 /// Takes the value and hands it back, so that the future borrows nothing but its captures.
 pub(super) type Check<'a, T> = Box<dyn Fn(T) -> BoxFuture<'a, (T, Checked)> + Send + Sync + 'a>;
 type Checked = Result<Vec<Finding>, Box<dyn Error + Send + Sync>>;
 
-/// What an extraction's requests pass through.
-pub(super) struct Line {
+/// One extraction that is ready to run.
+pub(super) struct Driver<'a, T> {
+    pub(super) task: Task,
+    pub(super) config: Arc<Config>,
+    pub(super) checks: Vec<Check<'a, T>>,
+    /// Where a streamed reply's text goes.
     pub(super) tap: Option<Tap>,
+    /// The limits that a batch shares.
     pub(super) pace: Option<Arc<Pace>>,
 }
 
-pub(super) async fn drive<T: DeserializeOwned>(
-    mut conversation: Conversation,
-    checks: Vec<Check<'_, T>>,
-    line: Line,
-) -> Done<T> {
-    let started = Instant::now();
-    let deadline =
-        conversation.task.settings.budget.deadline.and_then(|limit| started.checked_add(limit));
-    let span = spans::extraction(&conversation.task);
-    let work = converse(&mut conversation, &checks, &line, deadline);
-    let result = until(deadline, work.instrument(span.clone())).await;
-    let done = match result {
-        Ok(value) => {
-            let (tree, report) = conversation.succeed(started.elapsed());
-            Ok(Extraction { value, report, tree })
+impl<T: DeserializeOwned> Driver<'_, T> {
+    pub(super) async fn run(self) -> Done<T> {
+        let started = Instant::now();
+        let settings = &self.config.settings;
+        let deadline = settings.budget.deadline.and_then(|limit| started.checked_add(limit));
+        let span = spans::extraction(&self.task);
+
+        let mut conversation = Conversation::new(&self.task, settings);
+        let work = self.converse(&mut conversation, deadline).instrument(span.clone());
+        let result = until(deadline, work).await;
+        let done = conversation.finish(result, started.elapsed());
+
+        let report = done.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
+        self.config.emit(Event::Finished(report));
+        spans::record_report(&span, report);
+        done
+    }
+
+    async fn converse(
+        &self,
+        conversation: &mut Conversation<'_>,
+        deadline: Option<Instant>,
+    ) -> Result<T, Cause> {
+        let mut next = Next::Send(Duration::ZERO);
+        loop {
+            next = match next {
+                Next::Send(pause) => {
+                    wait(pause, deadline).await?;
+                    self.exchange(conversation).await?
+                }
+                Next::Check(value) => {
+                    let (value, findings) = self.check(value).await?;
+                    conversation.review(value, findings)
+                }
+                Next::Finish(result) => return result,
+            };
+            self.emit_events(conversation);
         }
-        Err(cause) => Err(conversation.fail(cause, started.elapsed())),
-    };
-    spans::record_report(
-        &span,
-        done.as_ref().map_or_else(ExtractionError::report, |out| &out.report),
-    );
-    done
+    }
+
+    /// Sends the conversation's next request, and hands it the response.
+    async fn exchange(&self, conversation: &mut Conversation<'_>) -> Result<Next<T>, Cause> {
+        let model = conversation.model();
+        let outgoing = conversation.request(self.config.refusals.of(&self.task.schema, model));
+        self.emit_events(conversation);
+        let mut outgoing = outgoing?;
+        let permit = match &self.pace {
+            Some(pace) => Some(pace.acquire(&mut outgoing).await?),
+            None => None,
+        };
+
+        let span = spans::request(&outgoing);
+        let sent = Instant::now();
+        let result = send(&outgoing, self.tap.as_ref()).instrument(span.clone()).await;
+        spans::record_reply(&span, &result);
+        if let Some(mut permit) = permit {
+            permit.cost = result.as_ref().map_or(0.0, |reply| outgoing.charge(reply).dollars);
+        }
+
+        let error = result.as_ref().err().cloned();
+        let response = Response { result, took: sent.elapsed(), jitter: jitter() };
+        let next = conversation.receive(&outgoing, response);
+        // What one extraction has learnt about the provider holds for the others too.
+        if let (Next::Send(pause), Some(error)) = (&next, error) {
+            match (error.kind(), &self.pace) {
+                (TransportErrorKind::RateLimit, Some(pace)) => pace.pause(*pause),
+                (TransportErrorKind::SchemaRefused, _) if outgoing.has_task_schema() => {
+                    let mode = outgoing.request.output.mode();
+                    self.config.refusals.remember(&self.task.schema, model, mode, &error);
+                }
+                _ => {}
+            }
+        }
+        Ok(next)
+    }
+
+    async fn check(&self, mut value: T) -> Result<(T, Vec<Finding>), Cause> {
+        let mut findings = Vec::new();
+        for check in &self.checks {
+            let checked;
+            (value, checked) = check(value).await;
+            findings.extend(checked.map_err(Cause::Check)?);
+        }
+        Ok((value, findings))
+    }
+
+    fn emit_events(&self, conversation: &mut Conversation<'_>) {
+        conversation.take_events().for_each(|event| self.config.emit(event));
+    }
 }
 
 async fn until<T>(
@@ -63,79 +135,27 @@ async fn until<T>(
     let Some(deadline) = deadline else { return work.await };
     match select(pin!(work), Delay::new(deadline.saturating_duration_since(Instant::now()))).await {
         Either::Left((result, _)) => result,
-        Either::Right(_) => Err(Cause::Budget(Allowance::Time)),
+        Either::Right(_) => Err(Cause::Budget(BudgetKind::Time)),
     }
 }
 
-async fn converse<T: DeserializeOwned>(
-    conversation: &mut Conversation,
-    checks: &[Check<'_, T>],
-    line: &Line,
-    deadline: Option<Instant>,
-) -> Result<T, Cause> {
-    let mut next = Next::Send(Duration::ZERO);
-    loop {
-        reach_valid_answer(conversation, next, line, deadline).await?;
-        let tree = conversation.value().ok_or(Cause::Unreadable)?;
-        let mut value = match decode(&conversation.task.schema.0, tree.root()) {
-            Ok(value) => value,
-            Err(violation) => {
-                next = conversation.review(Vec::new(), vec![*violation]);
-                continue;
-            }
-        };
-        let mut findings = Vec::new();
-        for check in checks {
-            let found;
-            (value, found) = check(value).await;
-            findings.extend(found.map_err(Cause::Check)?);
-        }
-        next = conversation.review(findings, Vec::new());
-        if matches!(next, Next::Accept) {
-            return Ok(value);
-        }
+/// Fails at once if the pause would outlast the deadline.
+async fn wait(pause: Duration, deadline: Option<Instant>) -> Result<(), Cause> {
+    if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
+        return Err(Cause::Budget(BudgetKind::Time));
     }
+    if !pause.is_zero() {
+        Delay::new(pause).await;
+    }
+    Ok(())
 }
 
-async fn reach_valid_answer(
-    conversation: &mut Conversation,
-    mut next: Next,
-    line: &Line,
-    deadline: Option<Instant>,
-) -> Result<(), Cause> {
-    loop {
-        let pause = match next {
-            Next::Accept => return Ok(()),
-            Next::Fail(cause) => return Err(cause),
-            Next::Send(pause) => pause,
-        };
-        if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
-            return Err(Cause::Budget(Allowance::Time));
-        }
-        if !pause.is_zero() {
-            Delay::new(pause).await;
-        }
-        let mut outgoing = conversation.request()?;
-        let ticket = match &line.pace {
-            Some(pace) => Some(pace.admit(&mut outgoing).await?),
-            None => None,
-        };
-        let (sent, span) = (Instant::now(), spans::request(&outgoing));
-        let reply = send(&outgoing, line.tap.as_ref()).instrument(span.clone()).await;
-        spans::record_reply(&span, &reply);
-        if let Some(mut ticket) = ticket {
-            ticket.cost = reply.as_ref().map_or(0.0, |reply| outgoing.charge(reply).dollars);
-        }
-        let is_limited =
-            reply.as_ref().is_err_and(|error| error.kind() == TransportErrorKind::RateLimit);
-        next = conversation.hear(&outgoing, reply, sent.elapsed());
-        if let (Next::Send(pause), Some(pace), true) = (&next, &line.pace, is_limited) {
-            pace.pause(*pause);
-        }
-    }
+/// From 0 to 1. Each `RandomState` has keys of its own, which saves a dependency.
+fn jitter() -> f64 {
+    (RandomState::new().hash_one(()) % 256) as f64 / 256.0
 }
 
-async fn send(outgoing: &Outgoing, tap: Option<&Tap>) -> Result<Reply, TransportError> {
+async fn send(outgoing: &Outgoing<'_>, tap: Option<&Tap>) -> Result<Reply, TransportError> {
     let Outgoing { transport, request, .. } = outgoing;
     let Some((tap, reshapings)) = tap.zip(outgoing.streamed_form()) else {
         return transport.send(request).await;
@@ -143,11 +163,12 @@ async fn send(outgoing: &Outgoing, tap: Option<&Tap>) -> Result<Reply, Transport
     tap.start(reshapings);
     let mut chunks = transport.stream(request);
     while let Some(chunk) = chunks.next().await {
-        match (chunk?, request.output.mode()) {
-            (Chunk::End(reply), _) => return Ok(reply),
+        match chunk? {
+            Chunk::End(reply) => return Ok(reply),
+            Chunk::Arguments(text) => tap.write(&text),
             // Text beside a tool call is commentary.
-            (Chunk::Text(_), Mode::Tool) => {}
-            (Chunk::Text(text) | Chunk::Arguments(text), _) => tap.write(&text),
+            Chunk::Text(text) if request.output.mode() != Mode::Tool => tap.write(&text),
+            _ => {}
         }
     }
     Err(TransportError::new(

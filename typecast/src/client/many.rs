@@ -86,10 +86,12 @@ impl TypeCast {
         documents: impl Stream<Item = (K, impl Into<Input>)>,
         batch: Batch,
     ) -> impl Stream<Item = Keyed<K, T>> {
-        let (pace, has_ended) = (Arc::new(Pace::new(batch)), Arc::new(AtomicBool::new(false)));
-        let (settings, ended) = (Arc::clone(&self.settings), Arc::clone(&has_ended));
+        let pace = Arc::new(Pace::new(batch));
+        let has_ended = Arc::new(AtomicBool::new(false));
+        let config = Arc::clone(&self.config);
+        let ended = Arc::clone(&has_ended);
         let extract = move |(id, input): (K, _)| {
-            let call = Call::new(Arc::clone(&settings), schema.clone(), Into::<Input>::into(input));
+            let call = Call::new(Arc::clone(&config), schema.clone(), Into::<Input>::into(input));
             let (pace, has_ended) = (Arc::clone(&pace), Arc::clone(&has_ended));
             async move {
                 let result = call.paced(Some(pace)).await;

@@ -4,9 +4,11 @@
 pub mod blocking;
 mod builders;
 mod call;
+mod config;
 mod drive;
 mod many;
 mod pace;
+mod refusals;
 mod spans;
 
 use std::fmt;
@@ -17,7 +19,7 @@ pub use many::Batch;
 use serde::de::DeserializeOwned;
 use typecast_providers::{Provider, Transport, TransportError};
 
-use crate::conversation::Settings;
+use self::config::Config;
 use crate::stream::ExtractionStream;
 use crate::{Extractable, Extraction, ExtractionError, Input, Lowering, Schema, SchemaError};
 
@@ -45,13 +47,13 @@ use crate::{Extractable, Extraction, ExtractionError, Input, Lowering, Schema, S
 #[derive(Clone)]
 #[must_use]
 pub struct TypeCast {
-    settings: Arc<Settings>,
+    config: Arc<Config>,
 }
 
 impl TypeCast {
     /// A client for `model`, as `transport` names it.
     pub fn new(transport: impl Transport, model: impl Into<String>) -> Self {
-        Self { settings: Settings::new(Arc::new(transport), model.into()).into() }
+        Self { config: Config::new(Arc::new(transport), model.into()).into() }
     }
 
     /// A client for `provider/model`, such as `openai/gpt-6-luna`, set up from the environment.
@@ -104,12 +106,15 @@ impl TypeCast {
     ///
     /// If none of the transport's modes can carry the schema.
     pub fn lowering(&self, schema: &Schema) -> Result<Lowering, SchemaError> {
-        schema.lowering(&*self.settings.transport, &self.settings.model)
+        let Config { settings, refusals, .. } = &*self.config;
+        let model = settings.first_model();
+        let refused = refusals.of(schema, model);
+        Lowering::new(&schema.0, (model.transport, model.name), settings.modes, &refused)
     }
 
     /// One extraction, to be given its own settings and async checks, and then awaited.
     pub fn request<'a, T: Extractable>(&self, input: impl Into<Input>) -> Call<'a, T> {
-        Call::new(Arc::clone(&self.settings), Schema::of::<T>(), input.into())
+        Call::new(Arc::clone(&self.config), Schema::of::<T>(), input.into())
     }
 
     /// As [`request`](Self::request), under a runtime schema. `T` is any type that the answer
@@ -119,16 +124,16 @@ impl TypeCast {
         schema: &Schema,
         input: impl Into<Input>,
     ) -> Call<'a, T> {
-        Call::new(Arc::clone(&self.settings), Ok(schema.clone()), input.into())
+        Call::new(Arc::clone(&self.config), Ok(schema.clone()), input.into())
     }
 }
 
 impl fmt::Debug for TypeCast {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TypeCast")
-            .field("provider", &self.settings.transport.name())
-            .field("model", &self.settings.model)
-            .field("retry", &self.settings.retry)
+            .field("provider", &self.config.settings.transport.name())
+            .field("model", &self.config.settings.model)
+            .field("retry", &self.config.settings.retry)
             .finish_non_exhaustive()
     }
 }

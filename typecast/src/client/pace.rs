@@ -21,12 +21,13 @@ pub(super) struct Pace {
 struct State {
     next_request: Instant,
     spent: f64,
-    /// The most that the requests in flight can cost, and how many they are.
-    reserved: (f64, usize),
+    in_flight: usize,
+    /// The most that the requests in flight can cost.
+    reserved: f64,
 }
 
-/// A request's leave to go. It holds the most that the request can cost until it is dropped.
-pub(super) struct Ticket<'a> {
+/// Lets one request be sent. It holds the most that the request can cost until it is dropped.
+pub(super) struct Permit<'a> {
     pace: &'a Pace,
     reserved: f64,
     pub(super) cost: f64,
@@ -37,7 +38,7 @@ impl Pace {
         let interval = batch
             .requests_per_minute
             .map_or(Duration::ZERO, |requests| Duration::from_secs(60) / requests);
-        let state = State { next_request: Instant::now(), spent: 0.0, reserved: (0.0, 0) };
+        let state = State { next_request: Instant::now(), spent: 0.0, in_flight: 0, reserved: 0.0 };
         Self { interval, dollars: batch.dollars, state: Mutex::new(state) }
     }
 
@@ -51,40 +52,46 @@ impl Pace {
         state.next_request = state.next_request.max(Instant::now() + pause);
     }
 
-    pub(super) async fn admit(&self, outgoing: &mut Outgoing) -> Result<Ticket<'_>, Cause> {
+    pub(super) async fn acquire(&self, outgoing: &mut Outgoing<'_>) -> Result<Permit<'_>, Cause> {
         loop {
-            match self.try_admit(outgoing)? {
-                Ok(ticket) => return Ok(ticket),
+            match self.try_acquire(outgoing)? {
+                Ok(permit) => return Ok(permit),
                 Err(wait) => Delay::new(wait).await,
             }
         }
     }
 
-    fn try_admit(&self, outgoing: &mut Outgoing) -> Result<Result<Ticket<'_>, Duration>, Cause> {
-        let (mut state, now) = (self.state(), Instant::now());
+    /// A permit, or how long to wait before trying again.
+    fn try_acquire(
+        &self,
+        outgoing: &mut Outgoing<'_>,
+    ) -> Result<Result<Permit<'_>, Duration>, Cause> {
+        let mut state = self.state();
+        let now = Instant::now();
         if state.next_request > now {
             return Ok(Err(state.next_request - now));
         }
         let mut reserved = 0.0;
         if let Some(dollars) = self.dollars {
-            let (held, in_flight) = state.reserved;
             // Only the last request is cut down to what is left; any other can wait for more.
-            match outgoing.fit_into(dollars - state.spent - held, in_flight == 0)? {
+            match outgoing.fit_into(dollars - state.spent - state.reserved, state.in_flight == 0)? {
                 Some(most) => reserved = most,
                 None => return Ok(Err(LOOK_AGAIN)),
             }
         }
         state.next_request = now + self.interval;
-        state.reserved = (state.reserved.0 + reserved, state.reserved.1 + 1);
+        state.in_flight += 1;
+        state.reserved += reserved;
         // A request that is dropped in flight may still be billed.
-        Ok(Ok(Ticket { pace: self, reserved, cost: reserved }))
+        Ok(Ok(Permit { pace: self, reserved, cost: reserved }))
     }
 }
 
-impl Drop for Ticket<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = self.pace.state();
         state.spent += self.cost;
-        state.reserved = (state.reserved.0 - self.reserved, state.reserved.1 - 1);
+        state.in_flight -= 1;
+        state.reserved -= self.reserved;
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn record_report(span: &Span, report: &ExtractionReport) {
         .record("error.type", (report.outcome != Outcome::Ok).then_some(&outcome));
 }
 
-pub(super) fn request(outgoing: &Outgoing) -> Span {
+pub(super) fn request(outgoing: &Outgoing<'_>) -> Span {
     let request = &outgoing.request;
     let provider = match outgoing.transport.name() {
         "azure" => "azure.ai.openai",

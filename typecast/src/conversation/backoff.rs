@@ -1,6 +1,5 @@
 //! How long to wait before a request is sent again.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use typecast_providers::{TransportError, TransportErrorKind};
@@ -11,7 +10,12 @@ const LONGEST: Duration = Duration::from_secs(8);
 const LONGEST_ASKED: Duration = Duration::from_secs(120);
 
 /// `None` if the request is not to be sent again.
-pub(super) fn delay(error: &TransportError, resent: u32, resends: u32) -> Option<Duration> {
+pub(super) fn pause(
+    error: &TransportError,
+    resent: u32,
+    resends: u32,
+    jitter: f64,
+) -> Option<Duration> {
     // A server that is down or silent seldom recovers in seconds, and a timeout is long already.
     let resends = match error.kind() {
         TransportErrorKind::Unreachable | TransportErrorKind::Timeout => resends.div_ceil(4),
@@ -21,7 +25,7 @@ pub(super) fn delay(error: &TransportError, resent: u32, resends: u32) -> Option
         return None;
     }
     // Up to a quarter, so that clients which failed together do not return together.
-    let jitter = (RandomState::new().hash_one(resent) % 256) as f64 / 1024.0;
+    let jitter = jitter / 4.0;
     match error.retry_after() {
         Some(asked) => (asked <= LONGEST_ASKED).then(|| asked + asked.min(FIRST).mul_f64(jitter)),
         None => Some((FIRST * 2_u32.pow(resent.min(8))).min(LONGEST).mul_f64(1.0 - jitter)),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use typecast_providers::{Output, Part, Price, Reply, Request, Usage};
 
 use super::Outgoing;
-use crate::outcome::{Allowance, Cause};
+use crate::outcome::{BudgetKind, Cause};
 
 /// Providers refuse a lower limit, and no answer fits in one.
 const FEWEST_OUTPUT_TOKENS: u64 = 16;
@@ -76,16 +76,16 @@ impl Budget {
         spent: Spent,
         request: &Request,
         price: Option<Price>,
-    ) -> Result<Option<(u64, Allowance)>, Cause> {
+    ) -> Result<Option<(u64, BudgetKind)>, Cause> {
         if !self.is_metered() {
             return Ok(None);
         }
         let input = estimate_input(request);
         let tokens = self.tokens.map(|most| {
-            (most.saturating_sub(spent.tokens).saturating_sub(input), Allowance::Tokens)
+            (most.saturating_sub(spent.tokens).saturating_sub(input), BudgetKind::Tokens)
         });
         let dollars = self.dollars.zip(price).map(|(most, price)| {
-            (price.max_output_tokens(most - spent.dollars, input), Allowance::Dollars)
+            (price.max_output_tokens(most - spent.dollars, input), BudgetKind::Dollars)
         });
         match tokens.into_iter().chain(dollars).min() {
             Some((..FEWEST_OUTPUT_TOKENS, what)) => Err(Cause::Budget(what)),
@@ -100,13 +100,13 @@ pub(crate) struct Spent {
     pub(crate) dollars: f64,
 }
 
-pub(super) fn unpriced(model: &str) -> Cause {
+pub(super) fn missing_price(model: &str) -> Cause {
     Cause::Request(format!(
         "a limit in dollars needs a price for {model}; give one with `with_pricing`, or `--price` on the command line"
     ))
 }
 
-impl Outgoing {
+impl Outgoing<'_> {
     /// Limits the output so that the request costs `dollars` at most, and says what it can cost.
     /// `None` if it would have to be shortened, and `may_shorten` is false.
     pub(crate) fn fit_into(
@@ -114,16 +114,16 @@ impl Outgoing {
         dollars: f64,
         may_shorten: bool,
     ) -> Result<Option<f64>, Cause> {
-        let price = self.price.ok_or_else(|| unpriced(&self.request.model))?;
+        let price = self.price.ok_or_else(|| missing_price(&self.request.model))?;
         let input = estimate_input(&self.request);
         let wanted = self.request.params.max_output_tokens.unwrap_or(FIRST_OUTPUT_LIMIT);
         match price.max_output_tokens(dollars, input) {
             room if room >= wanted => self.request.params.max_output_tokens = Some(wanted),
             _ if !may_shorten => return Ok(None),
-            ..FEWEST_OUTPUT_TOKENS => return Err(Cause::Budget(Allowance::Batch)),
+            ..FEWEST_OUTPUT_TOKENS => return Err(Cause::Budget(BudgetKind::Batch)),
             room => {
-                (self.request.params.max_output_tokens, self.capped_by) =
-                    (Some(room), Some(Allowance::Batch))
+                self.request.params.max_output_tokens = Some(room);
+                self.capped_by = Some(BudgetKind::Batch);
             }
         }
         let dearest = Usage {
@@ -143,8 +143,8 @@ impl Outgoing {
 
 /// What is charged for a reply whose provider gave no counts.
 fn estimate_usage(request: &Request, reply: &Reply) -> Usage {
-    let arguments = reply.tool_calls.iter().map(|call| estimate(&call.arguments));
-    let output = estimate(&reply.text) + arguments.sum::<u64>();
+    let arguments = reply.tool_calls.iter().map(|call| estimate_tokens(&call.arguments));
+    let output = estimate_tokens(&reply.text) + arguments.sum::<u64>();
     let output = output.min(request.params.max_output_tokens.unwrap_or(u64::MAX));
     Usage::new(estimate_input(request), output)
 }
@@ -153,7 +153,7 @@ fn estimate_input(request: &Request) -> u64 {
     const PER_MESSAGE: u64 = 8;
     const PER_IMAGE: u64 = 2_000;
     let parts = request.messages.iter().flat_map(|message| &message.parts).map(|part| match part {
-        Part::Text(text) => estimate(text),
+        Part::Text(text) => estimate_tokens(text),
         Part::Attachment(file) if file.is_pdf() => PER_IMAGE + file.bytes().len() as u64 / 20,
         Part::Attachment(_) => PER_IMAGE,
     });
@@ -163,14 +163,14 @@ fn estimate_input(request: &Request) -> u64 {
         Output::Json | Output::Prompt => &[],
     };
     let schemas = schemas.iter().map(|wire| wire.schema.get().len() as u64 / 3);
-    estimate(&request.system)
+    estimate_tokens(&request.system)
         + parts.chain(schemas).sum::<u64>()
         + PER_MESSAGE * (request.messages.len() as u64 + 1)
 }
 
 /// On the high side of common tokenizers: a token for three letters or spaces, for each other
 /// ASCII character, and for two bytes of anything else.
-pub(super) fn estimate(text: &str) -> u64 {
+pub(super) fn estimate_tokens(text: &str) -> u64 {
     let sixths = text.bytes().map(|byte| match byte {
         b'a'..=b'z' | b'A'..=b'Z' | b' ' => 2,
         0x80.. => 3,

@@ -1,3 +1,6 @@
+//! What a conversation tells its observer.
+
+use super::Conversation;
 use crate::report::{Attempt, Downgrade, ExtractionReport, Wait};
 
 /// A step of an extraction, as [`with_observer`](crate::TypeCast::with_observer) sees it happen.
@@ -31,4 +34,27 @@ pub enum Event<'a> {
     Escalated(&'a str),
     /// The extraction ended, well or not.
     Finished(&'a ExtractionReport),
+}
+
+/// An [`Event`] that the driver has yet to take. A number is a position in the report.
+pub(super) enum PendingEvent<'a> {
+    Sending { attempt: usize, model: &'a str },
+    Waiting(usize),
+    Downgraded(usize),
+    Judged(usize),
+    Escalated(&'a str),
+}
+
+impl Conversation<'_> {
+    /// What has happened since the last call.
+    pub(crate) fn take_events(&mut self) -> impl Iterator<Item = Event<'_>> {
+        let report = &self.report;
+        self.events.drain(..).map(|event| match event {
+            PendingEvent::Sending { attempt, model } => Event::Sending { attempt, model },
+            PendingEvent::Waiting(index) => Event::Waiting(&report.waits[index]),
+            PendingEvent::Downgraded(index) => Event::Downgraded(&report.downgrades[index]),
+            PendingEvent::Judged(index) => Event::Judged(&report.attempts[index]),
+            PendingEvent::Escalated(model) => Event::Escalated(model),
+        })
+    }
 }

@@ -1,74 +1,69 @@
-//! One extraction as a state machine with no I/O and no clock: a request comes out, and its reply
-//! goes in. The async, blocking and streaming clients only drive it.
+//! One extraction as a state machine. It has no I/O, clock, lock, randomness or callback: the
+//! async, blocking and streaming clients bring those, and only do what it says.
 //!
-//! `ask` builds the next request, `hear` judges the reply, and this file decides what follows.
+//! ```text
+//! request ──► the driver sends it ──► receive ──► Next::Check ──► the driver's checks ──► review
+//!    ▲                                   │                                                  │
+//!    └──────────── Next::Send ◄──────────┴──────────────────────────────────────────────────┘
+//! ```
+//!
+//! `request` builds each request, `reply` judges what comes back, and `retry` decides what follows
+//! a reply that is of no use.
 
-mod ask;
 mod backoff;
 mod budget;
 mod event;
-mod hear;
 mod input;
 mod policy;
+mod reply;
+mod request;
+mod retry;
 mod settings;
+mod task;
 
-use std::any::TypeId;
-use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use ask::Outgoing;
 pub use budget::Budget;
 pub use event::Event;
 pub use input::Input;
 pub use policy::RetryPolicy;
-pub(crate) use settings::{Example, Settings};
-use typecast_providers::{Attachment, Mode};
+pub(crate) use reply::Response;
+pub(crate) use request::Outgoing;
+pub(crate) use settings::{Model, Settings};
+pub(crate) use task::{Example, Task};
 
 use self::budget::Spent;
-use self::settings::Rung;
-use crate::judge::{Judge, Reading};
-use crate::lower::Reshapings;
-use crate::outcome::Cause;
+use self::event::PendingEvent;
+use crate::Extraction;
+use crate::judge::{Answer, Judge};
+use crate::lower::Skipped;
+use crate::outcome::{Cause, Done};
 use crate::patch::Patch;
-use crate::path::{Path, Step};
-use crate::prompt::Document;
 use crate::report::{ExtractionReport, Issue};
-use crate::rules::Severity;
-use crate::schema::Finding;
-use crate::source::Source;
-use crate::tree::Tree;
-use crate::validate::violation_of;
-use crate::violation::Violation;
-use crate::{ExtractionError, Schema};
 
-pub(crate) struct Conversation {
-    pub(crate) task: Arc<Task>,
+pub(crate) struct Conversation<'a> {
+    task: &'a Task,
+    settings: &'a Settings,
     report: ExtractionReport,
     spent: Spent,
     /// The last answer that could be read.
-    draft: Option<Reading>,
-    /// The place on the ladder of escalation.
-    rung: usize,
-    turn: Turn,
+    draft: Option<Answer>,
+    turn: Turn<'a>,
+    /// What has happened since the driver last took the events.
+    events: Vec<PendingEvent<'a>>,
 }
 
-/// What stays the same through the conversation.
-pub(crate) struct Task {
-    pub(crate) settings: Arc<Settings>,
-    pub(crate) schema: Schema,
-    target: TypeId,
-    pub(crate) source: Arc<Source<'static>>,
-    document: Document,
-    attachments: Vec<Attachment>,
-}
-
-/// What is known about the current model. Escalation clears it.
-#[derive(Default)]
-struct Turn {
+/// What is known about the model that is being asked. Escalation starts a new turn.
+struct Turn<'a> {
+    /// The model's position in [`Settings::models`].
+    position: usize,
+    model: Model<'a>,
     attempts: usize,
-    resent: u32,
+    /// How often the current request has been sent again.
+    resends: u32,
     next: Ask,
-    given_up: Vec<Mode>,
+    /// The modes that have been given up, which the report lists already.
+    given_up: Vec<Skipped>,
     /// The limit that a cut-off reply has raised.
     output_limit: Option<u64>,
     last_errors: Vec<Issue>,
@@ -79,179 +74,92 @@ struct Turn {
 enum Ask {
     #[default]
     First,
+    /// The whole answer, shorter.
     AfterCut,
     /// The whole answer, after this reply and this feedback.
-    Whole {
-        reply: String,
-        feedback: String,
-    },
-    /// Part of the answer, and why the last reply to this was of no use.
-    Patch(Box<Patch>, Option<Issue>),
+    Whole { reply: String, feedback: String },
+    /// Part of the answer. `unusable` says why the last reply to this patch was of no use.
+    Patch { patch: Box<Patch>, unusable: Option<Issue> },
 }
 
 /// What the driver does next.
-pub(crate) enum Next {
+pub(crate) enum Next<T> {
     /// Sends the next request, after this pause.
     Send(Duration),
-    /// Decodes and checks [`Conversation::value`].
-    Accept,
-    Fail(Cause),
+    /// Runs its async checks on this valid value, and hands both to [`Conversation::review`].
+    Check(T),
+    /// Calls [`Conversation::finish`].
+    Finish(Result<T, Cause>),
 }
 
-impl Task {
-    /// `None` if a value may come from an attachment.
-    pub(crate) fn checkable_source(&self) -> Option<&Arc<Source<'static>>> {
-        self.attachments.is_empty().then_some(&self.source)
-    }
+/// The pause before another request, or why there will be none.
+type Retry = Result<Duration, Cause>;
 
-    fn judge(&self, reshapings: Reshapings) -> Judge<'_> {
-        let Settings { alignment, limits, .. } = *self.settings;
-        Judge {
-            types: &self.schema.0,
-            source: self.checkable_source().map(|source| &**source),
-            alignment,
-            limits,
-            reshapings,
-            attempt: 0,
+impl<T> From<Retry> for Next<T> {
+    fn from(retry: Retry) -> Self {
+        match retry {
+            Ok(pause) => Self::Send(pause),
+            Err(cause) => Self::Finish(Err(cause)),
         }
-    }
-
-    fn rung(&self, index: usize) -> Rung<'_> {
-        self.settings.rungs().nth(index).unwrap_or(self.settings.first_rung())
     }
 }
 
-impl Conversation {
-    pub(crate) fn new(
-        settings: Arc<Settings>,
-        schema: Schema,
-        target: TypeId,
-        input: Input,
-    ) -> Result<Self, Cause> {
-        if input.text.trim().is_empty() && input.attachments.is_empty() {
-            return Err(Cause::EmptyInput);
+impl<'a> Turn<'a> {
+    fn new(position: usize, model: Model<'a>) -> Self {
+        Self {
+            position,
+            model,
+            attempts: 0,
+            resends: 0,
+            next: Ask::First,
+            given_up: Vec::new(),
+            output_limit: None,
+            last_errors: Vec::new(),
         }
-        let is_unpriced =
-            |rung: &Rung<'_>| settings.pricing.price(rung.transport.name(), rung.model).is_none();
-        if let Some(rung) =
-            settings.rungs().find(|rung| settings.budget.needs_price() && is_unpriced(rung))
-        {
-            return Err(budget::unpriced(rung.model));
-        }
-        let (document, source) = (Document::new(&input.text), Source::new(input.text).into());
-        let task = Arc::new(Task {
-            settings,
-            schema,
-            target,
-            source,
-            document,
-            attachments: input.attachments,
-        });
-        Ok(Self {
+    }
+}
+
+impl<'a> Conversation<'a> {
+    pub(crate) fn new(task: &'a Task, settings: &'a Settings) -> Self {
+        Self {
             task,
+            settings,
             report: ExtractionReport::new(),
             spent: Spent::default(),
             draft: None,
-            rung: 0,
-            turn: Turn::default(),
-        })
+            turn: Turn::new(0, settings.first_model()),
+            events: Vec::new(),
+        }
     }
 
-    /// The valid answer, after [`Next::Accept`].
-    pub(crate) fn value(&self) -> Option<&Tree> {
-        self.draft.as_ref().map(Reading::value)
+    /// The model that the next request goes to.
+    pub(crate) fn model(&self) -> Model<'a> {
+        self.turn.model
     }
 
-    /// Takes what decoding and the driver's own checks found in the accepted value.
-    pub(crate) fn review(
-        &mut self,
-        findings: Vec<Finding>,
-        mut violations: Vec<Violation>,
-    ) -> Next {
-        let Some(draft) = &mut self.draft else { return Next::Fail(Cause::Unreadable) };
-        for finding in findings {
-            let severity = finding.severity;
-            let violation = violation_of(finding, draft.value().root(), &Path::default());
-            draft.verdict.is_final |= severity == Severity::Rejection;
-            match severity {
-                Severity::Warning => draft.verdict.warnings.push(violation.to_issue()),
-                Severity::Retry | Severity::Rejection => violations.push(violation),
+    /// The judge of the next reply, if that is not reshaped.
+    fn judge(&self) -> Judge<'a> {
+        Judge {
+            source: self.task.checkable_source().map(|source| &**source),
+            alignment: self.settings.alignment,
+            limits: self.settings.limits,
+            attempt: self.report.attempts.len(),
+            ..Judge::new(&self.task.schema.0)
+        }
+    }
+
+    /// Joins the result with its report.
+    pub(crate) fn finish<T>(mut self, result: Result<T, Cause>, elapsed: Duration) -> Done<T> {
+        self.report.sum_up(Some(elapsed.as_secs_f64()));
+        match result {
+            Ok(value) => {
+                let tree = self.draft.map(Answer::into_value).unwrap_or_default();
+                Ok(Extraction { value, report: self.report, tree })
+            }
+            Err(cause) => {
+                self.report.draft = self.draft.as_ref().map(Answer::draft);
+                Err(cause.into_error(self.report))
             }
         }
-        // A tidy may have moved the items that the paths count.
-        if draft.tidied.as_ref().is_some_and(|tidied| tidied.differs) {
-            for target in violations.iter_mut().flat_map(|violation| &mut violation.targets) {
-                target.0.truncate(
-                    target.0.iter().take_while(|step| matches!(step, Step::Field(_))).count(),
-                );
-            }
-        }
-        draft.verdict.violations = violations;
-        draft.record(&mut self.report);
-        if draft.verdict.is_valid() {
-            self.announce_attempt();
-            return Next::Accept;
-        }
-        self.after_invalid()
-    }
-
-    /// Decides what follows an answer that was read and is invalid.
-    fn after_invalid(&mut self) -> Next {
-        let Some(draft) = &self.draft else { return Next::Fail(Cause::Unreadable) };
-        let cause = Cause::Invalid(draft.errors());
-        if draft.verdict.is_final {
-            self.announce_attempt();
-            return Next::Fail(cause);
-        }
-        let patch = self
-            .task
-            .settings
-            .retry
-            .is_targeted
-            .then(|| Patch::plan(&self.task.schema.0, draft))
-            .flatten();
-        let ask = patch.map_or_else(|| self.whole_again(), |patch| Ask::Patch(patch.into(), None));
-        self.retry(ask, cause)
-    }
-
-    /// Asks again, escalates or stops.
-    fn retry(&mut self, ask: Ask, cause: Cause) -> Next {
-        self.announce_attempt();
-        let errors =
-            self.report.attempts.last().map(|attempt| attempt.errors.clone()).unwrap_or_default();
-        let is_stalled = !matches!(ask, Ask::AfterCut) && errors == self.turn.last_errors;
-        if is_stalled || self.turn.attempts >= self.task.rung(self.rung).attempts {
-            return self.escalate(cause);
-        }
-        (self.turn.next, self.turn.last_errors) = (ask, errors);
-        Next::Send(Duration::ZERO)
-    }
-
-    fn escalate(&mut self, cause: Cause) -> Next {
-        let Some(rung) = self.task.settings.rungs().nth(self.rung + 1) else {
-            return Next::Fail(cause);
-        };
-        self.task.settings.emit(&Event::Escalated(rung.model));
-        (self.rung, self.turn) = (self.rung + 1, Turn::default());
-        Next::Send(Duration::ZERO)
-    }
-
-    fn announce_attempt(&self) {
-        if let Some(attempt) = self.report.attempts.last() {
-            self.task.settings.emit(&Event::Judged(attempt));
-        }
-    }
-
-    /// Ends with the accepted value's JSON and the report.
-    pub(crate) fn succeed(mut self, elapsed: Duration) -> (Tree, ExtractionReport) {
-        self.report.sum_up(Some(elapsed.as_secs_f64()));
-        self.task.settings.emit(&Event::Finished(&self.report));
-        (self.draft.map(Reading::into_value).unwrap_or_default(), self.report)
-    }
-
-    pub(crate) fn fail(mut self, cause: Cause, elapsed: Duration) -> ExtractionError {
-        self.report.sum_up(Some(elapsed.as_secs_f64()));
-        self.report.draft = self.draft.as_ref().map(Reading::draft);
-        self.task.settings.fail(cause, self.report)
     }
 }

@@ -173,11 +173,11 @@ impl Eval {
 
     fn read(&self, json: &str) -> Result<Tree, EvalError> {
         let judge = Judge::new(&self.schema.0);
-        let reading = judge.read(json, false).map_err(|issue| EvalError(issue.to_string()))?;
-        if let Some(violation) = reading.verdict.violations.first() {
+        let answer = judge.read(json, false).map_err(|issue| EvalError(issue.to_string()))?;
+        if let Some(violation) = answer.verdict.violations.first() {
             return Err(EvalError(violation.to_issue().to_string()));
         }
-        Ok(reading.tree)
+        Ok(answer.tree)
     }
 
     /// Extracts from each `(id, text)`.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::wanted::Wanted;
-use super::{Judge, Reading, unreadable};
+use super::{Answer, Judge, unreadable};
 use crate::repair::{Found, Standing};
 use crate::report::{Issue, IssueKind, Repair, RepairKind};
 use crate::scan::scan;
@@ -16,7 +16,7 @@ pub(super) struct Contender {
     pub(super) standing: Standing,
     /// As it was written.
     pub(super) has_keys: bool,
-    pub(super) reading: Reading,
+    pub(super) reading: Answer,
 }
 
 impl Contender {
@@ -30,7 +30,7 @@ impl Contender {
 }
 
 impl Judge<'_> {
-    pub(super) fn choose(self, reply: &str, found: Found) -> Result<Reading, Issue> {
+    pub(super) fn choose(self, reply: &str, found: Found) -> Result<Answer, Issue> {
         let wanted = Wanted::of(self.types);
         let has_prose = found.packaging.iter().any(|repair| repair.kind == RepairKind::Prose);
         let has_choice = found.candidates.len() > 1;
@@ -50,7 +50,7 @@ impl Judge<'_> {
                     repeats.push((candidate.span.start, has_keys));
                     continue;
                 }
-                let reading = Reading {
+                let reading = Answer {
                     repairs: candidate.repairs,
                     ..self.assess(candidate.tree, may_drop_keys)
                 };

@@ -1,11 +1,11 @@
 //! Takes one reply through the stages: scan, repair, align and validate.
 
+mod answer;
 mod choose;
-mod reading;
 mod tidy;
 mod wanted;
 
-pub(crate) use reading::Reading;
+pub(crate) use answer::Answer;
 
 use crate::Limits;
 use crate::align::{Alignment, Options, align, is_schema_echo};
@@ -46,31 +46,31 @@ impl<'a> Judge<'a> {
     }
 
     /// `has_ended` is the provider's word that the model ended the reply by itself.
-    pub(crate) fn read(self, reply: &str, has_ended: bool) -> Result<Reading, Issue> {
+    pub(crate) fn read(self, reply: &str, has_ended: bool) -> Result<Answer, Issue> {
         if reply.len() > self.limits.reply_bytes {
             let message =
                 format!("the reply is larger than the limit of {} bytes", self.limits.reply_bytes);
             return Err(Issue::at_root(IssueKind::Limit, message));
         }
-        let mut reading = self.find_answer(reply, has_ended)?;
-        reading.tree.set_reply(self.attempt);
+        let mut answer = self.find_answer(reply, has_ended)?;
+        answer.tree.set_reply(self.attempt);
         // One error that names the mistake serves a model better than one for each keyword.
         let wanted = match self.types.core(&self.types.root) {
             Shape::Object(object) => Some(object),
             _ => None,
         };
-        if !reading.verdict.is_valid() && is_schema_echo(reading.tree.root(), wanted) {
+        if !answer.verdict.is_valid() && is_schema_echo(answer.tree.root(), wanted) {
             let violation = Violation::new(
                 Path::default(),
                 IssueKind::Type,
                 "is a JSON Schema, and must be the data itself",
             );
-            (reading.verdict.violations, reading.verdict.unlisted) = (vec![violation], 0);
+            (answer.verdict.violations, answer.verdict.unlisted) = (vec![violation], 0);
         }
-        Ok(reading)
+        Ok(answer)
     }
 
-    fn find_answer(self, reply: &str, has_ended: bool) -> Result<Reading, Issue> {
+    fn find_answer(self, reply: &str, has_ended: bool) -> Result<Answer, Issue> {
         match scan(reply, self.limits.depth) {
             Ok(tree) => Ok(self.assess(tree, true)),
             Err(_) if reply.trim().is_empty() => {
@@ -87,25 +87,25 @@ impl<'a> Judge<'a> {
     }
 
     /// Validates a tree, and aligns it only if it needs that.
-    pub(crate) fn assess(self, tree: Tree, may_drop_keys: bool) -> Reading {
+    pub(crate) fn assess(self, tree: Tree, may_drop_keys: bool) -> Answer {
         self.assess_at(Stage::Answered, tree, may_drop_keys)
     }
 
-    fn assess_at(self, stage: Stage, tree: Tree, may_drop_keys: bool) -> Reading {
+    fn assess_at(self, stage: Stage, tree: Tree, may_drop_keys: bool) -> Answer {
         let context = self.context(stage);
-        let reading = |tree: Tree, changes| {
+        let answer = |tree: Tree, changes| {
             let verdict = validate(context, tree.root());
-            Reading { tree, verdict, repairs: Vec::new(), changes, tidied: None }
+            Answer { tree, verdict, repairs: Vec::new(), changes, tidied: None }
         };
         let options = Options { may_drop_keys, ..self.options() };
         let aligned = |tree: &Tree| {
             align(context, options, options.reshapings.restore_root(tree.root()), &self.types.root)
-                .map(|(tree, changes)| reading(tree, changes))
+                .map(|(tree, changes)| answer(tree, changes))
         };
         if self.reshapings.must_be_undone() {
-            return aligned(&tree).unwrap_or_else(|| reading(tree, Vec::new()));
+            return aligned(&tree).unwrap_or_else(|| answer(tree, Vec::new()));
         }
-        let plain = reading(tree, Vec::new());
+        let plain = answer(tree, Vec::new());
         if plain.verdict.is_valid() && !plain.verdict.wants_alignment {
             return plain;
         }

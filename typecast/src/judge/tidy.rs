@@ -1,7 +1,7 @@
 //! Runs the `tidy` functions on a valid answer, and validates what they leave.
 
 use super::Judge;
-use super::reading::{Reading, Tidied};
+use super::answer::{Answer, Tidied};
 use crate::align::Alignment;
 use crate::lower::Reshapings;
 use crate::path::Path;
@@ -14,11 +14,11 @@ use crate::violation::{Rewrite, Violation};
 
 impl Judge<'_> {
     /// A violation that it leaves in `reading` is the tidy's own, which no retry can mend.
-    pub(crate) fn tidy(self, reading: &mut Reading) {
-        if reading.verdict.tidies.is_empty() || !reading.verdict.is_valid() {
+    pub(crate) fn tidy(self, answer: &mut Answer) {
+        if answer.verdict.tidies.is_empty() || !answer.verdict.is_valid() {
             return;
         }
-        match self.run_tidies(reading) {
+        match self.run_tidies(answer) {
             Ok(tidied) => {
                 let mut after = self.own_output().assess_at(Stage::Tidied, tidied.tree, true);
                 for violation in &mut after.verdict.violations {
@@ -28,23 +28,23 @@ impl Judge<'_> {
                 after.changes.retain(|change| {
                     !matches!(change.kind, ChangeKind::AbsentNull | ChangeKind::UnknownKey)
                 });
-                reading.changes.extend(after.changes);
-                reading.verdict.violations = after.verdict.violations;
-                reading.tidied = Some(Tidied { tree: after.tree, ..tidied });
+                answer.changes.extend(after.changes);
+                answer.verdict.violations = after.verdict.violations;
+                answer.tidied = Some(Tidied { tree: after.tree, ..tidied });
             }
-            Err(violation) => reading.verdict.violations.push(*violation),
+            Err(violation) => answer.verdict.violations.push(*violation),
         }
-        reading.verdict.is_final = !reading.verdict.is_valid();
+        answer.verdict.is_final = !answer.verdict.is_valid();
     }
 
     fn own_output(self) -> Self {
         Self { alignment: Alignment::Lenient, reshapings: Reshapings::default(), ..self }
     }
 
-    fn run_tidies(self, reading: &mut Reading) -> Result<Tidied, Box<Violation>> {
+    fn run_tidies(self, answer: &mut Answer) -> Result<Tidied, Box<Violation>> {
         let (mut edits, mut notes, mut differs) = (Edits::default(), Vec::new(), false);
-        for (path, node, rule) in std::mem::take(&mut reading.verdict.tidies) {
-            let before = edits.apply(reading.tree.value(node));
+        for (path, node, rule) in std::mem::take(&mut answer.verdict.tidies) {
+            let before = edits.apply(answer.tree.value(node));
             let mut context = Tidy { source: self.source, notes: Vec::new() };
             let after = self.apply(&rule, before.root(), &mut context, &path)?;
             notes.extend(
@@ -53,11 +53,11 @@ impl Judge<'_> {
             if rule.author != Author::Library && !after.root().equals(before.root()) {
                 differs = true;
                 let [before, after] = [&before, &after].map(|tree| Some(tree.root().excerpt()));
-                reading.changes.push(Rewrite { path, kind: ChangeKind::Tidied, before, after });
+                answer.changes.push(Rewrite { path, kind: ChangeKind::Tidied, before, after });
             }
             edits.replace(node, after);
         }
-        Ok(Tidied { tree: edits.apply(reading.tree.root()), notes, differs })
+        Ok(Tidied { tree: edits.apply(answer.tree.root()), notes, differs })
     }
 
     fn apply(

@@ -4,7 +4,7 @@ use std::fmt;
 
 use typecast_providers::{Mode, SchemaSubset, Transport};
 
-use super::lower;
+use super::{Form, ModePreference, Skipped};
 use crate::json_schema::Dialect;
 use crate::report::IssueKind;
 use crate::scan::indent;
@@ -70,27 +70,32 @@ impl Schema {
         transport: &dyn Transport,
         model: &str,
     ) -> Result<Lowering, SchemaError> {
+        Lowering::new(&self.0, (transport, model), ModePreference::default(), &[])
+    }
+}
+
+impl Lowering {
+    pub(crate) fn new(
+        types: &TypeGraph,
+        (transport, model): (&dyn Transport, &str),
+        preference: ModePreference,
+        refused: &[Skipped],
+    ) -> Result<Self, SchemaError> {
         let mut skipped = Vec::new();
-        for &mode in transport.modes(model) {
-            let subset = transport.subset(model, mode);
-            match lower(&self.0, subset) {
-                Ok(lowered) => {
-                    let is_sent = matches!(mode, Mode::Native | Mode::Tool);
-                    return Ok(Lowering {
-                        mode,
-                        skipped,
-                        wire_schema: is_sent.then(|| indent(lowered.wire.schema.get().to_owned())),
-                        definitions: lowered.types.notation(),
-                        steps: lowered.reshapings.descriptions(),
-                        constraints: enforcements(&self.0, &subset),
-                    });
-                }
-                Err(reason) => skipped.push((mode, reason)),
-            }
-        }
-        Err(skipped
-            .pop()
-            .map_or_else(|| SchemaError("the transport has no mode".into()), |(_, why)| why))
+        let Form { mode, lowered, .. } =
+            Form::choose(types, (transport, model), preference, refused, &mut skipped)?;
+        let is_sent = matches!(mode, Mode::Native | Mode::Tool);
+        Ok(Self {
+            mode,
+            skipped: skipped
+                .into_iter()
+                .map(|(m, why)| (m, SchemaError(why.to_string())))
+                .collect(),
+            wire_schema: is_sent.then(|| indent(lowered.wire.schema.get().to_owned())),
+            definitions: lowered.types.notation(),
+            steps: lowered.reshapings.descriptions(),
+            constraints: enforcements(types, &transport.subset(model, mode)),
+        })
     }
 }
 

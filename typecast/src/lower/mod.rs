@@ -5,6 +5,7 @@
 
 mod dialect;
 mod explain;
+mod mode;
 mod pattern;
 mod reshape;
 mod size;
@@ -13,9 +14,9 @@ mod tools;
 use std::sync::Arc;
 
 pub use explain::{Enforcement, Enforcer, Lowering};
+pub(crate) use mode::{Form, ModePreference, Skipped};
 pub(crate) use reshape::{Reshapings, Restored, lower_example};
 use serde_json::value::RawValue;
-pub(crate) use tools::{Tools, tools};
 use typecast_providers::{SchemaSubset, WireSchema};
 
 use crate::json_schema::Exporter;

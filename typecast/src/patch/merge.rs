@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Null, Patch, Slot, Target};
-use crate::judge::{Judge, Reading};
+use crate::judge::{Answer, Judge};
 use crate::lower::Reshapings;
 use crate::path::{Path, Step};
 use crate::report::{ChangeKind, Issue, IssueKind};
@@ -25,7 +25,7 @@ impl Patch {
         draft: Value<'_>,
         reply: &str,
         has_ended: bool,
-    ) -> Result<(Reading, bool), Issue> {
+    ) -> Result<(Answer, bool), Issue> {
         let unanswered = || {
             Issue::at_root(
                 IssueKind::Missing,
@@ -54,11 +54,11 @@ impl Patch {
         merged
             .changes
             .splice(..0, part.changes.into_iter().filter_map(|change| self.relocate(change)));
-        Ok((Reading { repairs: part.repairs, ..merged }, false))
+        Ok((Answer { repairs: part.repairs, ..merged }, false))
     }
 
     /// The slots that `part` fills. Null counts only if the model wrote it.
-    fn answers<'t>(&self, part: &'t Reading) -> Answers<'_, 't> {
+    fn answers<'t>(&self, part: &'t Answer) -> Answers<'_, 't> {
         let is_assumed = |slot: &Slot| {
             part.changes.iter().any(|change| is_assumed_null(change) && is_below(change, &slot.key))
         };
@@ -69,13 +69,13 @@ impl Patch {
         slots.filter_map(|slot| Some((slot, value(slot)?.1))).collect()
     }
 
-    fn take_from(&self, judge: Judge<'_>, draft: Value<'_>, whole: Reading) -> (Reading, bool) {
+    fn take_from(&self, judge: Judge<'_>, draft: Value<'_>, whole: Answer) -> (Answer, bool) {
         let values = self.slots.iter().map(|slot| Some((slot, whole.tree.root().at(&slot.path)?)));
         let answers = values.collect::<Option<Answers<'_, '_>>>().filter(|_| !self.drops_items());
         let merged = answers.and_then(|answers| merge(judge, draft, &answers).ok());
         match merged.filter(|merged| merged.tree.root().equals(whole.tree.root())) {
             Some(merged) => {
-                (Reading { repairs: whole.repairs, changes: whole.changes, ..merged }, false)
+                (Answer { repairs: whole.repairs, changes: whole.changes, ..merged }, false)
             }
             None => (whole, true),
         }
@@ -100,7 +100,7 @@ fn is_assumed_null(change: &Rewrite) -> bool {
     change.kind == ChangeKind::AbsentNull && change.path.0.len() == 1
 }
 
-fn has_other_keys(part: &Reading) -> bool {
+fn has_other_keys(part: &Answer) -> bool {
     part.verdict
         .violations
         .iter()
@@ -112,7 +112,7 @@ fn has_other_keys(part: &Reading) -> bool {
 }
 
 /// Whether `reading` restates the whole draft, and not just a part of it.
-fn is_whole_answer(reading: &Reading, draft: Value<'_>) -> bool {
+fn is_whole_answer(reading: &Answer, draft: Value<'_>) -> bool {
     let is_lost = |change: &Rewrite| {
         draft
             .members()
@@ -131,7 +131,7 @@ fn is_whole_answer(reading: &Reading, draft: Value<'_>) -> bool {
         && draft.members().all(|(key, _)| keys.contains(&key.text()))
 }
 
-fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Result<Reading, Issue> {
+fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Result<Answer, Issue> {
     let (mut edits, mut changes, mut not_in_text) = (Edits::default(), Vec::new(), Vec::new());
     for (Slot { path, target, .. }, answer) in answers {
         match (target, answer.kind() == Kind::Null) {

@@ -10,7 +10,7 @@ pub(crate) use unit::hints;
 
 use self::surplus::Spare;
 use self::unit::{is_list, key, type_at, unit};
-use crate::judge::Reading;
+use crate::judge::Answer;
 use crate::path::{Path, Step};
 use crate::prompt::{Question, Subject};
 use crate::schema::{Field, Shape, Type, TypeGraph};
@@ -51,7 +51,7 @@ enum Null {
 
 impl Patch {
     /// `None` if a violation lies at the root, so that the whole answer must be asked for.
-    pub(crate) fn plan(types: &TypeGraph, draft: &Reading) -> Option<Self> {
+    pub(crate) fn plan(types: &TypeGraph, draft: &Answer) -> Option<Self> {
         let (root, violations) = (draft.tree.root(), &draft.verdict.violations);
         let mut units = BTreeMap::<(Path, bool), Vec<usize>>::new();
         for (position, violation) in violations.iter().enumerate() {
@@ -100,7 +100,7 @@ impl Patch {
         })
     }
 
-    pub(crate) fn questions<'a>(&'a self, draft: &'a Reading) -> Vec<Question<'a>> {
+    pub(crate) fn questions<'a>(&'a self, draft: &'a Answer) -> Vec<Question<'a>> {
         let question = |slot: &'a Slot| Question {
             key: &slot.key,
             path: &slot.path,

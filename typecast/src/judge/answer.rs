@@ -1,12 +1,14 @@
 //! What a reply was read as.
 
+use crate::path::{Path, Step};
 use crate::report::{ExtractionReport, Issue, Repair};
+use crate::rules::{Finding, Severity};
 use crate::tree::{Edits, Kind, Tree};
-use crate::validate::Verdict;
+use crate::validate::{Verdict, violation_of};
 use crate::violation::{Rewrite, Violation};
 
 /// An answer, valid or not, and all that it took to read it.
-pub(crate) struct Reading {
+pub(crate) struct Answer {
     /// The model's own value, aligned.
     pub(crate) tree: Tree,
     pub(crate) verdict: Verdict,
@@ -23,7 +25,7 @@ pub(crate) struct Tidied {
     pub(crate) differs: bool,
 }
 
-impl Reading {
+impl Answer {
     /// The JSON to decode.
     pub(crate) fn value(&self) -> &Tree {
         self.tidied.as_ref().map_or(&self.tree, |tidied| &tidied.tree)
@@ -31,6 +33,28 @@ impl Reading {
 
     pub(crate) fn into_value(self) -> Tree {
         self.tidied.map_or(self.tree, |tidied| tidied.tree)
+    }
+
+    /// Adds what a check found in the value that was decoded.
+    pub(crate) fn add_finding(&mut self, finding: Finding) {
+        let severity = finding.severity;
+        let violation = violation_of(finding, self.value().root(), &Path::default());
+        self.verdict.is_final |= severity == Severity::Rejection;
+        match severity {
+            Severity::Warning => self.verdict.warnings.push(violation.to_issue()),
+            Severity::Retry | Severity::Rejection => self.add_violation(violation),
+        }
+    }
+
+    /// Adds a violation of the value that was decoded.
+    pub(crate) fn add_violation(&mut self, mut violation: Violation) {
+        // A tidy may have moved the items that a path counts, so their whole list is asked again.
+        if self.tidied.as_ref().is_some_and(|tidied| tidied.differs) {
+            for Path(steps) in &mut violation.targets {
+                steps.truncate(steps.iter().take_while(|s| matches!(s, Step::Field(_))).count());
+            }
+        }
+        self.verdict.violations.push(violation);
     }
 
     pub(crate) fn errors(&self) -> Vec<Issue> {
@@ -58,6 +82,7 @@ impl Reading {
         let changes = self.changes.drain(..).chain(self.verdict.defaults.drain(..));
         attempt.alignments.extend(changes.map(Rewrite::into_change));
         attempt.warnings.append(&mut self.verdict.warnings);
-        (attempt.errors, attempt.unlisted_errors) = (self.errors(), self.verdict.unlisted);
+        attempt.errors = self.errors();
+        attempt.unlisted_errors = self.verdict.unlisted;
     }
 }

@@ -1,0 +1,163 @@
+//! Takes in a reply: charges it, judges it, decodes it, and hears the driver's checks of it.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use typecast_providers::{Finish, Reply, TransportError};
+
+use super::{Ask, Conversation, Next, Outgoing, PendingEvent, Retry};
+use crate::decode::decode;
+use crate::judge::{Answer, Judge};
+use crate::outcome::Cause;
+use crate::report::{Attempt, Issue, IssueKind};
+use crate::rules::Finding;
+
+/// What came of a request, with what only the driver can know.
+pub(crate) struct Response {
+    pub(crate) result: Result<Reply, TransportError>,
+    pub(crate) took: Duration,
+    /// A random share from 0 to 1, which spreads a pause after an error.
+    pub(crate) jitter: f64,
+}
+
+impl Conversation<'_> {
+    pub(crate) fn receive<T: DeserializeOwned>(
+        &mut self,
+        sent: &Outgoing<'_>,
+        response: Response,
+    ) -> Next<T> {
+        let mut answer = match self.valid_answer(sent, response) {
+            Ok(answer) => answer,
+            Err(retry) => return retry.into(),
+        };
+        match decode(&self.task.schema.0, answer.value().root()) {
+            Ok(value) => {
+                self.keep(answer);
+                Next::Check(value)
+            }
+            Err(violation) => {
+                answer.add_violation(*violation);
+                self.reject(answer).into()
+            }
+        }
+    }
+
+    /// Takes what the driver's checks found in the value of [`Next::Check`].
+    pub(crate) fn review<T>(&mut self, value: T, findings: Vec<Finding>) -> Next<T> {
+        let Some(mut answer) = self.draft.take() else { return Err(Cause::Unreadable).into() };
+        for finding in findings {
+            answer.add_finding(finding);
+        }
+        if !answer.verdict.is_valid() {
+            return self.reject(answer).into();
+        }
+        self.keep(answer);
+        self.announce_attempt();
+        Next::Finish(Ok(value))
+    }
+
+    /// The valid answer in a response, or else what is to be done about it.
+    fn valid_answer(&mut self, sent: &Outgoing<'_>, response: Response) -> Result<Answer, Retry> {
+        let mut reply = match response.result {
+            Ok(reply) => reply,
+            Err(error) => return Err(self.after_error(sent, error, response.jitter)),
+        };
+        self.turn.attempts += 1;
+        self.turn.resends = 0;
+        let mut attempt = self.charge(sent, &reply, response.took);
+        let text = answer_text(sent, &mut reply);
+        let judge = Judge { reshapings: sent.form.lowered.reshapings, ..self.judge() };
+        let answer = self.read(judge, sent, &reply, &text, &mut attempt);
+        attempt.reply = Some(text);
+        attempt.errors.extend(answer.as_ref().err().cloned());
+        self.report.attempts.push(attempt);
+
+        let mut answer = match answer {
+            Ok(answer) => answer,
+            Err(issue) => {
+                self.announce_attempt();
+                return Err(self.after_no_answer(sent, &reply, issue));
+            }
+        };
+        judge.tidy(&mut answer);
+        if answer.verdict.is_valid() { Ok(answer) } else { Err(self.reject(answer)) }
+    }
+
+    /// The answer that a reply gives, by itself or merged into the draft.
+    fn read(
+        &self,
+        judge: Judge<'_>,
+        sent: &Outgoing<'_>,
+        reply: &Reply,
+        text: &str,
+        attempt: &mut Attempt,
+    ) -> Result<Answer, Issue> {
+        if let Some(refusal) = &reply.refusal {
+            return Err(Issue::at_root(IssueKind::Refused, refusal));
+        }
+        if reply.finish == Finish::Cut {
+            return Err(Issue::at_root(IssueKind::Truncated, "the reply was cut off"));
+        }
+        let has_ended = reply.finish == Finish::Complete;
+        let (Ask::Patch { patch, .. }, Some(draft)) = (&self.turn.next, &self.draft) else {
+            return judge.read(text, has_ended);
+        };
+        let own = sent.patch_schema().map(|lowered| lowered.reshapings);
+        let (answer, is_replaced) = patch.read(judge, own, draft.tree.root(), text, has_ended)?;
+        attempt.patch.iter_mut().for_each(|patch| patch.is_replaced = is_replaced);
+        Ok(answer)
+    }
+
+    /// Charges the reply to the budget, and starts its record.
+    fn charge(&mut self, sent: &Outgoing<'_>, reply: &Reply, took: Duration) -> Attempt {
+        if self.settings.budget.is_metered() {
+            let charge = sent.charge(reply);
+            self.spent.tokens = self.spent.tokens.saturating_add(charge.tokens);
+            self.spent.dollars += charge.dollars;
+        }
+        let provider = reply.served_by.as_deref().unwrap_or(sent.transport.name());
+        Attempt {
+            model: Some(sent.request.model.clone()),
+            provider: Some(provider.to_owned()),
+            mode: Some(sent.form.mode),
+            lowered: sent.patch_schema().unwrap_or(&sent.form.lowered).reshapings.descriptions(),
+            patch: match (&self.turn.next, &self.draft) {
+                (Ask::Patch { patch, .. }, Some(draft)) => Some(patch.record(draft.tree.root())),
+                _ => None,
+            },
+            finish: reply.finish,
+            usage: reply.usage,
+            cost: reply.cost.or_else(|| Some(sent.price?.cost(&reply.usage?))),
+            seconds: Some(took.as_secs_f64()),
+            ..Attempt::default()
+        }
+    }
+
+    /// Makes `answer` the draft, and writes what is new about it into the report.
+    fn keep(&mut self, mut answer: Answer) {
+        answer.record(&mut self.report);
+        self.draft = Some(answer);
+    }
+
+    fn reject(&mut self, mut answer: Answer) -> Retry {
+        answer.record(&mut self.report);
+        self.announce_attempt();
+        self.after_invalid(answer)
+    }
+
+    fn announce_attempt(&mut self) {
+        self.events.extend(self.report.attempts.len().checked_sub(1).map(PendingEvent::Judged));
+    }
+}
+
+/// A tool call's arguments, or else the text, since a forced call can come back as plain text.
+fn answer_text(sent: &Outgoing<'_>, reply: &mut Reply) -> String {
+    if reply.tool_calls.is_empty() {
+        return std::mem::take(&mut reply.text);
+    }
+    if let (Some(tools), None) = (&sent.form.tools, sent.patch_schema()) {
+        return tools.reply(&reply.tool_calls);
+    }
+    let arguments: Vec<_> = reply.tool_calls.iter().map(|call| call.arguments.as_str()).collect();
+    arguments.join("\n")
+}

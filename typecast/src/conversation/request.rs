@@ -1,0 +1,198 @@
+//! Builds the next request. Each starts with the first one's system text and source, byte for
+//! byte, so that a provider's prompt cache serves it.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use typecast_providers::{
+    Message, Mode, Part, Price, Request, Role, Transport, TransportError, Usage,
+};
+
+use super::budget::{FIRST_OUTPUT_LIMIT, estimate_tokens};
+use super::{Ask, Conversation, PendingEvent};
+use crate::judge::{Answer, Judge};
+use crate::lower::{Form, Lowered, Reshapings, Skipped, lower, lower_example};
+use crate::outcome::{BudgetKind, Cause};
+use crate::patch::Patch;
+use crate::prompt::{self, Document, defused};
+use crate::report::Downgrade;
+use crate::validate::Stage;
+
+/// A request, with what is needed to read its reply.
+pub(crate) struct Outgoing<'a> {
+    pub(crate) transport: &'a dyn Transport,
+    pub(crate) request: Request,
+    pub(super) form: Form,
+    pub(super) expects: Expects,
+    pub(super) price: Option<Price>,
+    /// The budget that set the output limit, if one did.
+    pub(super) capped_by: Option<BudgetKind>,
+}
+
+/// What the reply is to hold.
+pub(super) enum Expects {
+    Answer,
+    /// The values of a patch, under this schema.
+    Patch(Arc<Lowered>),
+    /// The values of a patch, in a whole answer under the first schema.
+    PatchInAnswer,
+}
+
+impl Outgoing<'_> {
+    pub(super) fn patch_schema(&self) -> Option<&Lowered> {
+        match &self.expects {
+            Expects::Patch(lowered) => Some(lowered),
+            Expects::Answer | Expects::PatchInAnswer => None,
+        }
+    }
+
+    /// Whether the request carries the task's own schema, so that a refusal is of that schema.
+    pub(crate) fn has_task_schema(&self) -> bool {
+        self.patch_schema().is_none()
+    }
+
+    /// The form of the reply, if that will be the whole answer as one JSON text.
+    pub(crate) fn streamed_form(&self) -> Option<Reshapings> {
+        let is_one_answer = matches!(self.expects, Expects::Answer) && self.form.tools.is_none();
+        is_one_answer.then_some(self.form.lowered.reshapings)
+    }
+}
+
+impl<'a> Conversation<'a> {
+    /// `refused` are the modes in which [`model`](Self::model) has refused this schema before.
+    pub(crate) fn request(&mut self, refused: Vec<Skipped>) -> Result<Outgoing<'a>, Cause> {
+        let model = self.turn.model;
+        let form = self.choose_form(refused)?;
+        let (expects, closing) = self.closing(form.mode);
+        let system = prompt::system(
+            &form.lowered.types,
+            &self.task.schema.0,
+            &self.settings.instructions,
+            &self.task.document.tag,
+            form.tools.is_some(),
+        );
+        let output = match &expects {
+            Expects::Patch(lowered) => form.output(Some(lowered)),
+            Expects::Answer | Expects::PatchInAnswer => form.output(None),
+        };
+        let mut request = Request::new(model.name, system, self.messages(&form, closing)?, output);
+        request.params = self.settings.params.clone();
+        let price = self.settings.price(model);
+        let capped_by = self.limit_output(&mut request, price)?;
+
+        let attempt = self.report.attempts.len() + 1;
+        self.events.push(PendingEvent::Sending { attempt, model: model.name });
+        Ok(Outgoing { transport: model.transport, request, form, expects, price, capped_by })
+    }
+
+    fn choose_form(&mut self, mut refused: Vec<Skipped>) -> Result<Form, Cause> {
+        refused.extend(self.turn.given_up.iter().cloned());
+        let model = (self.turn.model.transport, self.turn.model.name);
+        let mut skipped = Vec::new();
+        let form =
+            Form::choose(&self.task.schema.0, model, self.settings.modes, &refused, &mut skipped);
+        for (mode, cause) in skipped {
+            self.give_up(mode, cause);
+        }
+        Ok(form?)
+    }
+
+    /// Records that `mode` is not to be used with this model, unless that is known.
+    pub(super) fn give_up(&mut self, mode: Mode, cause: TransportError) {
+        if self.turn.given_up.iter().any(|(known, _)| *known == mode) {
+            return;
+        }
+        self.turn.given_up.push((mode, cause.clone()));
+        self.events.push(PendingEvent::Downgraded(self.report.downgrades.len()));
+        let attempt = self.report.attempts.len() + 1;
+        self.report.downgrades.push(Downgrade { attempt, mode, cause });
+    }
+
+    /// The words that follow the document, and what they ask for.
+    fn closing(&self, mode: Mode) -> (Expects, String) {
+        let (Ask::Patch { patch, unusable }, Some(draft)) = (&self.turn.next, &self.draft) else {
+            let is_after_cut = matches!(self.turn.next, Ask::AfterCut);
+            let words = if is_after_cut { prompt::CUT_OFF } else { prompt::ASK };
+            return (Expects::Answer, words.to_owned());
+        };
+        let model = self.turn.model;
+        let own_schema = lower(&patch.types, model.transport.subset(model.name, mode))
+            .ok()
+            .filter(|_| !self.first_schema_is_cheaper(patch, draft, mode));
+        let types = own_schema.as_ref().map(|lowered| &lowered.types);
+        let words = prompt::patch(&patch.questions(draft), types, unusable.as_ref());
+        (own_schema.map_or(Expects::PatchInAnswer, Expects::Patch), words)
+    }
+
+    /// A provider's cache covers the schema too. So a patch's own schema may forfeit more cached
+    /// input than it saves output.
+    fn first_schema_is_cheaper(&self, patch: &Patch, draft: &Answer, mode: Mode) -> bool {
+        let usage = self.report.attempts.last().and_then(|attempt| attempt.usage);
+        let (Some(price), Some(usage)) = (self.settings.price(self.turn.model), usage) else {
+            return false;
+        };
+        let cached = usage.cache_read_tokens.saturating_add(usage.cache_write_tokens);
+        if cached == 0 || !matches!(mode, Mode::Native | Mode::Tool) || patch.drops_items() {
+            return false;
+        }
+        let root = draft.tree.root();
+        let whole = estimate_tokens(root.json());
+        let part = whole * patch.size(root) as u64 / root.json().len().max(1) as u64;
+        let under_first = Usage { cache_read_tokens: cached, ..Usage::new(cached, whole) };
+        price.cost(&under_first) < price.cost(&Usage::new(cached, part))
+    }
+
+    fn messages(&self, form: &Form, closing: String) -> Result<Vec<Message>, Cause> {
+        let task = self.task;
+        let mut parts: Vec<_> = task.attachments.iter().cloned().map(Part::Attachment).collect();
+        if !task.source.text().trim().is_empty() {
+            parts.push(Part::Text(task.document.marked.clone()));
+        }
+        parts.push(Part::Text(closing));
+        let mut messages = self.example_turns(form.lowered.reshapings)?;
+        messages.push(Message { role: Role::User, parts });
+        if let Ask::Whole { reply, feedback } = &self.turn.next {
+            messages.extend([Message::assistant(reply), Message::user(feedback)]);
+        }
+        Ok(messages)
+    }
+
+    /// The examples as earlier turns, in the form that the model must answer in.
+    fn example_turns(&self, reshapings: Reshapings) -> Result<Vec<Message>, Cause> {
+        let judge = Judge { limits: self.settings.limits, ..Judge::new(&self.task.schema.0) };
+        let mut messages = Vec::new();
+        for (number, example) in (1..).zip(&self.task.examples) {
+            let invalid =
+                |why: &dyn Display| Cause::Request(format!("example {number} is invalid: {why}"));
+            let json = example.json.as_ref().map_err(|why| invalid(why))?;
+            let answer = judge.read(json, true).map_err(|issue| invalid(&issue))?;
+            if let Some(violation) = answer.verdict.violations.first() {
+                return Err(invalid(&violation.to_issue()));
+            }
+            let parts =
+                [Document::new(&example.text).marked, prompt::ASK.to_owned()].map(Part::Text);
+            let json =
+                lower_example(judge.context(Stage::Answered), reshapings, answer.tree.root());
+            messages.push(Message { role: Role::User, parts: parts.into() });
+            messages.push(Message::assistant(defused(&json)));
+        }
+        Ok(messages)
+    }
+
+    /// Limits the output to what the user, an earlier cut-off and the budget allow. Returns the
+    /// budget, if that was the tightest.
+    fn limit_output(
+        &self,
+        request: &mut Request,
+        price: Option<Price>,
+    ) -> Result<Option<BudgetKind>, Cause> {
+        let wanted = request.params.max_output_tokens.or(self.turn.output_limit);
+        let Some((room, budget)) = self.settings.budget.room(self.spent, request, price)? else {
+            request.params.max_output_tokens = wanted;
+            return Ok(None);
+        };
+        let wanted = wanted.unwrap_or(FIRST_OUTPUT_LIMIT);
+        request.params.max_output_tokens = Some(wanted.min(room));
+        Ok((room < wanted).then_some(budget))
+    }
+}

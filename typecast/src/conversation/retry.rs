@@ -1,0 +1,148 @@
+//! Decides what follows a request that gave no valid answer: another one, another model, or the end.
+
+use std::time::Duration;
+
+use typecast_providers::{Reply, TransportError, TransportErrorKind};
+
+use super::{Ask, Conversation, Outgoing, PendingEvent, Retry, Turn, backoff};
+use crate::judge::Answer;
+use crate::outcome::Cause;
+use crate::patch::{Patch, hints};
+use crate::prompt::{self, defused};
+use crate::report::{Issue, IssueKind, Wait};
+
+/// How much of a reply is shown back to the model, in bytes.
+const LONGEST_REPLAY: usize = 1 << 18;
+
+impl Conversation<'_> {
+    /// The answer was read, and is invalid.
+    pub(super) fn after_invalid(&mut self, answer: Answer) -> Retry {
+        let draft = &*self.draft.insert(answer);
+        let cause = Cause::Invalid(draft.errors());
+        if draft.verdict.is_final {
+            return Err(cause);
+        }
+        if self.settings.retry.is_targeted
+            && let Some(patch) = Patch::plan(&self.task.schema.0, draft)
+        {
+            return self.retry(Ask::Patch { patch: patch.into(), unusable: None }, cause);
+        }
+        self.retry(self.whole_again(), cause)
+    }
+
+    /// The reply held no answer that could be read.
+    pub(super) fn after_no_answer(
+        &mut self,
+        sent: &Outgoing<'_>,
+        reply: &Reply,
+        issue: Issue,
+    ) -> Retry {
+        match (issue.kind, std::mem::take(&mut self.turn.next)) {
+            (IssueKind::Refused, _) => Err(Cause::Refused),
+            // The draft still stands, so the same patch is asked for again.
+            (IssueKind::Truncated, Ask::Patch { patch, .. }) => {
+                self.after_cut(sent, reply, Ask::Patch { patch, unusable: Some(issue) })
+            }
+            (_, Ask::Patch { patch, .. }) => {
+                let errors = self.draft.as_ref().map(Answer::errors).unwrap_or_default();
+                self.retry(Ask::Patch { patch, unusable: Some(issue) }, Cause::Invalid(errors))
+            }
+            (IssueKind::Truncated, _) => self.after_cut(sent, reply, Ask::AfterCut),
+            _ => self.retry(self.whole_again(), Cause::Unreadable),
+        }
+    }
+
+    /// Asks again with twice the output limit, if the limit is ours to raise.
+    fn after_cut(&mut self, sent: &Outgoing<'_>, reply: &Reply, ask: Ask) -> Retry {
+        if let Some(budget) = sent.capped_by {
+            return Err(Cause::Budget(budget));
+        }
+        let limit = sent.request.params.max_output_tokens;
+        let written = reply.usage.map(|usage| usage.output_tokens);
+        // Stopping well short of a limit that was raised shows that the context is full.
+        let is_full = self.turn.output_limit.is_some()
+            && limit.zip(written).is_some_and(|(limit, written)| written < limit / 2);
+        if is_full || self.settings.params.max_output_tokens.is_some() {
+            return self.escalate(Cause::Truncated);
+        }
+        self.turn.output_limit = Some(limit.max(written).unwrap_or(0).max(4096).saturating_mul(2));
+        self.retry(ask, Cause::Truncated)
+    }
+
+    /// No reply came. Whatever follows uses up no attempt.
+    pub(super) fn after_error(
+        &mut self,
+        sent: &Outgoing<'_>,
+        error: TransportError,
+        jitter: f64,
+    ) -> Retry {
+        use TransportErrorKind::{InputTooLong, InvalidRequest, SchemaRefused};
+        let model = self.turn.model;
+        let has_weaker_mode = self.settings.modes.only.is_none()
+            && model.transport.modes(model.name).last() != Some(&sent.form.mode);
+        if error.kind() == SchemaRefused && has_weaker_mode {
+            self.give_up(sent.form.mode, error);
+            return Ok(Duration::ZERO);
+        }
+        // The raised output limit is more than the model has.
+        if matches!(error.kind(), InvalidRequest | InputTooLong)
+            && matches!(self.turn.next, Ask::AfterCut)
+        {
+            return self.escalate(Cause::Truncated);
+        }
+        let most = self.settings.retry.resends;
+        let Some(pause) = backoff::pause(&error, self.turn.resends, most, jitter) else {
+            return Err(Cause::Transport(error));
+        };
+        self.turn.resends += 1;
+        self.events.push(PendingEvent::Waiting(self.report.waits.len()));
+        let attempt = self.report.attempts.len() + 1;
+        self.report.waits.push(Wait { attempt, seconds: Some(pause.as_secs_f64()), cause: error });
+        Ok(pause)
+    }
+
+    /// Asks the same model again, unless it has stalled or has no attempt left.
+    fn retry(&mut self, ask: Ask, cause: Cause) -> Retry {
+        let last = self.report.attempts.last();
+        let errors = last.map(|attempt| attempt.errors.clone()).unwrap_or_default();
+        // Cut-offs all look alike, yet each is asked with more room.
+        let is_stalled = errors == self.turn.last_errors && !matches!(ask, Ask::AfterCut);
+        if is_stalled || self.turn.attempts >= self.turn.model.attempts {
+            return self.escalate(cause);
+        }
+        self.turn.next = ask;
+        self.turn.last_errors = errors;
+        Ok(Duration::ZERO)
+    }
+
+    /// Starts afresh with the next model, or ends with `cause` if there is none.
+    fn escalate(&mut self, cause: Cause) -> Retry {
+        let position = self.turn.position + 1;
+        let model = self.settings.models().nth(position).ok_or(cause)?;
+        self.events.push(PendingEvent::Escalated(model.name));
+        self.turn = Turn::new(position, model);
+        Ok(Duration::ZERO)
+    }
+
+    /// Asks for the whole answer again, with the last attempt's errors.
+    fn whole_again(&self) -> Ask {
+        let Some(attempt) = self.report.attempts.last() else { return Ask::First };
+        // After an unreadable reply, the draft is an older attempt's.
+        let draft = self.draft.as_ref().filter(|draft| draft.errors() == attempt.errors);
+        let violations = draft.into_iter().flat_map(|draft| &draft.verdict.violations);
+        let hints = hints(&self.task.schema.0, violations);
+        let feedback = prompt::whole(&attempt.errors, attempt.unlisted_errors, &hints);
+
+        // The errors of a patched draft are not in the patch's reply, so the draft is shown.
+        let reply = match draft {
+            Some(draft) if attempt.patch.is_some() => draft.draft(),
+            _ => attempt.reply.clone().unwrap_or_default(),
+        };
+        let reply = match reply[..reply.floor_char_boundary(LONGEST_REPLAY)].trim() {
+            // Providers refuse an empty turn.
+            "" => "(no answer)",
+            reply => reply,
+        };
+        Ask::Whole { reply: defused(reply).into_owned(), feedback }
+    }
+}

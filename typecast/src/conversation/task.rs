@@ -1,0 +1,44 @@
+//! What a conversation is asked to do.
+
+use std::sync::Arc;
+
+use typecast_providers::Attachment;
+
+use super::Input;
+use crate::Schema;
+use crate::outcome::Cause;
+use crate::prompt::Document;
+use crate::source::Source;
+
+pub(crate) struct Task {
+    pub(crate) schema: Schema,
+    pub(super) examples: Vec<Example>,
+    pub(super) source: Arc<Source<'static>>,
+    /// The source as the prompt shows it.
+    pub(super) document: Document,
+    pub(super) attachments: Vec<Attachment>,
+}
+
+/// A text with its right value.
+#[derive(Clone)]
+pub(crate) struct Example {
+    pub(crate) text: Arc<str>,
+    /// The value, or why it could not be serialized.
+    pub(crate) json: Result<Arc<str>, String>,
+}
+
+impl Task {
+    pub(crate) fn new(schema: Schema, input: Input, examples: Vec<Example>) -> Result<Self, Cause> {
+        let Input { text, attachments } = input;
+        if text.trim().is_empty() && attachments.is_empty() {
+            return Err(Cause::EmptyInput);
+        }
+        let document = Document::new(&text);
+        Ok(Self { schema, examples, source: Arc::new(Source::new(text)), document, attachments })
+    }
+
+    /// `None` if a value may come from an attachment.
+    pub(crate) fn checkable_source(&self) -> Option<&Arc<Source<'static>>> {
+        self.attachments.is_empty().then_some(&self.source)
+    }
+}
