@@ -62,7 +62,7 @@ fn files_as_people_save_them_give_one_result() {
 }
 
 #[test]
-fn a_fault_of_the_input_is_named_before_any_call() {
+fn an_error_in_the_input_is_named_before_any_call() {
     let (folder, server) = (Folder::new(), Server::of_people());
     let files: [&[u8]; 16] = [
         b"id,text\na,\"Ada 1\nb,Ben 2\n",
@@ -238,7 +238,7 @@ fn a_recording_is_whole_and_a_replay_is_never_stale() {
 }
 
 #[test]
-fn a_fault_is_named_at_its_line_whatever_ends_the_lines() {
+fn an_error_is_named_at_its_line_whatever_ends_the_lines() {
     for end in ["\n", "\r\n"] {
         let folder = Folder::new();
         folder.write("in", ["Title", "id,text", "a,Ada 1", ",Ben 2", ""].join(end));

@@ -40,11 +40,16 @@ fn an_agent_gets_the_schema_and_checks_its_json() {
     assert_eq!(huge["value"]["age"], "-123456789012345678901234");
     let wrong =
         [r#"{"name": 1, "age": "36"}"#, r#"{"age": 360}"#, "{name: 'Ada'}", &" ".repeat(2 << 20)];
-    insta::assert_snapshot!(wrong.map(|json| call("validate", json).to_string()).join("\n"), @r#"
-    {"valid":false,"errors":["$.name: must be a string (got: 1)","$.age: must be an integer (got: \"36\")"],"value":null}
-    {"valid":false,"errors":["$.age: must be at most 130 (got: 360)","$.name: is missing"],"value":null}
-    {"valid":false,"errors":["$: expected a key in double quotes, at line 1, column 2 (got: {name: 'Ada'})"],"value":null}
-    {"valid":false,"errors":["$: the reply is larger than the limit of 1048576 bytes"],"value":null}
+    let errors = wrong.map(|json| {
+        let answer = call("validate", json);
+        assert_eq!((&answer["valid"], answer.get("value")), (&json!(false), Some(&Value::Null)));
+        answer["errors"].to_string()
+    });
+    insta::assert_snapshot!(errors.join("\n"), @r#"
+    ["$.name: must be a string (got: 1)","$.age: must be an integer (got: \"36\")"]
+    ["$.age: must be at most 130 (got: 360)","$.name: is missing"]
+    ["$: expected a key in double quotes, at line 1, column 2 (got: {name: 'Ada'})"]
+    ["$: the reply is larger than the limit of 1048576 bytes"]
     "#);
     drop(input);
     assert!(server.wait().unwrap().success());
