@@ -37,9 +37,9 @@ fn marks(text: &str) -> impl Iterator<Item = Range<usize>> {
               \]\( [^()\[\]\n]* (?: \( [^()\[\]\n]* \) [^()\[\]\n]* )? \)   # a link's target
             | \]\[ [-0-9A-Za-z_\ ]* \]                                      # or its reference
             | \[ (?: [0-9]{1,3} (?: [-–,]\ ? [0-9]{1,3} )* | \^[-0-9A-Za-z_]+ | [a-z]
-                   | note\ [0-9]+ | citation\ needed ) \]                   # a footnote mark
+                   | (?:note|[Pp]age)\ [0-9]+ | citation\ needed ) \]                   # a footnote mark
               (?: \( \# [^()\[\]\n]* \) )?
-            | [⁰¹²³⁴-⁹]+
+            | [⁰¹²³⁴-⁹ᵃᵇᶜᵈᵉ]+
             | <sup [^<>]* > (?: [^<] | </? (?:a|span) [^<>]* > )* </sup>
             | <!-- [^<>]* >
             | \(0\)                                                         # a trunk prefix
@@ -86,16 +86,16 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-/// Page numbers, and the headers and footers that stand next to one or to a form feed.
+/// Page numbers and footers, and the running heads that stand next to one or to a form feed.
 fn page_furniture(text: &str) -> Vec<Range<usize>> {
     let lines = lines(text);
-    let mut numbers = Vec::new();
+    let mut furniture = Vec::new();
     let mut neighbours = Vec::new();
     for (position, line) in lines.iter().enumerate() {
         let above = lines[..position].last();
         let below = lines.get(position + 1);
-        if is_page_number(line, below) {
-            numbers.push(line);
+        if is_page_number(line, below) || interrupts_sentence(above, line, below) {
+            furniture.push(line);
             neighbours.extend(above.into_iter().chain(below));
         } else if line.starts_page() {
             neighbours.extend(above.into_iter().chain([line]));
@@ -114,8 +114,26 @@ fn page_furniture(text: &str) -> Vec<Range<usize>> {
         let repeats = counts[&wording(line)] > 1 && line.text.contains(char::is_uppercase);
         repeats || looks_like_footer(line.text)
     });
-    let furniture = numbers.into_iter().chain(neighbours);
-    furniture.map(|line| line.start..line.start + line.text.len()).collect()
+    furniture.extend(neighbours);
+    furniture.iter().map(|line| line.start..line.start + line.text.len()).collect()
+}
+
+/// Whether `line` is a footer, set apart between the two halves of a sentence.
+fn interrupts_sentence(
+    above: Option<&Line<'_>>,
+    line: &Line<'_>,
+    below: Option<&Line<'_>>,
+) -> bool {
+    let is_unfinished =
+        |line: &Line<'_>| line.text.ends_with(|c: char| c.is_lowercase() || c == ',');
+    let resumes =
+        |line: &Line<'_>| line.starts_paragraph() && line.text.starts_with(char::is_lowercase);
+    let is_roman = line.text.chars().all(|c| matches!(c, 'i' | 'v' | 'x'));
+    above.is_some_and(is_unfinished)
+        && line.starts_paragraph()
+        && below.is_some_and(resumes)
+        && line.text.len() <= LONGEST_FOOTER
+        && (is_roman || looks_like_footer(line.text))
 }
 
 fn is_page_number(line: &Line<'_>, below: Option<&Line<'_>>) -> bool {
@@ -123,14 +141,14 @@ fn is_page_number(line: &Line<'_>, below: Option<&Line<'_>>) -> bool {
         let label = r"(?:[Pp]age|PAGE|Seite|[Pp][aá]gina|[Pp]g?\.) ?[0-9]+(?: ?(?:of|von|de|sur|di|/) ?[0-9]+)?";
         // The label is the whole line, or is set off from the rest, or gives the count of pages.
         let pattern = format!(
-            r"(?:^|[-–—|·•\[(\t]| {{2}}) *{label} *(?:$|[-–—|·•\])\t]| {{2}})|Page [0-9]+(?: of [0-9]|$)|^第 ?[0-9]+ ?[页頁]"
+            r"(?:^|[-–—|·•\t]| {{2}}) *{label} *(?:$|[-–—|·•\t]| {{2}})|Page [0-9]+(?: of [0-9]|$)|^第 ?[0-9]+ ?[页頁]"
         );
         Regex::new(&pattern).expect("a fixed pattern")
     });
     if line.text.len() > LONGEST_FOOTER || !line.text.contains(char::is_numeric) {
         return false;
     }
-    let bare = line.text.trim_matches(['-', '–', '—', '[', ']', ' ']);
+    let bare = line.text.trim_matches(['-', '–', '—', '[', ']', '(', ')', ' ']);
     let is_bare = bare.split(['/', ' ']).all(|part| {
         part == "of" || (part.chars().count() <= 4 && part.chars().all(char::is_numeric))
     });
@@ -138,7 +156,7 @@ fn is_page_number(line: &Line<'_>, below: Option<&Line<'_>>) -> bool {
     let is_apart = line.starts_paragraph() && below.is_none_or(Line::starts_paragraph);
     let is_at_edge = line.starts_page() || below.is_some_and(Line::starts_page);
     let is_framed = line.text.starts_with(['-', '–', '—']) && line.text.ends_with(['-', '–', '—']);
-    (is_bare && (is_apart || is_at_edge || is_framed)) || LABELLED.is_match(line.text)
+    (is_bare && (is_apart || is_at_edge || is_framed)) || LABELLED.is_match(bare)
 }
 
 /// `Annual Report 2023`, `© Acme Ltd` or `CONFIDENTIAL`, and no piece of a sentence.

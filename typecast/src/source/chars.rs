@@ -15,6 +15,7 @@ pub(super) fn plain_style(c: char) -> Option<char> {
         '\u{2010}'..='\u{2013}' | '־' => '-',
         '\u{a0}' | '\u{2007}' | '\u{2009}' | '\u{202f}' => NO_BREAK_SPACE,
         '٫' => '.',
+        '،' => ',',
         '٬' => '\'',
         '٪' => '%',
         '⁄' => '/',
@@ -50,14 +51,14 @@ pub(super) fn is_ignorable(c: char) -> bool {
 }
 
 pub(super) fn is_superscript(c: char) -> bool {
-    matches!(c, '⁰' | '¹' | '²' | '³' | '⁴'..='⁹' | '⁻')
+    matches!(c, '⁰' | '¹' | '²' | '³' | '⁴'..='⁹' | '⁻' | 'ᵃ' | 'ᵇ' | 'ᶜ' | 'ᵈ' | 'ᵉ')
 }
 
 /// What only separates words. Every other mark is a symbol, and must match.
 pub(super) fn is_punctuation(c: char) -> bool {
     match c {
         '$' | '%' | '&' | '+' | '<' | '=' | '>' | '@' | '^' | '‰' => false,
-        '¡' | '¿' | '·' | '©' | '®' | '−' | '،' | '؛' | '؟' | '۔' | '।' | '॥' | '・' => {
+        '¡' | '¿' | '·' | '©' | '®' | '−' | '؛' | '؟' | '۔' | '।' | '॥' | '・' => {
             true
         }
         // General punctuation, box drawing, bullets, and CJK punctuation.

@@ -88,7 +88,7 @@ impl<'a> Phrase<'a> {
                 }
             }
             let agrees = match ours.next_if(|token| token.offset == at) {
-                Some(token) => token.gap == theirs.gap || self.may_differ(at),
+                Some(token) => self.are_alike([token.gap, theirs.gap], at),
                 None => self.may_lack(theirs, at, is_regrouped),
             };
             if !agrees {
@@ -98,9 +98,14 @@ impl<'a> Phrase<'a> {
         ours.all(|token| self.may_lack(token, token.offset, is_regrouped))
     }
 
-    /// Whether two gaps of different kinds count as the same. `3-5` is not `3, 5`.
-    fn may_differ(&self, at: usize) -> bool {
-        !self.is_exact && !matches!(self.digits_around(at), 1..SHORTEST_TELEPHONE)
+    /// Whether two gaps at the same place count as the same.
+    fn are_alike(&self, gaps: [Gap; 2], at: usize) -> bool {
+        match gaps {
+            [ours, theirs] if ours == theirs => true,
+            [Gap::Link(_), other] | [other, Gap::Link(_)] if self.is_exact => other == Gap::Bound,
+            // `3-5` is not `3, 5`.
+            _ => !matches!(self.digits_around(at), 1..SHORTEST_TELEPHONE),
+        }
     }
 
     /// Whether one side may lack the gap that the other has before `token`.

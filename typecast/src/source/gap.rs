@@ -25,10 +25,13 @@ impl Gap {
         }
         let between = tokens.between(next);
         let joins_numerals = tokens.is(next - 1, Kind::Numeral) && tokens.is(next, Kind::Numeral);
-        match if joins_numerals { between.trim() } else { between } {
+        let is_initial = |position| matches!(tokens.written(position).as_bytes(), [b'A'..=b'Z']);
+        let mark = if joins_numerals { between.trim() } else { between };
+        match mark {
             _ if between.is_empty() => Self::Touching,
             "—" | "−" | "--" | "~" | "〜" if joins_numerals => Self::Link(b'-'),
-            mark @ ("-" | "." | "'" | "_" | "/" | ":") => Self::Link(mark.as_bytes()[0]),
+            "-" | "." | "'" | "_" | "/" | ":" => Self::Link(mark.as_bytes()[0]),
+            ". " if is_initial(next - 1) && is_initial(next) => Self::Link(b'.'),
             _ if is_line_end_hyphen(between) => Self::Link(b'-'),
             _ => Self::Space,
         }
@@ -48,6 +51,11 @@ fn is_one_number(tokens: &Tokens, next: usize) -> bool {
         (Kind::Numeral, Kind::Numeral) => {
             let has_bar = tokens.folded(next + 1) == "/";
             is_close && has_bar && numeral::is_term(tokens.written(last))
+        }
+        // `5m` and `4K` may be no amounts, but `$5m` and `5 bn` are.
+        (Kind::Numeral, Kind::Word) if spelled::abbreviation(tokens, next).is_some() => {
+            let is_money = between.is_empty() && last > 0 && is_currency(tokens.written(last - 1));
+            is_money || !matches!(tokens.folded(next), "k" | "m" | "mm" | "b")
         }
         // The currency of `-$5` stands between the sign and its digits.
         (_, Kind::Numeral) if last > 0 && tokens.is(last - 1, Kind::Sign) => true,

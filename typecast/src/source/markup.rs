@@ -58,14 +58,15 @@ pub(super) fn tag(text: &str) -> Option<Tag> {
     let (inside, after) = rest.split_at(rest.find(['<', '>'])?);
     let after = after.strip_prefix('>')?;
     let element = inside.trim_matches('/');
-    let (name, attributes) =
-        element.split_at(run_length(element, |c| c.is_ascii_alphanumeric() || c == '-'));
-    // `a<b and c>d` and `<sara@example.org>` are no tags.
-    let has_attributes = attributes.starts_with(char::is_whitespace) && attributes.contains('=');
+    let (name, attributes) = element
+        .split_at(run_length(element, |c| c.is_ascii_alphanumeric() || c == '-' || c == ':'));
+    let is_among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+    // `<td nowrap>` is a tag, and `a<b and c>d` and `<sara@example.org>` are none.
+    let has_attributes = attributes.starts_with(char::is_whitespace)
+        && (attributes.contains('=') || (name.len() > 1 && is_among(SEPARATING)));
     if !name.starts_with(char::is_alphabetic) || !(has_attributes || attributes.trim().is_empty()) {
         return None;
     }
-    let is_among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
     // Two elements side by side are laid out apart more often than they share a word.
     let meets_next = inside.starts_with('/') && after.starts_with('<') && !after.starts_with("</");
     let content = if is_among(INLINE) || is_among(SEPARATING) { attributes } else { element };

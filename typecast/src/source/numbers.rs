@@ -71,9 +71,12 @@ impl<'a> Reader<'a> {
         }
         let mut sizes = self.readings(start);
         if let Some(exponent) = self.possible_scale(start) {
-            // The plain reading stays: `5m` may be metres, and `4K` a screen.
             let scaled: Sizes<'_> =
                 sizes.iter().map(|size| format!("{size}e{exponent}").into()).collect();
+            // Unless the scale is sure, the plain reading stays: `5m` may be metres.
+            if tokens.gap(start + 1) == Gap::Bound {
+                sizes.clear();
+            }
             sizes.extend(scaled);
         }
         Some((sizes, start + 1))
@@ -140,28 +143,14 @@ impl<'a> Reader<'a> {
         let other_end = match tokens.folded(position + 1) {
             "to" => position + 2,
             _ if tokens.between(position + 1).trim() == "-" => position + 1,
-            _ => return self.abbreviated_scale(position + 1),
+            _ => return spelled::abbreviation(tokens, position + 1),
         };
         let other_end = other_end + usize::from(is_currency(tokens.written(other_end)));
         if !tokens.is(other_end, Kind::Numeral) {
             return None;
         }
         let word = spelled::scale(tokens.folded(other_end + 1)).filter(|scale| *scale >= 100);
-        word.map(u128::ilog10).or_else(|| self.abbreviated_scale(other_end + 1))
-    }
-
-    fn abbreviated_scale(&self, position: usize) -> Option<u32> {
-        let space = self.tokens.between(position);
-        match self.tokens.written(position) {
-            _ if !space.trim().is_empty() => None,
-            "k" | "K" | "Tsd" | "ألف" | "آلاف" => Some(3),
-            "m" if space.is_empty() => Some(6),
-            "M" | "MM" | "mn" | "mln" | "Mio" => Some(6),
-            "b" if space.is_empty() => Some(9),
-            "B" | "bn" | "Bn" | "BN" | "Mrd" => Some(9),
-            "tn" | "trn" => Some(12),
-            _ => None,
-        }
+        word.map(u128::ilog10).or_else(|| spelled::abbreviation(tokens, other_end + 1))
     }
 
     /// The signs that the number made of the tokens in `place` may have.
@@ -173,8 +162,10 @@ impl<'a> Reader<'a> {
         if start > 0 && tokens.is(start - 1, Kind::Sign) {
             return if self.may_be_bullet(start - 1, place.end) { &["", "-"] } else { &["-"] };
         }
+        let preceding = &tokens.plain.text[..tokens.list[start].span.start];
         // After a number, "minus" subtracts.
-        let is_sign_word = matches!(before, "minus" | "negative" | "负" | "負")
+        let is_sign_word = (matches!(before, "minus" | "negative")
+            || ["负", "負", "零下", "マイナス"].iter().any(|word| preceding.ends_with(word)))
             && matches!(tokens.between(start), "" | " ")
             && !(start > 1 && tokens.is(start - 2, Kind::Numeral));
         if is_sign_word {
@@ -213,13 +204,17 @@ impl<'a> Reader<'a> {
         // `(5%)`, `(40 EUR)` and `(1.2m)`.
         let has_unit = tokens.is(place.end, Kind::Symbol)
             || is_currency(tokens.written(place.end))
-            || self.abbreviated_scale(place.end).is_some();
+            || spelled::abbreviation(tokens, place.end).is_some();
         let is_closed = closes(place.end) || (has_unit && closes(place.end + 1));
-        // `three (3)`, `Voss (2019)` and `(555) 010-4477`.
+        // `three (3)`, `(3) items`, `Voss (2019)` and `(555) 010-4477`.
         let is_repeated = start > 0 && spelled::is_word(tokens.folded(start - 1));
+        let is_marker = tokens.written(place.start).len() <= 2
+            && start == place.start
+            && tokens.between(place.end) == ") "
+            && tokens.is(place.end, Kind::Word);
         let is_year = matches!(tokens.written(place.start).parse(), Ok(1900..2100));
         let is_area_code = tokens.is(place.end, Kind::Numeral)
             && matches!(tokens.gap(place.end + 1), Gap::Link(b'-' | b'.'));
-        is_closed && !is_repeated && !is_year && !is_area_code
+        is_closed && !is_repeated && !is_marker && !is_year && !is_area_code
     }
 }

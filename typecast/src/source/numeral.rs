@@ -6,9 +6,9 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::chars::{NO_BREAK_SPACE, is_digit, run_length};
-use super::symbols::is_currency_sign;
+use super::symbols::{is_currency_sign, without_currency};
 
-const SEPARATORS: [char; 4] = ['.', ',', '\'', NO_BREAK_SPACE];
+const SEPARATORS: [char; 5] = ['.', ',', '\'', '_', NO_BREAK_SPACE];
 /// More groups of three digits than this, with spaces between them, are a list.
 const MOST_GROUPS: usize = 5;
 
@@ -23,8 +23,8 @@ pub(super) fn starts(before: &str, rest: &str) -> bool {
 /// `1,2,3` or `23.11.2023`.
 pub(super) fn split(text: &str, start: usize) -> SmallVec<[Range<usize>; 1]> {
     let (before, rest) = text.split_at(start);
-    // The digits that end `P3` or `10:30` start no new group.
-    let is_tail = before.ends_with(|c: char| c.is_ascii_alphabetic() || c == ':' || c == '/');
+    // The digits that end `P3`, `10:30` or `+49` start no new group.
+    let is_tail = before.ends_with(|c: char| c.is_ascii_alphabetic() || ":/+".contains(c));
     if let Some(numeral) = spaced(rest)
         && !is_tail
         && !may_be_row(numeral, &rest[numeral.len()..])
@@ -144,19 +144,24 @@ fn is_well_grouped(whole: &str) -> bool {
 /// start with one number.
 fn may_be_row(spaced: &str, after: &str) -> bool {
     let is_even = spaced.split(' ').all(|group| group.len() == 3) && spaced.len() > "100 200".len();
-    let next_cell = after.trim_start_matches(|c| c == ' ' || c == '\t' || is_currency_sign(c));
+    let after = after.trim_start_matches([' ', '\t']);
+    let next_cell = without_currency(after);
+    let has_currency = next_cell.len() < after.len();
+    let looks_like_cells = !has_currency && (spaced.contains('.') || is_even);
     // No cell is written `000`.
-    !spaced.contains(" 0") && (spaced.contains('.') || is_even || next_cell.starts_with(is_digit))
+    !spaced.contains(" 0") && (looks_like_cells || next_cell.starts_with(is_digit))
 }
 
-/// Whether the commas of `run` separate items, as in `Ada,36,170` and `Lot 5,47301 Petaling`.
+/// Whether the commas of `run` separate items, as in `Ada,36,170`, `May 3,2024` and
+/// `Lot 5,47301 Petaling`.
 fn is_list(before: &str, run: &str, after: &str) -> bool {
-    let Some((_, last)) = run.rsplit_once(',') else { return false };
+    let Some((first, last)) = run.rsplit_once(',') else { return false };
     let is_cell = before.strip_suffix(',').is_some_and(|cell| cell.ends_with(char::is_alphabetic));
     let has_town = after.strip_prefix(' ').is_some_and(|town| town.starts_with(char::is_uppercase));
     let is_postcode = last.len() == 5 && last.chars().all(is_digit) && !run.starts_with('0');
+    let is_date = matches!(last.parse(), Ok(1900..2100)) && matches!(first.parse(), Ok(1..=31));
     // No cell is written `000`.
-    (is_cell && !run.contains(",0")) || (is_postcode && has_town)
+    (is_cell && !run.contains(",0")) || is_date || (is_postcode && has_town)
 }
 
 /// Unlike a version or an IP address, these are written with other separators too.

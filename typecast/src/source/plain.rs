@@ -127,6 +127,13 @@ impl Plain {
                 }
                 Some(length)
             }
+            // The raised decimal point of `2·5`.
+            '·' if self.text.ends_with(is_digit)
+                && rest['·'.len_utf8()..].starts_with(is_digit) =>
+            {
+                self.text.push('.');
+                Some('·'.len_utf8())
+            }
             _ if is_superscript(first) => {
                 let length = run_length(rest, is_superscript);
                 self.push_raised(&rest[..length]);
@@ -142,7 +149,10 @@ impl Plain {
             return Some(length);
         }
         let tag = markup::tag(rest)?;
-        if !tag.is_inline {
+        // `<b>Name</b>Ilse` is two words, and `un<b>paid</b>` is one.
+        let starts_word = self.text.ends_with(char::is_lowercase)
+            && rest[tag.length..].starts_with(char::is_uppercase);
+        if !tag.is_inline || starts_word {
             self.text.push(' ');
         }
         Some(tag.length)
@@ -188,7 +198,7 @@ fn is_ordinary(c: char) -> bool {
     if c.is_ascii() || chars::is_han(c) {
         return !matches!(c, '<' | '&' | '\\' | '*' | '`');
     }
-    c != '\u{ad}'
+    !matches!(c, '\u{ad}' | '·')
         && !chars::is_ignorable(c)
         && chars::plain_style(c).is_none()
         && is_nfkc_quick(once(c)) != IsNormalized::No

@@ -49,16 +49,35 @@ pub(super) fn scale(word: &str) -> Option<u128> {
         "dozen" => 12,
         "hundred" | "百" | "佰" => 100,
         // Keys are decomposed, so Korean is written in jamo: 천, 만 and 억.
-        "thousand" | "千" | "仟" | "\u{110e}\u{1165}\u{11ab}" => 1_000,
+        "thousand" | "हजार" | "हज\u{93c}ार" | "千" | "仟" | "\u{110e}\u{1165}\u{11ab}" => {
+            1_000
+        }
         "万" | "萬" | "\u{1106}\u{1161}\u{11ab}" => 10_000,
         "lakh" | "lakhs" | "लाख" => 100_000,
-        "million" | "millions" | "millionen" | "millones" | "مليون" => 1_000_000,
-        "crore" | "crores" => 10_000_000,
+        "million" | "millions" | "millionen" | "millones" | "مليون" | "ملايين" => {
+            1_000_000
+        }
+        "crore" | "crores" | "करोड\u{93c}" => 10_000_000,
         "亿" | "億" | "\u{110b}\u{1165}\u{11a8}" => 100_000_000,
         "billion" | "milliard" | "milliards" | "milliarden" | "مليار" => 1_000_000_000,
         "trillion" | "兆" => 1_000_000_000_000,
         _ => return None,
     })
+}
+
+/// The power of ten that the token at `position` may be short for, after a numeral.
+pub(super) fn abbreviation(tokens: &Tokens, position: usize) -> Option<u32> {
+    let space = tokens.between(position);
+    match tokens.written(position) {
+        _ if !space.trim().is_empty() => None,
+        "k" | "K" | "Tsd" | "тыс" | "ألف" | "آلاف" => Some(3),
+        "m" if space.is_empty() => Some(6),
+        "M" | "MM" | "mn" | "mln" | "Mio" | "млн" => Some(6),
+        "b" if space.is_empty() => Some(9),
+        "B" | "bn" | "Bn" | "BN" | "Mrd" | "млрд" => Some(9),
+        "tn" | "trn" => Some(12),
+        _ => None,
+    }
 }
 
 /// Whether a folded word is a number or a part of one.
@@ -91,7 +110,9 @@ pub(super) fn has_scale(tokens: &Tokens, position: usize) -> bool {
 /// The number that is spelled from the token at `start`, and the position after it.
 pub(super) fn read(tokens: &Tokens, start: usize) -> Option<(Exact, usize)> {
     // Alone, these are mostly parts of names, such as 千葉.
-    let is_bare = !tokens.folded(start).is_ascii() && tokens.gap(start + 1) != Gap::Bound;
+    let is_bare = !tokens.folded(start).is_ascii()
+        && tokens.gap(start + 1) != Gap::Bound
+        && !matches!(tokens.folded(start + 1), "円" | "元");
     if is_bare && scale(tokens.folded(start)).is_some_and(|scale| scale > 10) {
         return None;
     }

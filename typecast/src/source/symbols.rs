@@ -28,11 +28,13 @@ pub(super) fn is_sign(before: &str, c: char, after: &str) -> bool {
     let joins = |c: char| is_letter(c) || is_digit(c) || "-%)]°+".contains(c);
     // `5€-7€` and `3月-5月` are ranges too, while `$-5` and `气温-5` are negative.
     let is_unit = |c: char| is_currency_sign(c) || is_unspaced(c) || c == '"' || c == '\'';
-    let is_range = before.strip_suffix(is_unit).is_some_and(|rest| rest.ends_with(is_digit));
+    let is_range =
+        before.strip_suffix(is_unit).is_some_and(|rest| rest.trim_end().ends_with(is_digit));
     !before.ends_with(joins) && !is_range && numeral::starts("", without_currency(after))
 }
 
-fn without_currency(amount: &str) -> &str {
+/// `amount` without the currency that it may start with.
+pub(super) fn without_currency(amount: &str) -> &str {
     let (code, rest) = amount.split_at(run_length(amount, is_letter));
     let rest = if is_currency(code) { Some(rest) } else { amount.strip_prefix(is_currency_sign) };
     rest.map_or(amount, |rest| rest.trim_start_matches([' ', '\u{a0}']))
