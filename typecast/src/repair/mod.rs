@@ -5,7 +5,7 @@
 //!
 //! | Module | Rules about |
 //! |---|---|
-//! | `packaging`, `search` | What surrounds the JSON: prose, fences, reasoning, tokens |
+//! | `packaging`, `prose`, `search` | What surrounds the JSON: prose, fences, reasoning, tokens |
 //! | `structure` | Brackets and commas |
 //! | `key` | Keys and colons |
 //! | `string` | Where a string ends |
@@ -19,6 +19,7 @@ mod bare;
 mod escape;
 mod key;
 mod packaging;
+mod prose;
 mod reader;
 mod search;
 mod space;
@@ -28,7 +29,8 @@ mod structure;
 use crate::syntax::SyntaxError;
 use std::ops::Range;
 
-pub(crate) use packaging::{LONGEST_MARKER, Marker, end_of, marker};
+pub(crate) use packaging::Marker;
+pub(crate) use prose::{Cursor, Landmark, starts_like_citation};
 pub(crate) use search::search;
 
 use crate::report::{Repair, RepairKind};

@@ -26,7 +26,7 @@ const LABELLED: &[&str] =
     &["<|im_start|>", "<|start_header_id|>", "<|start|>", "<|channel|>", "<start_of_turn>"];
 const LABELS: &[&str] = &["assistant", "model", "final", "commentary"];
 
-pub(crate) const LONGEST_MARKER: usize = 64;
+pub(super) const LONGEST_MARKER: usize = 64;
 
 pub(crate) enum Marker {
     /// It ends at this mark.
@@ -46,7 +46,7 @@ fn closers() -> impl Iterator<Item = &'static str> {
 }
 
 /// The marker that `text` starts with, and its length.
-pub(crate) fn marker(text: &str) -> Option<(Marker, usize)> {
+pub(super) fn marker(text: &str) -> Option<(Marker, usize)> {
     if !text.starts_with(['<', '[', '◁', '`', '~']) {
         return None;
     }
@@ -96,7 +96,7 @@ fn token(text: &str) -> Option<usize> {
 }
 
 /// Where the first `mark` in `text` ends, in any letter case.
-pub(crate) fn end_of(mark: &str, text: &str) -> Option<usize> {
+fn end_of(mark: &str, text: &str) -> Option<usize> {
     let mut starts = text.match_indices(mark.chars().next()?).map(|(at, _)| at);
     starts.find(|&at| starts_with_caseless(&text[at..], mark)).map(|at| at + mark.len())
 }

@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use super::bare::literal;
-use super::key::starts_member;
-use super::packaging::{Marker, end_of_reasoning, end_of_unopened_reasoning, marker};
-use super::reader::{Bracket, Reader, first_mark, narrow, tail};
-use super::space::{after_space, is_elision, is_space, starts_comment};
+use super::packaging::{Marker, end_of_unopened_reasoning};
+use super::prose::{Cursor, Landmark, is_line_end, is_line_start};
+use super::reader::{Bracket, Reader, first_mark};
+use super::space::{after_space, is_elision, is_space};
 use super::string::is_quote;
 use super::{BrokenJson, Candidate, Found, Standing};
-use crate::number::Exact;
 use crate::report::{Repair, RepairKind};
 use crate::scan::Scanner;
 use crate::syntax::SyntaxError;
@@ -21,7 +20,7 @@ pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found
         reply,
         depth,
         has_ended,
-        at: 0,
+        cursor: Cursor::default(),
         found: Found::default(),
         prose: Vec::new(),
         prose_start: 0,
@@ -30,8 +29,16 @@ pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found
         is_fenced: false,
         may_rewind: true,
     };
-    while let Some(c) = reply[search.at..].chars().next() {
-        search.step(c)?;
+    while let Some(landmark) = search.cursor.next(reply) {
+        match landmark {
+            Landmark::Json => search.candidate()?,
+            Landmark::Marker(marker, span) => search.marker(marker, span)?,
+            Landmark::Opener => search.unclosed += 1,
+            Landmark::Closer(at) => search.closer(at),
+            // A bracket of prose does not outlast its paragraph.
+            Landmark::EmptyLine if search.open_broken.is_none() => search.unclosed = 0,
+            Landmark::EmptyLine => {}
+        }
     }
     Ok(search.finish())
 }
@@ -40,7 +47,7 @@ struct Search<'r> {
     reply: &'r str,
     depth: usize,
     has_ended: bool,
-    at: usize,
+    cursor: Cursor,
     found: Found,
     /// The stretches of text between markers and candidates, and whether each fills a fence.
     prose: Vec<(Range<usize>, bool)>,
@@ -55,80 +62,55 @@ struct Search<'r> {
 }
 
 impl Search<'_> {
-    fn step(&mut self, c: char) -> Result<(), BrokenJson> {
-        let rest = &self.reply[self.at..];
-        if let Some((marker, length)) = marker(rest) {
-            return self.marker(marker, length);
-        }
-        match narrow(c) {
-            '{' | '[' if looks_like_json(rest) => return self.candidate(),
-            '{' | '[' => self.unclosed += 1,
-            '}' | ']' => self.closer(),
-            '\n' if tail(rest).trim_start_matches('\r').starts_with('\n')
-                && self.open_broken.is_none() =>
-            {
-                self.unclosed = 0;
-            }
-            // A string that starts a line is not searched, since it may hold escaped JSON.
-            '"' if is_line_start(&self.reply[..self.at]) => {
-                let length = Scanner::new(0).advance(rest, &mut Vec::new(), true);
-                let fills_line = |length: &usize| is_line_end(&rest[*length..]);
-                self.at += length.ok().filter(fills_line).map_or(0, |length| length - 1);
-            }
-            _ => {}
-        }
-        self.at += c.len_utf8();
-        Ok(())
-    }
-
-    fn marker(&mut self, marker: Marker, length: usize) -> Result<(), BrokenJson> {
-        let start = self.at;
-        let fills_fence = matches!(marker, Marker::Fence)
-            && self.is_fenced
-            && self.found.candidates.last().is_none_or(|last| last.span.end != self.prose_start);
-        self.end_prose(fills_fence);
-        self.at += length;
+    fn marker(&mut self, marker: Marker, span: Range<usize>) -> Result<(), BrokenJson> {
+        let follows_json =
+            self.found.candidates.last().is_some_and(|last| last.span.end == self.prose_start);
+        let fills_fence = matches!(marker, Marker::Fence) && self.is_fenced && !follows_json;
+        self.end_prose(span.start, fills_fence);
         match marker {
-            Marker::Reasoning(close) => {
-                let endless = BrokenJson {
-                    span: start..self.reply.len(),
-                    error: SyntaxError::EndlessReasoning,
-                    at: start,
-                };
-                self.at += end_of_reasoning(close, &self.reply[self.at..]).ok_or(endless)?;
-                self.note(RepairKind::Reasoning, start);
+            Marker::Reasoning(_) => {
+                if !self.cursor.leave_reasoning(self.reply) {
+                    let error = SyntaxError::EndlessReasoning;
+                    return Err(BrokenJson { at: span.start, span, error });
+                }
+                self.note(RepairKind::Reasoning, span.start);
             }
             Marker::EndOfReasoning => self.forget_drafts(),
             Marker::Fence => {
-                let is_opening = self.reply[start..self.at].ends_with(char::is_alphabetic);
-                if is_opening && self.reply[self.at..].trim_start().is_empty() {
-                    return Err(BrokenJson {
-                        span: start..self.at,
-                        error: SyntaxError::Unfinished,
-                        at: self.at,
-                    });
+                // Another answer was about to come.
+                let is_opening = self.reply[span.clone()].ends_with(char::is_alphabetic);
+                if is_opening && self.reply[span.end..].trim_start().is_empty() {
+                    return Err(BrokenJson { at: span.end, span, error: SyntaxError::Unfinished });
                 }
-                self.close_all(start);
+                self.close_all(span.start);
                 self.is_fenced = !self.is_fenced;
                 if self.is_fenced {
-                    self.note(RepairKind::Fence, start);
+                    self.note(RepairKind::Fence, span.start);
                 }
             }
-            Marker::Token => self.note(RepairKind::Token, start),
+            Marker::Token => self.note(RepairKind::Token, span.start),
         }
-        self.prose_start = self.at;
+        self.prose_start = self.cursor.at;
         Ok(())
+    }
+
+    /// Goes on at `at`, with nothing before it left to read.
+    fn resume_at(&mut self, at: usize) {
+        self.cursor.at = at;
+        self.prose_start = at;
     }
 
     /// All that came before was reasoning.
     fn forget_drafts(&mut self) {
-        (self.found, self.prose) = Default::default();
-        (self.unclosed, self.open_broken, self.is_fenced) = (0, None, false);
+        self.close_all(0);
+        self.found = Found::default();
+        self.prose.clear();
+        self.is_fenced = false;
         self.note(RepairKind::Reasoning, 0);
     }
 
     fn candidate(&mut self) -> Result<(), BrokenJson> {
-        let start = self.at;
+        let start = self.cursor.at;
         let rest = &self.reply[start..];
         let mut nodes = Vec::new();
         let scanned = Scanner::new(self.depth).advance(rest, &mut nodes, false);
@@ -146,7 +128,7 @@ impl Search<'_> {
         let is_premature = quote.is_some() && !self.reply[..start].ends_with(is_quote);
         match tree.and_then(|tree| if is_premature { Err(SyntaxError::Quotes) } else { Ok(tree) }) {
             Ok(tree) => {
-                self.end_prose(false);
+                self.end_prose(start, false);
                 let span = start..reader.at;
                 let standing = self.standing(&span, &tree, &reader.repairs);
                 self.found.candidates.push(Candidate {
@@ -155,7 +137,7 @@ impl Search<'_> {
                     tree,
                     repairs: reader.repairs,
                 });
-                (self.at, self.prose_start) = (reader.at, reader.at);
+                self.resume_at(reader.at);
                 Ok(())
             }
             Err(error) => self.broken(error, &reader),
@@ -176,14 +158,14 @@ impl Search<'_> {
     }
 
     fn broken(&mut self, error: SyntaxError, reader: &Reader<'_>) -> Result<(), BrokenJson> {
-        let start = self.at;
+        let start = self.cursor.at;
         let at = if error == SyntaxError::Unfinished { self.reply.len() } else { reader.at };
         if self.may_rewind
             && let Some(length) = end_of_unopened_reasoning(&self.reply[start..at])
         {
             self.may_rewind = false;
             self.forget_drafts();
-            (self.at, self.prose_start) = (start + length, start + length);
+            self.resume_at(start + length);
             return Ok(());
         }
         let broken = BrokenJson { span: start..at, error, at };
@@ -191,7 +173,7 @@ impl Search<'_> {
         if matches!(error, SyntaxError::Unfinished | SyntaxError::TooDeep(_)) {
             return Err(broken);
         }
-        self.at = self.reply.ceil_char_boundary(at.max(start + 1));
+        self.cursor.at = self.reply.ceil_char_boundary(at.max(start + 1));
         self.unclosed += reader.open.len();
         // With a placeholder for its first value, it only shows the format.
         let is_template = matches!(error, SyntaxError::Placeholder | SyntaxError::Elided)
@@ -203,12 +185,12 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn closer(&mut self) {
+    fn closer(&mut self, at: usize) {
         if self.unclosed > 1 {
             self.unclosed -= 1;
         } else if self.unclosed == 1 {
-            self.close_all(self.at);
-        } else if self.reply[self.prose_start..self.at]
+            self.close_all(at);
+        } else if self.reply[self.prose_start..at]
             .trim_end()
             .ends_with(|c: char| is_quote(c) || c.is_ascii_digit())
             && let Some(last) = self.found.candidates.last()
@@ -216,7 +198,7 @@ impl Search<'_> {
             // A value and a closer that nothing opened: the last candidate ended too early.
             let span = last.span.clone();
             self.found.candidates.pop();
-            self.found.broken.push(BrokenJson { span, error: SyntaxError::Brackets, at: self.at });
+            self.found.broken.push(BrokenJson { span, error: SyntaxError::Brackets, at });
         }
     }
 
@@ -256,13 +238,13 @@ impl Search<'_> {
         }
     }
 
-    fn end_prose(&mut self, fills_fence: bool) {
-        let text = &self.reply[self.prose_start..self.at];
-        let (start, length) =
-            (self.at - after_space(text).len(), text.trim_matches(is_space).len());
+    fn end_prose(&mut self, end: usize, fills_fence: bool) {
+        let text = &self.reply[self.prose_start..end];
+        let start = end - after_space(text).len();
+        let length = text.trim_matches(is_space).len();
         if length > 0 {
             self.prose.push((start..start + length, fills_fence));
-        } else if text.contains(|c: char| !c.is_ascii()) {
+        } else if !text.is_ascii() {
             self.note(RepairKind::Space, self.prose_start);
         }
     }
@@ -274,8 +256,8 @@ impl Search<'_> {
     /// Text that fills a fence, or is all that the reply says, may be a scalar. So may a closing
     /// `null`, which must not lose to an example that came before it.
     fn finish(mut self) -> Found {
-        self.close_all(self.at);
-        self.end_prose(false);
+        self.close_all(self.reply.len());
+        self.end_prose(self.reply.len(), false);
         let is_all = self.prose.len() == 1
             && self.found.candidates.is_empty()
             && self.found.broken.is_empty();
@@ -289,37 +271,6 @@ impl Search<'_> {
         }
         self.found
     }
-}
-
-/// Whether only white space or a marker comes between the line's start and the end of `before`.
-fn is_line_start(before: &str) -> bool {
-    let line = before.trim_end_matches(|c| is_space(c) && c != '\n');
-    line.is_empty()
-        || line.ends_with(['\n', '>'])
-        || line.strip_suffix("json").unwrap_or(line).ends_with("```")
-}
-
-fn is_line_end(after: &str) -> bool {
-    let after = after.trim_start_matches([' ', '\t', '\r', ';']);
-    after.is_empty() || after.starts_with(['\n', '`', '<'])
-}
-
-/// Whether the bracket that `text` starts with opens JSON, as opposed to `{name}` or `[see below]`.
-fn looks_like_json(text: &str) -> bool {
-    let inside = after_space(tail(text));
-    let Some(first) = first_mark(inside) else { return true };
-    let is_sure = is_quote(first) || starts_comment(inside) || first == ',';
-    if first_mark(text) == Some('{') {
-        return is_sure || matches!(first, '{' | '}') || starts_member(inside);
-    }
-    let window = &inside[..inside.floor_char_boundary(256)];
-    let word = window.split([',', '\n', ']']).next().unwrap_or_default();
-    is_sure
-        || matches!(first, '{' | '[' | '(' | ']')
-        || literal(word.trim()).is_some()
-        || word.split(' ').all(|number| number.is_empty() || Exact::parse(number.trim()).is_some())
-        || window[word.len()..].starts_with(',') && window.contains(']')
-        || word.len() == inside.len() && !word.contains(' ')
 }
 
 fn may_go_on(after: &str) -> bool {

@@ -7,7 +7,6 @@ mod chunks;
 mod items;
 mod live;
 mod partial;
-mod preamble;
 mod tap;
 
 use std::fmt;

@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(super) use place::Place;
 
 use self::lists::Lists;
-use super::preamble::{Finding, Preamble};
 use crate::lower::Reshapings;
+use crate::repair::{Cursor, Landmark, Marker, starts_like_citation};
 use crate::scan::Scanner;
 use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
@@ -37,7 +37,7 @@ struct Reply {
     /// Its text is the whole reply so far, and its nodes are the answer's.
     tree: Tree,
     lists: Lists,
-    preamble: Preamble,
+    cursor: Cursor,
     phase: Phase,
     /// The string that is still open, decoded, and how far into the text that has come.
     open_text: (String, usize),
@@ -101,13 +101,14 @@ impl Live {
     /// Forgets the answer so far. True if any of it was shown.
     fn withdraw(&mut self) -> bool {
         self.reply.tree.nodes.clear();
-        (self.reply.phase, self.reply.lists, self.told) =
-            (Phase::Seeking, Lists::default(), (0, 0));
+        self.reply.phase = Phase::Seeking;
+        self.reply.lists = Lists::default();
+        self.told = (0, 0);
         self.take_seen().values().any(|seen| seen.json.is_some() || seen.is_read_as_text)
     }
 
     pub(super) fn restart(&mut self, reshapings: Reshapings) -> bool {
-        self.reply = Reply { reshapings, ..Reply::default() };
+        self.reply = Reply { reshapings, cursor: Cursor::for_stream(), ..Reply::default() };
         self.withdraw()
     }
 
@@ -119,16 +120,27 @@ impl Live {
         self.reply.tree.text += chunk;
         let mut is_revised = false;
         loop {
-            let (types, Reply { tree, lists, preamble, phase, reshapings, .. }) =
-                (&*self.schema.0, &mut self.reply);
+            let Reply { tree, lists, cursor, phase, reshapings, .. } = &mut self.reply;
             let Phase::Scanning(scanner) = phase else {
-                let is_seeking = matches!(phase, Phase::Seeking);
-                match preamble.advance(&tree.text, |c| is_seeking && opens(types, *reshapings, c)) {
-                    Finding::Start(at) => {
-                        *phase = Phase::Scanning(Scanner::new(self.limits.depth).starting_at(at))
+                match cursor.next(&tree.text) {
+                    None => return is_revised,
+                    Some(Landmark::Json) => {
+                        let (before, rest) = tree.text.split_at(cursor.at);
+                        if matches!(phase, Phase::Seeking)
+                            && may_start_answer(&self.schema.0, *reshapings, rest)
+                            && !starts_like_citation(before, rest)
+                        {
+                            let scanner = Scanner::new(self.limits.depth).starting_at(cursor.at);
+                            *phase = Phase::Scanning(scanner);
+                        } else {
+                            cursor.at = tree.text.ceil_char_boundary(cursor.at + 1);
+                        }
                     }
-                    Finding::Draft => is_revised |= self.withdraw(),
-                    Finding::Nothing => return is_revised,
+                    // The chat template opened the reasoning, so all that came before was a draft.
+                    Some(Landmark::Marker(Marker::EndOfReasoning, _)) => {
+                        is_revised |= self.withdraw();
+                    }
+                    Some(_) => {}
                 }
                 continue;
             };
@@ -142,7 +154,7 @@ impl Live {
                 Err(error) => error.at,
                 Ok(end) => end,
             };
-            preamble.resume_at(tree.text.floor_char_boundary(end));
+            cursor.at = tree.text.floor_char_boundary(end);
             *phase = Phase::Resting;
             if !self.resembles_answer() {
                 is_revised |= self.withdraw();
@@ -181,10 +193,10 @@ impl Live {
     }
 }
 
-fn opens(types: &TypeGraph, reshapings: Reshapings, c: char) -> bool {
-    let kind = match c {
-        '{' => Kind::Object,
-        '[' => Kind::List,
+fn may_start_answer(types: &TypeGraph, reshapings: Reshapings, json: &str) -> bool {
+    let kind = match json.as_bytes() {
+        [b'{', ..] => Kind::Object,
+        [b'[', ..] => Kind::List,
         _ => return false,
     };
     if reshapings.wraps_root() {
