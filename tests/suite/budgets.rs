@@ -13,7 +13,10 @@ fn a_request_that_would_overspend_is_not_sent() {
     let (tc, model) = client([RESUME]);
     let error = extract::<Resume>(&tc.with_budget(Budget::tokens(50))).unwrap_err();
     assert!(
-        matches!(error, ExtractionError::BudgetExhausted { .. }) && model.requests().is_empty()
+        matches!(
+            error,
+            ExtractionError::BudgetExhausted { budget: typecast::BudgetKind::Tokens, .. }
+        ) && model.requests().is_empty()
     );
 }
 

@@ -212,10 +212,19 @@ proptest! {
             (shown, text) = (now, new_text.into_owned());
         }
         let outcome = |result: Result<typecast::Extraction<Resume>, typecast::ExtractionError>| {
-            result.map(|out| (out.value, out.report)).map_err(|error| Box::new(error.report().clone()))
+            result.map(|out| (out.value, out.report)).map_err(|error| Box::new(error.into_report()))
         };
         let whole = outcome(Parser::new().parse_with_report(&reply));
         prop_assert_eq!(shown.pop().unwrap(), whole.as_ref().ok().map(|(value, _)| json!(value)));
         prop_assert_eq!(outcome(block_on(stream.finish())), whole);
     }
+}
+
+#[test]
+fn an_extraction_is_a_stream_of_updates() {
+    let (tc, _) = crate::fixtures::client(["[1, 2, 3]"]);
+    let mut stream = tc.stream::<Vec<u8>>("One, two, three.");
+    let updates: Vec<_> = futures_executor::block_on_stream(&mut stream).collect();
+    assert_eq!(updates, [typecast::stream::Update::Grew; 4]);
+    assert_eq!(stream.partial().value(), Some(vec![1, 2, 3]));
 }

@@ -88,7 +88,7 @@ impl<T: fmt::Debug> fmt::Debug for Extraction<T> {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "`report` is the same in every variant")]
 pub enum ExtractionError {
-    /// The last reply had no reading, or more than one.
+    /// The last reply could not be read, or was ambiguous.
     ParseFailed { report: Box<ExtractionReport> },
     /// The last answer was read, and is invalid.
     ValidationFailed {
@@ -101,7 +101,11 @@ pub enum ExtractionError {
     /// The model or a content filter declined.
     Refused { report: Box<ExtractionReport> },
     /// The next request would have passed the [`Budget`](crate::Budget), or time ran out.
-    BudgetExhausted { report: Box<ExtractionReport> },
+    BudgetExhausted {
+        /// Which budget.
+        budget: BudgetKind,
+        report: Box<ExtractionReport>,
+    },
     /// No reply came.
     TransportFailed {
         /// Why.
@@ -190,7 +194,8 @@ impl Cause {
             Self::Request(reason) => (Outcome::InvalidRequest, reason.clone()),
             Self::Check(_) => (Outcome::CheckFailed, "a check could not run".into()),
         };
-        (report.outcome, report.failure) = (outcome, Some(reason));
+        report.outcome = outcome;
+        report.failure = Some(reason);
         report.is_about_batch = matches!(self, Self::Request(_) | Self::Budget(BudgetKind::Batch));
         let mut report = Box::new(report);
         match self {
@@ -198,7 +203,7 @@ impl Cause {
             Self::Invalid(errors) => ExtractionError::ValidationFailed { errors, report },
             Self::Truncated => ExtractionError::Truncated { report },
             Self::Refused => ExtractionError::Refused { report },
-            Self::Budget(_) => ExtractionError::BudgetExhausted { report },
+            Self::Budget(budget) => ExtractionError::BudgetExhausted { budget, report },
             Self::Transport(error) => {
                 report.transport_error = Some(error.clone());
                 ExtractionError::TransportFailed { error, report }
@@ -224,10 +229,24 @@ impl ExtractionError {
             | Self::ValidationFailed { report, .. }
             | Self::Truncated { report }
             | Self::Refused { report }
-            | Self::BudgetExhausted { report }
+            | Self::BudgetExhausted { report, .. }
             | Self::TransportFailed { report, .. }
             | Self::InvalidRequest { report }
             | Self::CheckFailed { report, .. } => report,
+        }
+    }
+
+    /// The report, without a copy.
+    pub fn into_report(self) -> ExtractionReport {
+        match self {
+            Self::ParseFailed { report }
+            | Self::ValidationFailed { report, .. }
+            | Self::Truncated { report }
+            | Self::Refused { report }
+            | Self::BudgetExhausted { report, .. }
+            | Self::TransportFailed { report, .. }
+            | Self::InvalidRequest { report }
+            | Self::CheckFailed { report, .. } => *report,
         }
     }
 

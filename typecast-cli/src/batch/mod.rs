@@ -169,7 +169,7 @@ impl Run<'_> {
                     self.show_transport_error(&document.id, transport_error);
                 }
                 let message = document.read_error.unwrap_or_else(|| error.to_string());
-                Line::of_error(document.id, message, error.report().clone())
+                Line::of_error(document.id, message, error.into_report())
             }
         };
         self.journal.append(line, document.digest)

@@ -189,7 +189,7 @@ impl Eval {
     ) -> Vec<Prediction> {
         let predict = |(id, result): (_, Result<Extraction<Json>, ExtractionError>)| match result {
             Ok(out) => Prediction::new(id, Some(out.value)).with_report(out.report),
-            Err(error) => Prediction::new(id, None).with_report(error.report().clone()),
+            Err(error) => Prediction::new(id, None).with_report(error.into_report()),
         };
         client
             .extract_many_as(&self.schema, stream::iter(documents), batch)

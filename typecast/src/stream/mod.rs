@@ -10,6 +10,7 @@ mod partial;
 mod tap;
 
 use std::fmt;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -34,7 +35,7 @@ pub enum Update {
     Revised,
 }
 
-/// An extraction in progress. Dropping it cancels the request.
+/// An extraction in progress, and a `Stream` of its [`Update`]s. Dropping it cancels the request.
 ///
 /// ```
 /// use serde::Deserialize;
@@ -156,6 +157,14 @@ impl<'a, T> ExtractionStream<'a, T> {
             };
             return Poll::Ready(Some(if is_revised { Update::Revised } else { Update::Grew }));
         }
+    }
+}
+
+impl<T> futures_util::Stream for ExtractionStream<'_, T> {
+    type Item = Update;
+
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Update>> {
+        self.get_mut().poll_update(context)
     }
 }
 
