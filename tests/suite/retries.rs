@@ -222,7 +222,7 @@ fn a_refusal_is_not_retried() {
 #[test]
 fn the_first_schema_is_kept_where_a_new_one_would_forfeit_a_dear_cache() {
     for (cached, keeps_schema) in [(50_000, true), (0, false)] {
-        let usage = Usage { cache_write_tokens: cached, ..Usage::new(50_000, 60) };
+        let usage = Usage::new(50_000, 60).with_cache_write(cached);
         let first = Reply::complete(spoiled(&[(":8", ":80")])).with_usage(usage);
         let model = Scripted::new([first, Reply::complete(RESUME)]).with_modes([Mode::Native]);
         let pricing =

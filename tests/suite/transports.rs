@@ -69,10 +69,8 @@ fn recursion_picks_a_weaker_mode_before_sending_unless_the_mode_is_fixed() {
 
 fn calling(calls: &[(&str, &str)]) -> Reply {
     let mut reply = Reply::complete("");
-    reply.tool_calls = calls
-        .iter()
-        .map(|&(name, arguments)| ToolCall { name: name.into(), arguments: arguments.into() })
-        .collect();
+    reply.tool_calls =
+        calls.iter().map(|&(name, arguments)| ToolCall::new(name, arguments)).collect();
     reply
 }
 

@@ -85,11 +85,19 @@ impl TokenLogprob {
 
 /// One call of a tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// The tool's name.
     pub name: String,
     /// The arguments as they were written, which may not be valid JSON.
     pub arguments: String,
+}
+
+impl ToolCall {
+    /// A call of the tool `name`.
+    pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        Self { name: name.into(), arguments: arguments.into() }
+    }
 }
 
 /// Why a reply ended.
@@ -108,6 +116,7 @@ pub enum Finish {
 /// Token counts, with one meaning for every provider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Usage {
     /// All input tokens, cached ones included.
     pub input_tokens: u64,
@@ -125,6 +134,24 @@ impl Usage {
     /// Usage with no caching and no reasoning.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
         Self { input_tokens, output_tokens, ..Self::default() }
+    }
+
+    /// Sets [`cache_read_tokens`](Self::cache_read_tokens).
+    #[must_use]
+    pub fn with_cache_read(self, tokens: u64) -> Self {
+        Self { cache_read_tokens: tokens, ..self }
+    }
+
+    /// Sets [`cache_write_tokens`](Self::cache_write_tokens).
+    #[must_use]
+    pub fn with_cache_write(self, tokens: u64) -> Self {
+        Self { cache_write_tokens: tokens, ..self }
+    }
+
+    /// Sets [`reasoning_tokens`](Self::reasoning_tokens).
+    #[must_use]
+    pub fn with_reasoning(self, tokens: u64) -> Self {
+        Self { reasoning_tokens: tokens, ..self }
     }
 
     /// Input and output tokens together.
@@ -149,6 +176,7 @@ impl std::ops::Add for Usage {
 
 /// An item of [`Transport::stream`](crate::Transport::stream).
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Chunk {
     /// More of the answer's text.
     Text(String),

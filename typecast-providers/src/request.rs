@@ -35,6 +35,7 @@ impl Request {
 
 /// One turn of a chat.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Message {
     /// Who speaks.
     pub role: Role,
@@ -43,6 +44,11 @@ pub struct Message {
 }
 
 impl Message {
+    /// A turn of these parts.
+    pub fn new(role: Role, parts: impl Into<Vec<Part>>) -> Self {
+        Self { role, parts: parts.into() }
+    }
+
     /// A turn of the user's that holds only text.
     pub fn user(text: impl Into<String>) -> Self {
         Self { role: Role::User, parts: vec![Part::Text(text.into())] }

@@ -86,8 +86,8 @@ fn request(recorded: &Value) -> Request {
     let mut messages = Vec::new();
     for message in recorded["messages"].as_array().unwrap() {
         let parts = message["parts"].as_array().unwrap();
-        let parts = parts.iter().map(|part| Part::Text(text(&part["text"]))).collect();
-        messages.push(Message { role: read(&message["role"]), parts });
+        let parts: Vec<_> = parts.iter().map(|part| Part::Text(text(&part["text"]))).collect();
+        messages.push(Message::new(read(&message["role"]), parts));
     }
     Request::new(read::<String>(&recorded["model"]), text(&recorded["system"]), messages, output)
 }

@@ -29,14 +29,9 @@ fn local_models_are_free_unless_priced() {
 #[test]
 fn cost_counts_each_token_once() {
     let price = Price::new(2.0, 10.0).with_cache_read(1.0).with_cache_write(4.0);
-    let usage = Usage {
-        cache_read_tokens: 500,
-        cache_write_tokens: 200,
-        reasoning_tokens: 50,
-        ..Usage::new(1000, 100)
-    };
+    let usage = Usage::new(1000, 100).with_cache_read(500).with_cache_write(200).with_reasoning(50);
     assert_eq!(price.cost(&usage), 0.0029);
-    assert_eq!(price.cost(&Usage { input_tokens: 7, output_tokens: 0, ..usage }), 0.000_007);
+    assert_eq!(price.cost(&Usage::new(7, 0).with_cache_read(500).with_cache_write(200)), 0.000_007);
 }
 
 #[test]

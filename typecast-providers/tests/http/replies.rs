@@ -189,7 +189,7 @@ async fn tool_arguments_stay_as_written() {
         let reply = Response::new(status, body).sent_by(provider).await.unwrap();
         assert_eq!(
             reply.tool_calls,
-            [ToolCall { name: "f".into(), arguments: arguments.into() }],
+            [ToolCall::new("f", arguments)],
             "{provider}"
         );
     }
@@ -197,7 +197,7 @@ async fn tool_arguments_stay_as_written() {
 
 #[tokio::test]
 async fn usage_has_one_meaning() {
-    let usage = Usage { cache_read_tokens: 60, reasoning_tokens: 5, ..Usage::new(100, 20) };
+    let usage = Usage::new(100, 20).with_cache_read(60).with_reasoning(5);
     for (provider, body, written) in [
         (
             Compatible,
@@ -225,7 +225,7 @@ async fn usage_has_one_meaning() {
         ),
     ] {
         let reply = Response::ok(body).sent_by(provider).await.unwrap();
-        assert_eq!(reply.usage, Some(Usage { cache_write_tokens: written, ..usage }), "{provider}");
+        assert_eq!(reply.usage, Some(usage.with_cache_write(written)), "{provider}");
     }
 }
 

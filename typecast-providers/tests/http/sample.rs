@@ -43,7 +43,7 @@ pub(crate) async fn streamed(
         match chunk.unwrap() {
             Chunk::Text(piece) => text += &piece,
             Chunk::Arguments(piece) => arguments += &piece,
-            Chunk::End(_) => panic!("two ends"),
+            other => panic!("{other:?} before the end"),
         }
     }
     if !reply.text.is_empty() {

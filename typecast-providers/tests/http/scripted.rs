@@ -19,7 +19,7 @@ async fn answers_come_in_order_and_clones_share_them() {
 async fn a_function_sees_the_request_and_its_answer_streams() {
     let model = Scripted::from_fn(|request| {
         let mut reply = Reply::complete(request.messages[0].text());
-        reply.tool_calls.push(ToolCall { name: "f".into(), arguments: "[1, 2]".into() });
+        reply.tool_calls.push(ToolCall::new("f", "[1, 2]"));
         reply
     });
     let request = request(Mode::Prompt);

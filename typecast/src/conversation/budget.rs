@@ -126,10 +126,8 @@ impl Outgoing<'_> {
                 self.capped_by = Some(BudgetKind::Batch);
             }
         }
-        let dearest = Usage {
-            cache_write_tokens: input,
-            ..Usage::new(input, self.request.params.max_output_tokens.unwrap_or(wanted))
-        };
+        let dearest = Usage::new(input, self.request.params.max_output_tokens.unwrap_or(wanted))
+            .with_cache_write(input);
         Ok(Some(price.cost(&dearest)))
     }
 

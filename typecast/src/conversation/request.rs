@@ -138,7 +138,7 @@ impl<'a> Conversation<'a> {
         let root = draft.tree.root();
         let whole = estimate_tokens(root.json());
         let part = whole * patch.size(root) as u64 / root.json().len().max(1) as u64;
-        let under_first = Usage { cache_read_tokens: cached, ..Usage::new(cached, whole) };
+        let under_first = Usage::new(cached, whole).with_cache_read(cached);
         price.cost(&under_first) < price.cost(&Usage::new(cached, part))
     }
 
@@ -150,7 +150,7 @@ impl<'a> Conversation<'a> {
         }
         parts.push(Part::Text(closing));
         let mut messages = self.example_turns(form.lowered.reshapings)?;
-        messages.push(Message { role: Role::User, parts });
+        messages.push(Message::new(Role::User, parts));
         if let Ask::Whole { reply, feedback } = &self.turn.next {
             messages.extend([Message::assistant(reply), Message::user(feedback)]);
         }
@@ -173,7 +173,7 @@ impl<'a> Conversation<'a> {
                 [Document::new(&example.text).marked, prompt::ASK.to_owned()].map(Part::Text);
             let json =
                 lower_example(judge.context(Stage::Answered), reshapings, answer.tree.root());
-            messages.push(Message { role: Role::User, parts: parts.into() });
+            messages.push(Message::new(Role::User, parts));
             messages.push(Message::assistant(defused(&json)));
         }
         Ok(messages)
