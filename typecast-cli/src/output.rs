@@ -6,11 +6,12 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use serde::de::IgnoredAny;
+use typecast::report::escape_controls;
 
 use crate::exit::{Result, Stop};
 
 pub(crate) fn print(text: impl Display) -> Result {
-    print_verbatim((inert(&text.to_string()) + "\n").as_bytes())
+    print_verbatim((escape_each_line(text) + "\n").as_bytes())
 }
 
 pub(crate) fn print_verbatim(bytes: &[u8]) -> Result {
@@ -22,22 +23,11 @@ pub(crate) fn print_verbatim(bytes: &[u8]) -> Result {
 
 pub(crate) fn eprint(text: impl Display) {
     // With standard error closed there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "{}", inert(&text.to_string()));
+    let _ = writeln!(std::io::stderr(), "{}", escape_each_line(text));
 }
 
-/// Writes what a terminal would act on as JSON escapes it, which leaves JSON meaning the same.
-fn inert(text: &str) -> String {
-    let mut inert = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() && c != '\n'
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
-            inert += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            inert.push(c);
-        }
-    }
-    inert
+fn escape_each_line(text: impl Display) -> String {
+    text.to_string().split('\n').map(escape_controls).collect::<Vec<_>>().join("\n")
 }
 
 /// Fails unless the file is new, empty, or JSON with the `key` that shows it to be `what`. A slip

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Scores};
-use crate::report::one_line;
+use crate::report::escape_controls;
 
 /// The runs of an eval. `Display` is a table for a terminal, and the JSON serves as a baseline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,14 +77,14 @@ impl Results {
         let mut rows = vec![
             [String::new()]
                 .into_iter()
-                .chain(groups.iter().map(|runs| one_line(&runs[0].name)))
+                .chain(groups.iter().map(|runs| escape_controls(&runs[0].name)))
                 .collect(),
         ];
         let mut row = |label: &str, cell: &dyn Fn(&[Run]) -> Option<String>| {
             let cells: Vec<_> = groups.iter().map(|runs| cell(runs)).collect();
             if cells.iter().any(Option::is_some) {
                 rows.push(
-                    [one_line(label)]
+                    [escape_controls(label)]
                         .into_iter()
                         .chain(cells.into_iter().map(|cell| cell.unwrap_or("n/a".into())))
                         .collect(),

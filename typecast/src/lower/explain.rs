@@ -141,7 +141,7 @@ impl fmt::Display for Lowering {
         self.steps.iter().try_for_each(|step| write!(f, "\nlowered: {step}"))?;
         self.constraints.iter().try_for_each(|Enforcement { path, requirement, by, .. }| {
             let by = if *by == Enforcer::Provider { "provider" } else { "typecast" };
-            write!(f, "\n{by}  {path} must {}", crate::report::one_line(requirement))
+            write!(f, "\n{by}  {path} must {}", crate::report::escape_controls(requirement))
         })
     }
 }

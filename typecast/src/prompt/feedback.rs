@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::defused;
 use crate::path::Path;
-use crate::report::{Issue, one_line};
+use crate::report::{Issue, escape_controls};
 use crate::schema::TypeGraph;
 use crate::tree::{Kind, Value, clip};
 use crate::violation::Violation;
@@ -58,7 +58,7 @@ pub(crate) fn patch(
             && (!is_shown_by_error || value.json().len() > 60)
         {
             let json = value.compact();
-            lines.push(one_line(&format!(
+            lines.push(escape_controls(&format!(
                 "{} was {}",
                 question.path,
                 &json[..json.floor_char_boundary(LONGEST_CONTEXT)]
@@ -105,7 +105,7 @@ fn plain(item: Value<'_>) -> String {
             Kind::String if position == 0 => text(value),
             _ => format!("{}: {}", key.text(), text(value)),
         });
-    one_line(&match item.kind() {
+    escape_controls(&match item.kind() {
         Kind::Object => members.collect::<Vec<_>>().join(", "),
         _ => text(item),
     })

@@ -1,11 +1,13 @@
 //! The record of one extraction.
 
+mod escape;
 mod record;
 mod summary;
 mod transcript;
 
 use std::fmt;
 
+pub use escape::escape_controls;
 pub use record::{Change, ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use serde::{Deserialize, Serialize};
 pub use summary::Summary;
@@ -299,17 +301,4 @@ impl fmt::Debug for Attempt {
             .field("errors", &self.errors)
             .finish_non_exhaustive()
     }
-}
-
-/// Escapes what would start a new line, move a terminal's cursor or turn the text around.
-pub(crate) fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            line.extend(c.escape_default());
-        } else {
-            line.push(c);
-        }
-    }
-    line
 }

@@ -182,7 +182,7 @@ impl Change {
         use ChangeKind::{Boolean, Null, Number, Text, Variant};
         let Self { path, kind, .. } = self;
         let is_evident = matches!(kind, Number | Boolean | Text | Null | Variant);
-        super::one_line(&match (&self.before, &self.after) {
+        super::escape_controls(&match (&self.before, &self.after) {
             (Some(before), Some(after)) if is_evident => format!("{path}: {before} → {after}"),
             (Some(before), Some(after)) => format!("{path}: {kind}: {before} → {after}"),
             (Some(before), _) => format!("{path}: {kind} ({before})"),
@@ -233,7 +233,7 @@ impl Issue {
     /// The issue on one line, with its value: `path: problem (got: value)`.
     pub fn render(&self) -> String {
         let got = self.got.as_ref().map(|got| format!(" (got: {got})")).unwrap_or_default();
-        super::one_line(&format!("{}: {}{got}", self.path, self.message))
+        super::escape_controls(&format!("{}: {}{got}", self.path, self.message))
     }
 }
 

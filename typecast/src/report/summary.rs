@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::transcript::{counted, dollars, tokens};
-use super::{Attempt, ExtractionReport, Outcome, one_line};
+use super::{Attempt, ExtractionReport, Outcome, escape_controls};
 
 /// The sums of many reports, for a CI job to gate on. It holds none of the user's text.
 ///
@@ -99,6 +99,6 @@ impl fmt::Display for Summary {
         errors.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
         errors
             .into_iter()
-            .try_for_each(|(error, count)| write!(f, "\n{count:>6}  {}", one_line(error)))
+            .try_for_each(|(error, count)| write!(f, "\n{count:>6}  {}", escape_controls(error)))
     }
 }

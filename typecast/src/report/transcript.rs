@@ -2,7 +2,7 @@
 
 use typecast_providers::TransportError;
 
-use super::{Attempt, ExtractionReport, one_line};
+use super::{Attempt, ExtractionReport, escape_controls};
 
 pub(super) fn write(report: &ExtractionReport) -> String {
     let mut lines = Vec::new();
@@ -25,7 +25,7 @@ pub(super) fn write(report: &ExtractionReport) -> String {
     let failure = report.transport_error.as_ref().map(cause).or(report.failure.clone());
     lines.extend(failure.map(|failure| format!("failed: {failure}")));
     lines.extend(totals(report));
-    lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| escape_controls(line)).collect::<Vec<_>>().join("\n")
 }
 
 fn cause(error: &TransportError) -> String {
