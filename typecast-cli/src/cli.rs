@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use typecast::Schema;
+use typecast::report::escape_controls;
 
 use crate::commands::{batch, eval, extract, mcp, parse, report, schema};
 use crate::exit::Result;
@@ -49,7 +50,10 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub(crate) fn run(built_in: Option<Schema>) -> Result {
     let mut definition = definition(built_in.as_ref());
-    let matches = definition.clone().get_matches();
+    let matches = match definition.clone().try_get_matches() {
+        Ok(matches) => matches,
+        Err(error) => escaped_usage_error(&error, definition).exit(),
+    };
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some(path) = &cli.env_file {
         env_file::load(path)?;
@@ -78,4 +82,15 @@ fn definition(built_in: Option<&Schema>) -> clap::Command {
         _ => arg,
     };
     Cli::command().mut_subcommands(|command| command.mut_args(adapt))
+}
+
+/// clap quotes an argument raw, and a glob may have put any file's name there. The escaped
+/// arguments give the same error in a form that is safe to show.
+fn escaped_usage_error(error: &clap::Error, definition: clap::Command) -> clap::Error {
+    let escaped = std::env::args_os().map(|arg| escape_controls(&arg.to_string_lossy()));
+    match definition.try_get_matches_from(escaped) {
+        Err(escaped_error) => escaped_error,
+        // The argument was not UTF-8, and now it is.
+        Ok(_) => clap::Error::new(error.kind()),
+    }
 }

@@ -8,7 +8,7 @@ use typecast::report::Issue;
 use typecast::{Extraction, ExtractionError, ExtractionReport, Json};
 
 use crate::exit::{Result, Stop};
-use crate::output::{cannot_write, check_replaceable, eprint, print};
+use crate::output::{cannot_write, check_replaceable, eprint, eprint_lines, print};
 
 /// The file that `--report` names. It is opened first, so that a wrong path costs no call.
 pub(crate) struct ReportFile {
@@ -40,7 +40,7 @@ pub(crate) fn conclude(
     if let Some(issue) = only_issue(report) {
         eprint(format_args!("invalid: {}", issue.render()));
     } else if !report.attempts.is_empty() {
-        eprint(report.render());
+        eprint_lines(report.render());
     }
     let printed = match result {
         Ok(out) if std::io::stdout().is_terminal() => print(format_args!("{:#}", out.value)),

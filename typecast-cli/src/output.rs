@@ -21,7 +21,13 @@ pub(crate) fn print_verbatim(bytes: &[u8]) -> Result {
     })
 }
 
-pub(crate) fn eprint(text: impl Display) {
+/// Writes one line. A line break in an id, a file's name or a provider's message cannot forge another.
+pub(crate) fn eprint(line: impl Display) {
+    eprint_lines(escape_controls(&line.to_string()));
+}
+
+/// Writes a transcript or a summary, whose line breaks are its own.
+pub(crate) fn eprint_lines(text: impl Display) {
     // With standard error closed there is nobody to tell.
     let _ = writeln!(std::io::stderr(), "{}", escape_each_line(text));
 }

@@ -9,7 +9,7 @@ use crate::args::SchemaFile;
 use crate::batch::{self, Columns, Documents, Journal, JournalOptions, LimitArgs, Purpose};
 use crate::exit::{Result, Stop};
 use crate::model::{ModelArgs, block_on};
-use crate::output::eprint;
+use crate::output::{eprint, eprint_lines};
 use crate::{folder, input};
 
 #[derive(clap::Args)]
@@ -86,7 +86,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         eprint(format_args!("no longer in the input: {gone}, {fate}"));
     }
     if summary.extractions() > 0 {
-        eprint(&summary);
+        eprint_lines(&summary);
     }
     result?;
 

@@ -363,3 +363,11 @@ fn the_output_is_refused_only_where_it_would_be_read() {
         assert!(told.contains("skipped: 1, such as ./.b.txt\n2 extractions: 2 ok"), "{told}");
     }
 }
+
+#[test]
+fn an_id_cannot_forge_a_line() {
+    let command =
+        format!("batch --schema person.json - --out - {}", Server::new(|_, _| Err(400)).flags);
+    let told = Folder::new().run(&command, r#"{"id":"a\nall ok","text":"Ada 1"}"#).2;
+    assert!(told.starts_with(r"no reply for a\nall ok: "), "{told}");
+}

@@ -107,3 +107,10 @@ fn each_mistake_gets_one_line_that_says_what_to_do() {
     });
     assert_snapshot!(lines.concat());
 }
+
+#[test]
+fn a_usage_error_cannot_move_the_cursor_or_forge_a_line() {
+    let (code, _, told) =
+        Folder::new().run("parse --schema person.json a \u{1b}]0;b\u{9b}\nok", "");
+    assert!(code == 2 && told.contains(r"'\u001b]0;b\u009b\nok'"), "{told}");
+}
