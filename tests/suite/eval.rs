@@ -22,7 +22,7 @@ fn each_step_gets_the_credit_for_what_it_added() {
         spoiled(&[(":8", ":80")]),
         r#"{"years":8}"#.into(),
     ];
-    for (name, setup) in [("A", Setup::A), ("default", Setup::Default)] {
+    for (name, setup) in [("A", Setup::Prompt), ("default", Setup::Default)] {
         let tc = setup.apply(client(replies.iter().map(String::as_str)).0);
         let mut scores = eval.score(&block_on(eval.run(
             &tc,

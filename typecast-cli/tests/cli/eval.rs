@@ -21,13 +21,18 @@ fn it_asks_first_and_resumes() {
     let (code, _, told) = folder.run(&command, "y\n");
     assert_eq!((code, server.requests()), (2, 0));
     assert_snapshot!(told, @r"
-    documents: 3; runs: 2 of A, B, C, D, default; model: compatible/m
+    documents: 3; runs: 2 of prompt (A), prompt-retry (B), native (C), native-retry (D), default; model: compatible/m
     that takes 30 to 66 calls, less any that the folder `eval` holds already
     error: there is no terminal to ask on; add --yes to go ahead
     ");
     for _ in 0..2 {
         assert_eq!((folder.run(&format!("{command} --yes"), "").0, server.requests()), (0, 30));
     }
+    for setups in ["a,D", "native-retry,Prompt"] {
+        let (_, out, _) = folder.run(&format!("{command} --yes").replace("all", setups), "");
+        assert_eq!(out.split_whitespace().take(3).collect::<Vec<_>>(), ["A", "D", "Documents"]);
+    }
+    assert_eq!(server.requests(), 30);
 }
 
 #[test]

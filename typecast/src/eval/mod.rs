@@ -25,6 +25,7 @@ mod html;
 mod interval;
 mod results;
 mod scores;
+mod setup;
 
 use std::collections::BTreeMap;
 
@@ -33,13 +34,13 @@ use futures_util::{StreamExt, stream};
 pub use interval::Estimate;
 pub use results::{Results, Run};
 pub use scores::{DocumentScore, FieldScore, Miss, Scores, ValidBy};
+pub use setup::Setup;
 
 use self::fields::Field;
 use crate::judge::Judge;
 use crate::tree::Tree;
 use crate::{
-    Alignment, Batch, Extraction, ExtractionError, ExtractionReport, Json, Lowering, Mode,
-    RetryPolicy, Schema, TypeCast,
+    Batch, Extraction, ExtractionError, ExtractionReport, Json, Lowering, Schema, TypeCast,
 };
 
 /// A schema, the right values of some documents, and how to compare with them.
@@ -84,43 +85,6 @@ impl Prediction {
             report: Some(report),
             ..self
         }
-    }
-}
-
-/// A way to extract, for comparing ways. A to D judge each reply as it stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Setup {
-    /// One attempt, held to the schema by the prompt alone.
-    A,
-    /// Three attempts at the whole answer, by the prompt alone.
-    B,
-    /// One attempt, under the provider's schema mode.
-    C,
-    /// Three attempts at the whole answer, under the provider's schema mode.
-    D,
-    /// The client as it is.
-    Default,
-}
-
-impl Setup {
-    /// The most replies for one document, or `None` for as many as the client takes.
-    pub fn attempts(self) -> Option<usize> {
-        match self {
-            Self::A | Self::C => Some(1),
-            Self::B | Self::D => Some(3),
-            Self::Default => None,
-        }
-    }
-
-    /// The client, set up in this way.
-    pub fn apply(self, client: TypeCast) -> TypeCast {
-        let Some(attempts) = self.attempts() else { return client };
-        let mode = if matches!(self, Self::A | Self::B) { Mode::Prompt } else { Mode::Native };
-        client
-            .with_retry(RetryPolicy::whole(attempts))
-            .with_mode(mode)
-            .with_alignment(Alignment::Strict)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use typecast::eval::Match;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use typecast::eval::{Match, Setup};
 
 use super::gates::GateArgs;
 use crate::args::{SchemaFile, parse_amount};
@@ -23,10 +24,11 @@ pub(crate) struct Args {
     /// Score a batch's output, or a second folder of labels, and call no model
     #[arg(long, value_name = "PATH", conflicts_with = "documents")]
     pub(super) predictions: Option<PathBuf>,
-    /// What to run: default is typecast as it is set up. A to D repair nothing: A and C have one
-    /// attempt and B and D three, and C and D use the provider's schema mode
-    #[arg(long, value_delimiter = ',', default_value = "default", ignore_case = true, value_parser = ["A", "B", "C", "D", "default", "all"])]
-    pub(super) setup: Vec<String>,
+    /// What to run. default is typecast as it is set up, and the others repair nothing: prompt (A)
+    /// and native (C) have one attempt, and prompt-retry (B) and native-retry (D) three. The native
+    /// ones use the provider's schema mode
+    #[arg(long, value_delimiter = ',', default_value = "default", ignore_case = true, value_parser = setup_parser())]
+    setup: Vec<String>,
     /// How often each setup runs
     #[arg(long, value_name = "N", default_value = "1")]
     pub(super) runs: NonZero<usize>,
@@ -50,6 +52,24 @@ pub(crate) struct Args {
     pub(super) limits: LimitArgs,
     #[command(flatten)]
     pub(super) model: ModelArgs,
+}
+
+impl Args {
+    /// Each once, and in one order however they were named.
+    pub(super) fn setups(&self) -> Vec<Setup> {
+        let is_named = |name: &str| self.setup.iter().any(|flag| flag.eq_ignore_ascii_case(name));
+        let mut setups = Setup::ALL.to_vec();
+        if !is_named("all") {
+            setups.retain(|setup| is_named(setup.name()) || is_named(setup.short_name()));
+        }
+        setups
+    }
+}
+
+fn setup_parser() -> PossibleValuesParser {
+    let setups =
+        Setup::ALL.iter().map(|setup| PossibleValue::new(setup.name()).alias(setup.short_name()));
+    PossibleValuesParser::new(setups.chain([PossibleValue::new("all")]))
 }
 
 fn parse_comparison(flag: &str) -> Result<(String, Match), &'static str> {

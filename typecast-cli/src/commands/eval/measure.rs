@@ -17,14 +17,6 @@ use crate::exit::{Result, Stop};
 use crate::model::block_on;
 use crate::output::{cannot_write, eprint};
 
-const SETUPS: [(&str, Setup); 5] = [
-    ("A", Setup::A),
-    ("B", Setup::B),
-    ("C", Setup::C),
-    ("D", Setup::D),
-    ("default", Setup::Default),
-];
-
 pub(super) fn measure(
     args: &Args,
     documents: &Path,
@@ -33,12 +25,7 @@ pub(super) fn measure(
     mut eval: Eval,
 ) -> Result<Results> {
     let ids: HashSet<_> = ids.iter().collect();
-    let is_wanted = |name: &str| {
-        args.setup
-            .iter()
-            .any(|wanted| ["all", name].iter().any(|name| wanted.eq_ignore_ascii_case(name)))
-    };
-    let setups: Vec<_> = SETUPS.into_iter().filter(|(name, _)| is_wanted(name)).collect();
+    let setups = args.setups();
     let model = args.model.connect()?;
     let mut results = Results::default();
     if ids.is_empty() {
@@ -58,13 +45,12 @@ pub(super) fn measure(
         eval = eval.with_lowering(lowering);
     }
     let purpose = Purpose::new(model.name, schema, settings(args, model.provider));
-    let runs = setups
-        .iter()
-        .flat_map(|&(name, setup)| (1..=args.runs.get()).map(move |run| (name, setup, run)));
+    let runs = setups.iter().flat_map(|&setup| (1..=args.runs.get()).map(move |run| (setup, run)));
     // One summary for all runs, since --max-cost covers them all.
     let mut summary = Summary::default();
     block_on(async {
-        for (name, setup, run) in runs {
+        for (setup, run) in runs {
+            let name = setup.short_name();
             let log = args.out.join(format!("{name}-{run}.jsonl"));
             let options =
                 JournalOptions { reports: true, retry_failed: false, keep_unreadable: false };
@@ -118,14 +104,17 @@ pub(super) fn read_ids(args: &Args, path: &Path) -> Result<Vec<String>> {
     documents.map(|document| Ok(document.map_err(|line| line.error)?.id.to_string())).collect()
 }
 
-fn announce(args: &Args, documents: usize, setups: &[(&str, Setup)], model: &str) {
+fn announce(args: &Args, documents: usize, setups: &[Setup], model: &str) {
     let extractions = documents.saturating_mul(args.runs.get());
     let mut names = Vec::new();
     let mut most = 0_usize;
-    for (name, setup) in setups {
+    for setup in setups {
         let attempts = setup.attempts().unwrap_or(args.model.max_attempts.get());
         most = most.saturating_add(extractions.saturating_mul(attempts));
-        names.push(*name);
+        names.push(match setup {
+            Setup::Default => setup.name().to_owned(),
+            _ => format!("{} ({})", setup.name(), setup.short_name()),
+        });
     }
     let fewest = extractions.saturating_mul(setups.len());
     eprint(format_args!(

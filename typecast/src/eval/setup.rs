@@ -1,0 +1,74 @@
+//! The ways to extract that an eval compares.
+
+use crate::{Alignment, Mode, RetryPolicy, TypeCast};
+
+/// A way to extract, for comparing ways. All but `Default` judge each reply as it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Setup {
+    /// A: one attempt, held to the schema by the prompt alone.
+    Prompt,
+    /// B: three attempts at the whole answer, by the prompt alone.
+    PromptRetry,
+    /// C: one attempt, under the provider's schema mode.
+    Native,
+    /// D: three attempts at the whole answer, under the provider's schema mode.
+    NativeRetry,
+    /// The client as it is.
+    Default,
+}
+
+impl Setup {
+    /// [`Prompt`](Self::Prompt), by its letter.
+    pub const A: Self = Self::Prompt;
+    /// [`PromptRetry`](Self::PromptRetry), by its letter.
+    pub const B: Self = Self::PromptRetry;
+    /// [`Native`](Self::Native), by its letter.
+    pub const C: Self = Self::Native;
+    /// [`NativeRetry`](Self::NativeRetry), by its letter.
+    pub const D: Self = Self::NativeRetry;
+
+    /// Every setup, in the order of their letters.
+    pub const ALL: &[Self] = &[Self::A, Self::B, Self::C, Self::D, Self::Default];
+
+    /// What the command line calls it, such as `prompt-retry`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt",
+            Self::PromptRetry => "prompt-retry",
+            Self::Native => "native",
+            Self::NativeRetry => "native-retry",
+            Self::Default => "default",
+        }
+    }
+
+    /// Its letter, or `default`. This heads its column and names its logs.
+    pub fn short_name(self) -> &'static str {
+        match self {
+            Self::Prompt => "A",
+            Self::PromptRetry => "B",
+            Self::Native => "C",
+            Self::NativeRetry => "D",
+            Self::Default => "default",
+        }
+    }
+
+    /// The most replies for one document, or `None` for as many as the client takes.
+    pub fn attempts(self) -> Option<usize> {
+        match self {
+            Self::Prompt | Self::Native => Some(1),
+            Self::PromptRetry | Self::NativeRetry => Some(3),
+            Self::Default => None,
+        }
+    }
+
+    /// The client, set up in this way.
+    pub fn apply(self, client: TypeCast) -> TypeCast {
+        let Some(attempts) = self.attempts() else { return client };
+        let is_prompt = matches!(self, Self::Prompt | Self::PromptRetry);
+        client
+            .with_retry(RetryPolicy::whole(attempts))
+            .with_mode(if is_prompt { Mode::Prompt } else { Mode::Native })
+            .with_alignment(Alignment::Strict)
+    }
+}
