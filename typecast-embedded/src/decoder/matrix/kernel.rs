@@ -16,6 +16,9 @@ use super::tile::{COLUMNS, ROWS, Tile, Unpacked};
 
 const CACHE_LINE: usize = 64;
 
+/// With few tokens, a tile is multiplied in less time than memory takes to answer.
+const TILES_AHEAD: usize = 4;
+
 /// Adds the product to `outputs`, which has an entry for each token.
 ///
 /// A token's arithmetic is the same whichever tokens are beside it.
@@ -31,7 +34,7 @@ pub(super) fn multiply<S: Dot, T: Tile>(
     let lines_at_once = (size_of::<T>() / CACHE_LINE).div_ceil(groups);
     for (tile, blocks) in tiles.iter().zip(input.blocks.chunks_exact(input.tokens)) {
         tile.unpack(&mut unpacked);
-        let next = std::ptr::from_ref(tile).wrapping_add(1).cast();
+        let next = std::ptr::from_ref(tile).wrapping_add(TILES_AHEAD).cast();
         let mut ahead = Prefetch { next, lines_at_once };
 
         let (fours, other_blocks) = blocks.as_chunks::<4>();
@@ -103,7 +106,7 @@ fn accumulate<S: Dot, T: Tile, const TOKENS: usize>(
     }
 }
 
-/// Fetches the next tile a little at a time, so that waiting for memory overlaps with arithmetic.
+/// Fetches a later tile a little at a time, so that waiting for memory overlaps with arithmetic.
 struct Prefetch {
     /// Only ever a hint to the CPU, so it may point past the matrix.
     next: *const i8,
