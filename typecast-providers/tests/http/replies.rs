@@ -187,11 +187,7 @@ async fn tool_arguments_stay_as_written() {
         ),
     ] {
         let reply = Response::new(status, body).sent_by(provider).await.unwrap();
-        assert_eq!(
-            reply.tool_calls,
-            [ToolCall::new("f", arguments)],
-            "{provider}"
-        );
+        assert_eq!(reply.tool_calls, [ToolCall::new("f", arguments)], "{provider}");
     }
 }
 
