@@ -6,9 +6,6 @@ use crate::ast::{Body, Data, Field, Input, Variant};
 use crate::attr::{Kind, Setting, as_string_literal, literal_digits};
 use crate::errors::Errors;
 
-const FORMATS: &[&str] =
-    &["date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uri", "uuid"];
-
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     /// A type that stands for one value, so that constraints can apply to it.
@@ -60,12 +57,6 @@ fn check_settings(all: &[Setting], place: Place, errors: &mut Errors) {
             }
             Kind::MultipleOf(divisor) => check_divisor(divisor, errors),
             Kind::Pattern(pattern) => check_pattern(pattern, errors),
-            Kind::Format(format) if !FORMATS.contains(&format.value().as_str()) => {
-                errors.push_at(
-                    format,
-                    format!("unknown format; use a `pattern`, or one of: {}", FORMATS.join(", ")),
-                );
-            }
             Kind::Cut(_) => check_cut_has_a_maximum(setting, all, errors),
             // What `assert` refuses, it refuses for the items too.
             Kind::Inner(inner) if place == Place::Assert => check_settings(inner, place, errors),

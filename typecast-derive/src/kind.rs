@@ -50,7 +50,7 @@ impl Expander<'_> {
         quote_spanned!(ty.span()=> <#ty as #krate::Extractable>::KIND)
     }
 
-    /// Statements that fail to compile if a setting does not apply to `ty`.
+    /// Statements that fail to compile if a setting does not apply to `ty`, or names no format.
     pub(crate) fn kind_checks(&self, settings: &[Setting], ty: &Type) -> TokenStream {
         let mut assertions = Vec::new();
         self.collect_assertions(settings, &self.kind_of(ty), &mut assertions);
@@ -112,6 +112,14 @@ impl Expander<'_> {
             all.push(quote_spanned!(name.span()=> ::core::assert!(::core::matches!(#kind, #kinds), #message)));
             match setting {
                 Kind::Inner(inner) => self.collect_assertions(inner, &quote!(#kind.inner()), all),
+                Kind::Format(format) => {
+                    let krate = self.krate_at(format.span());
+                    all.push(quote_spanned!(format.span()=> ::core::assert!(
+                        #krate::__private::is_known_format(#format),
+                        "{}",
+                        #krate::__private::UNKNOWN_FORMAT,
+                    )));
+                }
                 Kind::Unique { by: Some(by), .. } => {
                     let field = by.unraw().to_string();
                     let message = format!("the items have no field `{by}`");

@@ -138,4 +138,6 @@ pub use self::schema::{Extractable, Finding, Schema, SchemaError, Tidy};
 pub mod __private {
     pub use serde::Deserialize;
     pub use serde::de::DeserializeOwned;
+
+    pub use crate::schema::format::{UNKNOWN_FORMAT, is_known_format};
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::kind::is_same;
+
 /// A `format` of JSON Schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,31 +35,52 @@ pub enum Format {
     Other(String),
 }
 
-impl Format {
-    /// The format with this name in JSON Schema.
-    pub fn named(name: &str) -> Self {
-        use Format::*;
-        let known = [Date, DateTime, Duration, Email, Hostname, Ipv4, Ipv6, Time, Uri, Uuid];
-        known.into_iter().find(|format| format.name() == name).unwrap_or_else(|| Other(name.into()))
-    }
+/// Writes all that depends on the names, from one list of them.
+macro_rules! names {
+    ($($variant:ident: $name:literal,)*) => {
+        impl Format {
+            /// The format with this name in JSON Schema.
+            pub fn named(name: &str) -> Self {
+                match name {
+                    $($name => Self::$variant,)*
+                    _ => Self::Other(name.into()),
+                }
+            }
 
-    /// The name in JSON Schema.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Date => "date",
-            Self::DateTime => "date-time",
-            Self::Duration => "duration",
-            Self::Email => "email",
-            Self::Hostname => "hostname",
-            Self::Ipv4 => "ipv4",
-            Self::Ipv6 => "ipv6",
-            Self::Time => "time",
-            Self::Uri => "uri",
-            Self::Uuid => "uuid",
-            Self::Other(name) => name,
+            /// The name in JSON Schema.
+            pub fn name(&self) -> &str {
+                match self {
+                    $(Self::$variant => $name,)*
+                    Self::Other(name) => name,
+                }
+            }
         }
-    }
 
+        /// Derived code asserts this in a constant, so that a misspelt format does not compile.
+        pub const fn is_known_format(name: &str) -> bool {
+            $(is_same(name.as_bytes(), $name.as_bytes()))||*
+        }
+
+        /// The message of that assertion.
+        pub const UNKNOWN_FORMAT: &str =
+            concat!("unknown format; use one of: ", $($name, ", ",)* "or a `pattern`");
+    };
+}
+
+names! {
+    Date: "date",
+    DateTime: "date-time",
+    Duration: "duration",
+    Email: "email",
+    Hostname: "hostname",
+    Ipv4: "ipv4",
+    Ipv6: "ipv6",
+    Time: "time",
+    Uri: "uri",
+    Uuid: "uuid",
+}
+
+impl Format {
     /// How the format is laid out, where its name alone leaves a model in doubt.
     pub(crate) fn layout(&self) -> Option<&'static str> {
         match self {

@@ -54,7 +54,8 @@ impl Kind {
     }
 }
 
-const fn is_same(mut a: &[u8], mut b: &[u8]) -> bool {
+/// `==`, which cannot be called in a constant.
+pub(super) const fn is_same(mut a: &[u8], mut b: &[u8]) -> bool {
     while let ([x, rest_a @ ..], [y, rest_b @ ..]) = (a, b) {
         if *x != *y {
             return false;

@@ -7,7 +7,7 @@ mod builder;
 mod constraint;
 mod extractable;
 mod flatten;
-mod format;
+pub(crate) mod format;
 mod graph;
 mod kind;
 mod names;
