@@ -44,7 +44,7 @@ fn a_patch_asks_for_each_failing_unit_and_for_nothing_else() {
 #[test]
 fn a_long_list_loses_its_surplus_and_no_more_while_a_kept_item_is_mended() {
     let first = with_skills(&["A", "B", "C", "A much longer one", "a", "F"]);
-    let patch = r#"{"skills_to_drop":[2,2,99,5,3,6],"skills_3":{"name":"D","required":true}}"#;
+    let patch = r#"{"skills_to_drop":[2,5],"skills_3":{"name":"D","required":true}}"#;
     let (tc, model) = client([first.as_str(), patch]);
     let out = extract::<Resume>(&tc).unwrap();
     assert_eq!(skill_names(&out.value), "A C D F");
@@ -58,14 +58,14 @@ fn a_long_list_loses_its_surplus_and_no_more_while_a_kept_item_is_mended() {
 #[test]
 fn one_of_each_group_of_near_duplicates_stays() {
     let (tc, model) =
-        client([with_skills(&["Go", "C", "GO"]).as_str(), r#"{"skills_to_drop":[1,2,3]}"#]);
+        client([with_skills(&["Go", "C", "GO"]).as_str(), r#"{"skills_to_drop":[1]}"#]);
     assert_eq!(skill_names(&extract::<Resume>(&tc).unwrap().value), "C GO");
     assert!(!closing(&model.requests()[1]).contains("2. C"));
 }
 
 #[test]
 fn not_in_the_text_is_null_where_allowed_and_else_the_end() {
-    let (tc, _) = client([spoiled(&[("sara@example.org", "sara")]).as_str(), r#"{"email":null}"#]);
+    let (tc, _) = client([spoiled(&[("sara@example.org", "svoss")]).as_str(), r#"{"email":null}"#]);
     assert_eq!(extract::<Resume>(&tc).unwrap().value.email, None);
 
     let (tc, model) =
@@ -87,17 +87,67 @@ fn a_slot_that_is_left_out_is_asked_again_and_not_taken_as_null() {
 }
 
 #[test]
-fn a_whole_answer_is_a_patch_if_it_agrees_with_the_pins_and_else_a_fresh_one() {
-    let first = spoiled(&[(":8", ":80")]);
-    for (second, name, is_replaced) in
-        [(RESUME.to_owned(), "Sara Voss", false), (spoiled(&[("Sara Voss", "Sara")]), "Sara", true)]
-    {
-        let out = extract::<Resume>(&client([first.clone(), second]).0).unwrap();
-        assert_eq!(
-            (out.value.name.as_str(), out.report.attempts[1].patch.unwrap().is_replaced),
-            (name, is_replaced)
-        );
+fn only_the_slots_are_taken_from_a_whole_answer() {
+    let first = spoiled(&[(r#""BE""#, r#""Belgium""#)]);
+    let second = spoiled(&[("Sara Voss", "Sara"), (r#""sara@example.org""#, "null")]);
+    assert_eq!(extract::<Resume>(&client([first, second]).0).unwrap().value, resume());
+}
+
+#[test]
+fn a_drop_list_that_is_not_exact_is_a_failed_attempt() {
+    let first = with_skills(&["A", "B", "C", "D", "E", "F"]);
+    for wrong in ["[1]", "[1,2,3]", "[0,5]", "[2,2]", "[6,7]", r#"["E","F"]"#, "null"] {
+        let wrong = format!(r#"{{"skills_to_drop":{wrong}}}"#);
+        let (tc, model) = client([first.as_str(), &wrong, r#"{"skills_to_drop":[3,4]}"#]);
+        assert_eq!(skill_names(&extract::<Resume>(&tc).unwrap().value), "A B E F", "{wrong}");
+        assert!(closing(&model.requests()[2]).contains("needs exactly 2"), "{wrong}");
     }
+    let shorter = with_skills(&["A", "C", "D", "F"]);
+    assert_eq!(
+        skill_names(&extract::<Resume>(&client([first, shorter]).0).unwrap().value),
+        "A C D F"
+    );
+}
+
+#[test]
+fn an_item_that_the_model_withdraws_leaves_its_list_and_the_report_says_so() {
+    let first = with_skills(&["Rust", "An invented skill", "Go"]);
+    let out = extract::<Resume>(&client([first.as_str(), r#"{"skills_1":null}"#]).0).unwrap();
+    assert_eq!(skill_names(&out.value), "Rust Go");
+    assert_snapshot!(out.report.attempts[1].alignments[0], @"$.skills[1]: withdrawn by the model as not in the text");
+}
+
+#[test]
+fn null_is_no_answer_for_a_value_that_stands_in_the_source() {
+    #[derive(Debug, Deserialize, Extractable)]
+    struct Profile {
+        #[extract(length(max = 12))]
+        headline: Option<String>,
+        #[extract(range(max = 5))]
+        years: Option<u8>,
+        #[extract(pattern = "^[A-Z]{2}$")]
+        country: String,
+    }
+    let first = r#"{"headline":"8 years of Rust and Go","years":8,"country":"Belgium"}"#;
+    let second = r#"{"headline":null,"years":null,"country":"BE"}"#;
+    let (tc, model) = client([first, second, r#"{"headline":"Rust and Go","years":5}"#]);
+    let Profile { headline, years, country } = extract(&tc).unwrap().value;
+    assert_eq!(
+        (headline.unwrap().as_str(), years, country.as_str()),
+        ("Rust and Go", Some(5), "BE")
+    );
+    assert_snapshot!(closing(&model.requests()[2]));
+}
+
+#[test]
+fn a_whole_retry_that_brings_only_the_corrected_item_is_a_failed_attempt() {
+    let first = with_skills(&["Rust", "The Go language", "C"]);
+    let replies = [first.clone(), with_skills(&["Go"]), with_skills(&["Rust", "Go", "C"])];
+    let (tc, model) = client(replies);
+    let out = extract::<Resume>(&tc.with_retry(RetryPolicy::whole(3))).unwrap();
+    assert_eq!(skill_names(&out.value), "Rust Go C");
+    assert_eq!(model.requests()[2].messages[1].text(), first);
+    assert!(closing(&model.requests()[2]).contains("$.skills[0] was right, and is missing"));
 }
 
 #[test]

@@ -117,7 +117,6 @@ pub use typecast_providers::{
     Attachment, Mode, Params, Price, PricingTable, Transport, TransportError, TransportErrorKind,
 };
 
-pub use self::align::Alignment;
 #[cfg(feature = "blocking")]
 pub use self::client::blocking;
 pub use self::client::{AsyncCheck, Batch, Call, TypeCast};
@@ -132,6 +131,7 @@ pub use self::outcome::{BudgetKind, Extraction, ExtractionError, Origin};
 pub use self::parser::{Parser, parse};
 pub use self::report::ExtractionReport;
 pub use self::schema::{Extractable, Finding, Schema, SchemaError, Tidy};
+pub use self::validate::Alignment;
 
 /// What derived code refers to.
 #[doc(hidden)]

@@ -29,6 +29,24 @@ impl Path {
         Self(self.0.iter().chain(&tail.0).cloned().collect())
     }
 
+    /// Where this path leads once the values at `removed` are gone. `None` if it led into one.
+    pub(crate) fn after_removing(&self, removed: &[Self]) -> Option<Self> {
+        let mut moved = self.clone();
+        for Self(gone) in removed {
+            if self.0.starts_with(gone) {
+                return None;
+            }
+            if let Some((Step::Index(gone), list)) = gone.split_last()
+                && let Some([Step::Index(own), ..]) = self.0.strip_prefix(list)
+                && let Step::Index(index) = &mut moved.0[list.len()]
+                && own > gone
+            {
+                *index = index.saturating_sub(1);
+            }
+        }
+        Some(moved)
+    }
+
     /// The path with `*` for each key that the model wrote.
     pub(crate) fn redacted(&self) -> String {
         let mut text = String::from("$");

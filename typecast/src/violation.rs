@@ -16,6 +16,8 @@ pub(crate) struct Violation {
     pub(crate) targets: Vec<Path>,
     /// Set if dropping items from the list at `path` is the fix.
     pub(crate) surplus: Option<Surplus>,
+    /// A string, list or map is over its maximum length.
+    pub(crate) is_too_long: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,11 +31,24 @@ pub(crate) enum Surplus {
 impl Violation {
     pub(crate) fn new(path: Path, kind: IssueKind, message: impl Into<String>) -> Self {
         let targets = vec![path.clone()];
-        Self { path, kind, message: message.into(), got: None, targets, surplus: None }
+        Self {
+            path,
+            kind,
+            message: message.into(),
+            got: None,
+            targets,
+            surplus: None,
+            is_too_long: false,
+        }
     }
 
     pub(crate) fn got(self, value: Value<'_>) -> Self {
         Self { got: Some(value.excerpt()), ..self }
+    }
+
+    /// The same violation of a value that now stands at `path`.
+    pub(crate) fn moved(&self, path: Path) -> Self {
+        Self { targets: vec![path.clone()], path, ..self.clone() }
     }
 
     /// Restates a violation of a map's key, whose path is that of the key's value.

@@ -11,60 +11,58 @@ mod wrapper;
 
 use std::collections::HashSet;
 
+pub(crate) use scalar::is_null_word;
 pub(crate) use wrapper::is_schema_echo;
 
 use crate::lower::{Reshapings, Restored};
 use crate::memo::FastMap;
-use crate::path::Trail;
+use crate::path::{Path, Trail};
 use crate::repair;
-use crate::report::ChangeKind;
+use crate::report::{ChangeKind, IssueKind};
 use crate::scan::scan;
 use crate::schema::{Shape, Type};
 use crate::tree::{Builder, Kind, NodeId, Tree, Value, clip, sole};
-use crate::validate::{Context, Validator};
-use crate::violation::Rewrite;
-
-/// How far a reply may differ from its schema and still be read.
-///
-/// ```
-/// use typecast::{Alignment, Parser};
-///
-/// let read = |alignment| Parser::new().with_alignment(alignment).parse::<bool>(r#""yes""#).ok();
-/// assert_eq!([Alignment::Lenient, Alignment::Strict].map(read), [Some(true), None]);
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Alignment {
-    /// Whatever has one reading is recovered, and recorded.
-    #[default]
-    Lenient,
-    /// The reply is judged as it stands. Only the fixes that a field's attributes ask for apply.
-    Strict,
-}
+use crate::validate::{Alignment, Context, Validator};
+use crate::violation::{Rewrite, Violation};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
-    pub(crate) alignment: Alignment,
     pub(crate) reshapings: Reshapings,
-    pub(crate) may_drop_keys: bool,
+    pub(crate) structure: Structure,
     pub(crate) depth: usize,
 }
 
-/// The aligned tree and what changed; `None` if it would nest too deep.
+/// How sure it is which object each key belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Structure {
+    AsWritten,
+    /// Repair supplied a quote, a colon or a bracket. An unknown key may then be text of a value,
+    /// and an absent one may have landed elsewhere, so none is dropped or filled in.
+    Inferred,
+}
+
+/// `None` if the aligned tree would nest too deep.
 pub(crate) fn align<'a>(
     context: Context<'a>,
     options: Options,
     root: Value<'_>,
     ty: &'a Type,
-) -> Option<(Tree, Vec<Rewrite>)> {
+) -> Option<Aligned> {
     let mut aligner = Aligner::new(context, options);
     aligner.draft.out = Builder::with_capacity(root.json().len());
     aligner.value(root, ty, Trail::Root, Leeway::FULL);
-    let aligned = aligner.draft.finish();
-    // A key that is unknown in one place and missing in another was misplaced, and is not spare.
-    if !aligned.notes.dropped.is_disjoint(&aligned.notes.absent) {
-        return align(context, Options { may_drop_keys: false, ..options }, root, ty);
+    let mut aligned = aligner.draft.finish();
+
+    // A key that is unknown in one place and absent in another was misplaced.
+    let Notes { dropped, tolerated, absent, violations, .. } = &mut aligned.notes;
+    if !dropped.is_disjoint(absent) {
+        return align(context, Options { structure: Structure::Inferred, ..options }, root, ty);
     }
-    (aligned.tree.depth() <= options.depth).then_some((aligned.tree, aligned.notes.changes))
+    for (_, path) in tolerated.drain(..).filter(|(name, _)| absent.contains(name)) {
+        violations.push(Violation::new(path, IssueKind::UnknownKey, "belongs to another object"));
+    }
+    violations.truncate(context.most_errors);
+    (aligned.tree.depth() <= options.depth).then_some(aligned)
 }
 
 /// A value that is no list or object, as JSON.
@@ -87,16 +85,20 @@ struct Draft {
     notes: Notes,
 }
 
-struct Aligned {
-    tree: Tree,
-    notes: Notes,
+pub(crate) struct Aligned {
+    pub(crate) tree: Tree,
+    pub(crate) notes: Notes,
 }
 
 #[derive(Clone, Default)]
-struct Notes {
-    changes: Vec<Rewrite>,
-    /// The folded names of the keys that were dropped, and of the fields that were absent.
+pub(crate) struct Notes {
+    pub(crate) changes: Vec<Rewrite>,
+    /// What is wrong with values that validation would pass.
+    pub(crate) violations: Vec<Violation>,
+    /// The folded names of the keys that were dropped, of those that an open object let through,
+    /// and of the fields that were absent.
     dropped: HashSet<String>,
+    tolerated: Vec<(String, Path)>,
     absent: HashSet<String>,
 }
 
@@ -104,6 +106,8 @@ impl Draft {
     fn append(&mut self, value: Value<'_>, notes: Notes) {
         self.out.copy(value);
         self.notes.changes.extend(notes.changes);
+        self.notes.violations.extend(notes.violations);
+        self.notes.tolerated.extend(notes.tolerated);
         self.notes.dropped.extend(notes.dropped);
         self.notes.absent.extend(notes.absent);
     }
@@ -132,7 +136,7 @@ impl<'a> Aligner<'a> {
     }
 
     fn is_lenient(&self) -> bool {
-        self.options.alignment == Alignment::Lenient
+        self.context.alignment == Alignment::Lenient
     }
 
     fn value(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {

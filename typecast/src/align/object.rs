@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::scalar::unmistakable_number;
-use super::{Aligner, Leeway};
+use super::{Aligner, Leeway, Structure};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::schema::{Extra, Field, Object, Presence, Shape};
@@ -36,7 +36,7 @@ impl<'a> Aligner<'a> {
             .filter(|(field, value)| value.is_none() && field.presence != Presence::Computed);
         let absent: Vec<_> = absent.map(|(field, _)| field).collect();
         let may_drop = self.is_lenient()
-            && self.options.may_drop_keys
+            && self.options.structure == Structure::AsWritten
             && absent.is_empty()
             && matches!(object.extra, Extra::Dropped);
 

@@ -43,7 +43,7 @@ impl Aligner<'_> {
     }
 }
 
-pub(super) fn is_null_word(text: &str) -> bool {
+pub(crate) fn is_null_word(text: &str) -> bool {
     ["null", "none", "nil", "n/a"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
 }
 

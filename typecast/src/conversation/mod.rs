@@ -76,10 +76,11 @@ enum Ask {
     First,
     /// The whole answer, shorter.
     AfterCut,
-    /// The whole answer, after this reply and this feedback.
-    Whole { reply: String, feedback: String },
-    /// Part of the answer. `unusable` says why the last reply to this patch was of no use.
-    Patch { patch: Box<Patch>, unusable: Option<Issue> },
+    /// The whole answer, after this reply and this feedback. If the reply is the draft, the new
+    /// answer must keep what was valid in it.
+    Whole { reply: String, feedback: String, is_draft: bool },
+    /// Part of the answer. `unusable` says what was of no use in the last reply.
+    Patch { patch: Box<Patch>, unusable: Vec<Issue> },
 }
 
 /// What the driver does next.

@@ -9,6 +9,7 @@ use super::{Ask, Conversation, Next, Outgoing, PendingEvent, Retry};
 use crate::decode::decode;
 use crate::judge::{Answer, Judge};
 use crate::outcome::Cause;
+use crate::patch::check_nothing_is_lost;
 use crate::report::{Attempt, Issue, IssueKind};
 use crate::rules::Finding;
 
@@ -67,7 +68,7 @@ impl Conversation<'_> {
         let mut attempt = self.charge(sent, &reply, response.took);
         let text = answer_text(sent, &mut reply);
         let judge = Judge { reshapings: sent.form.lowered.reshapings, ..self.judge() };
-        let answer = self.read(judge, sent, &reply, &text, &mut attempt);
+        let answer = self.read(judge, sent, &reply, &text);
         attempt.reply = Some(text);
         attempt.errors.extend(answer.as_ref().err().cloned());
         self.report.attempts.push(attempt);
@@ -90,7 +91,6 @@ impl Conversation<'_> {
         sent: &Outgoing<'_>,
         reply: &Reply,
         text: &str,
-        attempt: &mut Attempt,
     ) -> Result<Answer, Issue> {
         if let Some(refusal) = &reply.refusal {
             return Err(Issue::at_root(IssueKind::Refused, refusal));
@@ -99,13 +99,18 @@ impl Conversation<'_> {
             return Err(Issue::at_root(IssueKind::Truncated, "the reply was cut off"));
         }
         let has_ended = reply.finish == Finish::Complete;
-        let (Ask::Patch { patch, .. }, Some(draft)) = (&self.turn.next, &self.draft) else {
-            return judge.read(text, has_ended);
-        };
-        let own = sent.patch_schema().map(|lowered| lowered.reshapings);
-        let (answer, is_replaced) = patch.read(judge, own, draft.tree.root(), text, has_ended)?;
-        attempt.patch.iter_mut().for_each(|patch| patch.is_replaced = is_replaced);
-        Ok(answer)
+        match (&self.turn.next, &self.draft) {
+            (Ask::Patch { patch, .. }, Some(draft)) => {
+                let own = sent.patch_schema().map(|lowered| lowered.reshapings);
+                patch.read(judge, own, draft, text, has_ended)
+            }
+            (Ask::Whole { is_draft: true, .. }, Some(draft)) => {
+                let answer = judge.read(text, has_ended)?;
+                check_nothing_is_lost(draft, &answer)?;
+                Ok(answer)
+            }
+            _ => judge.read(text, has_ended),
+        }
     }
 
     /// Charges the reply to the budget, and starts its record.

@@ -118,9 +118,9 @@ impl<'a> Conversation<'a> {
         let model = self.turn.model;
         let own_schema = lower(&patch.types, model.transport.subset(model.name, mode))
             .ok()
-            .filter(|_| !self.first_schema_is_cheaper(patch, draft, mode));
+            .filter(|_| !unusable.is_empty() || !self.first_schema_is_cheaper(patch, draft, mode));
         let types = own_schema.as_ref().map(|lowered| &lowered.types);
-        let words = prompt::patch(&patch.questions(draft), types, unusable.as_ref());
+        let words = prompt::patch(&patch.questions(draft), types, unusable);
         (own_schema.map_or(Expects::PatchInAnswer, Expects::Patch), words)
     }
 
@@ -151,7 +151,7 @@ impl<'a> Conversation<'a> {
         parts.push(Part::Text(closing));
         let mut messages = self.example_turns(form.lowered.reshapings)?;
         messages.push(Message::new(Role::User, parts));
-        if let Ask::Whole { reply, feedback } = &self.turn.next {
+        if let Ask::Whole { reply, feedback, .. } = &self.turn.next {
             messages.extend([Message::assistant(reply), Message::user(feedback)]);
         }
         Ok(messages)

@@ -16,16 +16,18 @@ const LONGEST_REPLAY: usize = 1 << 18;
 
 impl Conversation<'_> {
     /// The answer was read, and is invalid.
-    pub(super) fn after_invalid(&mut self, answer: Answer) -> Retry {
+    pub(super) fn after_invalid(&mut self, mut answer: Answer) -> Retry {
+        let judge = self.judge();
+        let unusable = std::mem::take(&mut answer.unusable);
         let draft = &*self.draft.insert(answer);
         let cause = Cause::Invalid(draft.errors());
         if draft.verdict.is_final {
             return Err(cause);
         }
         if self.settings.retry.is_targeted
-            && let Some(patch) = Patch::plan(&self.task.schema.0, draft)
+            && let Some(patch) = Patch::plan(judge, draft)
         {
-            return self.retry(Ask::Patch { patch: patch.into(), unusable: None }, cause);
+            return self.retry(Ask::Patch { patch: patch.into(), unusable }, cause);
         }
         self.retry(self.whole_again(), cause)
     }
@@ -41,13 +43,19 @@ impl Conversation<'_> {
             (IssueKind::Refused, _) => Err(Cause::Refused),
             // The draft still stands, so the same patch is asked for again.
             (IssueKind::Truncated, Ask::Patch { patch, .. }) => {
-                self.after_cut(sent, reply, Ask::Patch { patch, unusable: Some(issue) })
+                self.after_cut(sent, reply, Ask::Patch { patch, unusable: vec![issue] })
             }
             (_, Ask::Patch { patch, .. }) => {
                 let errors = self.draft.as_ref().map(Answer::errors).unwrap_or_default();
-                self.retry(Ask::Patch { patch, unusable: Some(issue) }, Cause::Invalid(errors))
+                self.retry(Ask::Patch { patch, unusable: vec![issue] }, Cause::Invalid(errors))
             }
             (IssueKind::Truncated, _) => self.after_cut(sent, reply, Ask::AfterCut),
+            // The model is shown the draft again, so that its valid values can still be kept.
+            (_, Ask::Whole { reply, mut feedback, is_draft: true }) => {
+                let errors = self.draft.as_ref().map(Answer::errors).unwrap_or_default();
+                feedback.extend(["\n", &defused(&prompt::unusable_reply(&issue))]);
+                self.retry(Ask::Whole { reply, feedback, is_draft: true }, Cause::Invalid(errors))
+            }
             _ => self.retry(self.whole_again(), Cause::Unreadable),
         }
     }
@@ -143,6 +151,6 @@ impl Conversation<'_> {
             "" => "(no answer)",
             reply => reply,
         };
-        Ask::Whole { reply: defused(reply).into_owned(), feedback }
+        Ask::Whole { reply: defused(reply).into_owned(), feedback, is_draft: draft.is_some() }
     }
 }

@@ -15,6 +15,10 @@ pub(crate) struct Answer {
     pub(crate) repairs: Vec<Repair>,
     pub(crate) changes: Vec<Rewrite>,
     pub(crate) tidied: Option<Tidied>,
+    /// The violations that only alignment can see, which a retry must therefore carry along.
+    pub(crate) malformed: Vec<Violation>,
+    /// The parts of a patch's reply that were not used, and why.
+    pub(crate) unusable: Vec<Issue>,
 }
 
 /// What the tidies left.
@@ -26,6 +30,25 @@ pub(crate) struct Tidied {
 }
 
 impl Answer {
+    pub(super) fn new(tree: Tree, verdict: Verdict) -> Self {
+        Self {
+            tree,
+            verdict,
+            repairs: Vec::new(),
+            changes: Vec::new(),
+            tidied: None,
+            malformed: Vec::new(),
+            unusable: Vec::new(),
+        }
+    }
+
+    /// Each replaces what validation says of the same value, which knows less about the cause.
+    pub(crate) fn add_malformed(&mut self, violations: Vec<Violation>) {
+        self.verdict.violations.retain(|old| violations.iter().all(|new| new.path != old.path));
+        self.verdict.violations.extend(violations.iter().cloned());
+        self.malformed.extend(violations);
+    }
+
     /// The JSON to decode.
     pub(crate) fn value(&self) -> &Tree {
         self.tidied.as_ref().map_or(&self.tree, |tidied| &tidied.tree)
@@ -82,6 +105,7 @@ impl Answer {
         let changes = self.changes.drain(..).chain(self.verdict.defaults.drain(..));
         attempt.alignments.extend(changes.map(Rewrite::into_change));
         attempt.warnings.append(&mut self.verdict.warnings);
+        attempt.warnings.extend(self.unusable.iter().cloned());
         attempt.errors = self.errors();
         attempt.unlisted_errors = self.verdict.unlisted;
     }

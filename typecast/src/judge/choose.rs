@@ -40,7 +40,11 @@ impl Judge<'_> {
             if wanted.admits(&candidate, has_prose)
                 && !(has_choice && wanted.is_echoed_by(candidate.tree.root()))
             {
-                let may_drop_keys = !candidate.has_inferred_keys();
+                let may_drop_keys = if candidate.has_inferred_keys() {
+                    super::Structure::Inferred
+                } else {
+                    super::Structure::AsWritten
+                };
                 let has_keys =
                     candidate.tree.root().descendants().flat_map(Value::members).next().is_some();
                 // A model that loops writes one thing thousands of times.

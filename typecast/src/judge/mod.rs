@@ -8,7 +8,8 @@ mod wanted;
 pub(crate) use answer::Answer;
 
 use crate::Limits;
-use crate::align::{Alignment, Options, align, is_schema_echo};
+pub(crate) use crate::align::Structure;
+use crate::align::{Options, align, is_schema_echo};
 use crate::lower::Reshapings;
 use crate::path::Path;
 use crate::repair::search;
@@ -18,6 +19,7 @@ use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
 use crate::syntax::{SyntaxError, position};
 use crate::tree::{Tree, clip};
+use crate::validate::Alignment;
 use crate::validate::{Context, Stage, validate};
 use crate::violation::Violation;
 
@@ -65,14 +67,15 @@ impl<'a> Judge<'a> {
                 IssueKind::Type,
                 "is a JSON Schema, and must be the data itself",
             );
-            (answer.verdict.violations, answer.verdict.unlisted) = (vec![violation], 0);
+            answer.verdict.violations = vec![violation];
+            answer.verdict.unlisted = 0;
         }
         Ok(answer)
     }
 
     fn find_answer(self, reply: &str, has_ended: bool) -> Result<Answer, Issue> {
         match scan(reply, self.limits.depth) {
-            Ok(tree) => Ok(self.assess(tree, true)),
+            Ok(tree) => Ok(self.assess(tree, Structure::AsWritten)),
             Err(_) if reply.trim().is_empty() => {
                 Err(Issue::at_root(IssueKind::Syntax, "the reply is empty"))
             }
@@ -87,38 +90,44 @@ impl<'a> Judge<'a> {
     }
 
     /// Validates a tree, and aligns it only if it needs that.
-    pub(crate) fn assess(self, tree: Tree, may_drop_keys: bool) -> Answer {
-        self.assess_at(Stage::Answered, tree, may_drop_keys)
+    pub(crate) fn assess(self, tree: Tree, structure: Structure) -> Answer {
+        self.assess_at(Stage::Answered, tree, structure)
     }
 
-    fn assess_at(self, stage: Stage, tree: Tree, may_drop_keys: bool) -> Answer {
+    fn assess_at(self, stage: Stage, tree: Tree, structure: Structure) -> Answer {
         let context = self.context(stage);
-        let answer = |tree: Tree, changes| {
-            let verdict = validate(context, tree.root());
-            Answer { tree, verdict, repairs: Vec::new(), changes, tidied: None }
-        };
-        let options = Options { may_drop_keys, ..self.options() };
-        let aligned = |tree: &Tree| {
-            align(context, options, options.reshapings.restore_root(tree.root()), &self.types.root)
-                .map(|(tree, changes)| answer(tree, changes))
-        };
-        if self.reshapings.must_be_undone() {
-            return aligned(&tree).unwrap_or_else(|| answer(tree, Vec::new()));
+        let mut verdict = None;
+        if !self.reshapings.must_be_undone() {
+            let first = validate(context, tree.root());
+            if first.is_valid() && !first.wants_alignment {
+                return Answer::new(tree, first);
+            }
+            verdict = Some(first);
         }
-        let plain = answer(tree, Vec::new());
-        if plain.verdict.is_valid() && !plain.verdict.wants_alignment {
-            return plain;
-        }
-        aligned(&plain.tree).unwrap_or(plain)
+        let options = Options { structure, ..self.options() };
+        let root = self.reshapings.restore_root(tree.root());
+        let Some(aligned) = align(context, options, root, &self.types.root) else {
+            let verdict = verdict.unwrap_or_else(|| validate(context, tree.root()));
+            return Answer::new(tree, verdict);
+        };
+        let verdict = validate(context, aligned.tree.root());
+        let mut answer = Answer::new(aligned.tree, verdict);
+        answer.changes = aligned.notes.changes;
+        answer.add_malformed(aligned.notes.violations);
+        answer
     }
 
     pub(crate) fn options(self) -> Options {
-        let Self { alignment, reshapings, limits, .. } = self;
-        Options { alignment, reshapings, may_drop_keys: true, depth: limits.depth }
+        Options {
+            reshapings: self.reshapings,
+            structure: Structure::AsWritten,
+            depth: self.limits.depth,
+        }
     }
 
     pub(crate) fn context(self, stage: Stage) -> Context<'a> {
-        Context { types: self.types, source: self.source, most_errors: self.limits.errors, stage }
+        let Self { types, source, alignment, .. } = self;
+        Context { types, source, alignment, most_errors: self.limits.errors, stage }
     }
 }
 

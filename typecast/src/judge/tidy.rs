@@ -1,14 +1,14 @@
 //! Runs the `tidy` functions on a valid answer, and validates what they leave.
 
-use super::Judge;
 use super::answer::{Answer, Tidied};
-use crate::align::Alignment;
+use super::{Judge, Structure};
 use crate::lower::Reshapings;
 use crate::path::Path;
 use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::rules::{Author, Effect, Rule, Tidy, message_without_position};
 use crate::scan::scan;
 use crate::tree::{Edits, Tree, Value};
+use crate::validate::Alignment;
 use crate::validate::Stage;
 use crate::violation::{Rewrite, Violation};
 
@@ -20,7 +20,8 @@ impl Judge<'_> {
         }
         match self.run_tidies(answer) {
             Ok(tidied) => {
-                let mut after = self.own_output().assess_at(Stage::Tidied, tidied.tree, true);
+                let mut after =
+                    self.own_output().assess_at(Stage::Tidied, tidied.tree, Structure::AsWritten);
                 for violation in &mut after.verdict.violations {
                     violation.message += ", once tidied";
                 }
@@ -42,7 +43,9 @@ impl Judge<'_> {
     }
 
     fn run_tidies(self, answer: &mut Answer) -> Result<Tidied, Box<Violation>> {
-        let (mut edits, mut notes, mut differs) = (Edits::default(), Vec::new(), false);
+        let mut edits = Edits::default();
+        let mut notes = Vec::new();
+        let mut differs = false;
         for (path, node, rule) in std::mem::take(&mut answer.verdict.tidies) {
             let before = edits.apply(answer.tree.value(node));
             let mut context = Tidy { source: self.source, notes: Vec::new() };

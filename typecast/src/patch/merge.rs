@@ -1,178 +1,201 @@
-//! Reads the reply to a patch, and puts its values into the draft.
+//! Puts the values of a reply into the draft. One that cannot be used is asked for again.
 
-use std::collections::HashSet;
-
+use super::kept::{lost_in, lost_value_issue};
+use super::surplus::Spare;
 use super::{Null, Patch, Slot, Target};
-use crate::judge::{Answer, Judge};
+use crate::align::is_null_word;
+use crate::judge::{Answer, Judge, Structure};
 use crate::lower::Reshapings;
 use crate::path::{Path, Step};
 use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::syntax::SyntaxError;
-use crate::tree::{Edits, Kind, Value, clip, sole};
+use crate::tree::{Edits, Kind, Tree, Value};
 use crate::violation::{Rewrite, Violation};
 
-type Answers<'s, 't> = Vec<(&'s Slot, Value<'t>)>;
+/// The value that a reply gives for one slot.
+pub(super) struct Filling<'s, 't> {
+    pub(super) slot: &'s Slot,
+    pub(super) value: Value<'t>,
+    /// Where the value stands in the reply.
+    pub(super) at: Path,
+    /// For a list that must lose items: the positions of those, if the value shows them.
+    pub(super) positions: Option<Vec<usize>>,
+}
+
+/// The next draft, in the making.
+struct Merge<'a> {
+    judge: Judge<'a>,
+    draft: &'a Tree,
+    edits: Edits,
+    changes: Vec<Rewrite>,
+    /// The paths of the list items that are removed.
+    removed: Vec<Path>,
+    /// The required values that the text does not give.
+    not_given: Vec<Path>,
+}
 
 impl Patch {
-    /// The draft with the reply's values in it. A whole answer that differs from the pins is
-    /// returned as it is, with `true`.
-    ///
-    /// `first` judges a whole answer. `own` is how the patch's schema was lowered, if it was sent.
-    pub(crate) fn read(
+    /// Fails if no filling can be used.
+    pub(super) fn merge(
         &self,
-        first: Judge<'_>,
-        own: Option<Reshapings>,
-        draft: Value<'_>,
-        reply: &str,
-        has_ended: bool,
-    ) -> Result<(Answer, bool), Issue> {
-        let unanswered = || {
-            Issue::at_root(
-                IssueKind::Missing,
-                "the reply does not give the values that were asked for",
-            )
-            .got(clip(reply.trim()))
+        judge: Judge<'_>,
+        draft: &Answer,
+        reply: &Answer,
+        fillings: Vec<Filling<'_, '_>>,
+    ) -> Result<Answer, Issue> {
+        let mut merge = Merge {
+            judge,
+            draft: &draft.tree,
+            edits: Edits::default(),
+            changes: Vec::new(),
+            removed: Vec::new(),
+            not_given: Vec::new(),
         };
-        let part = own.map(|reshapings| {
-            Judge { types: &self.types, reshapings, ..first }.read(reply, has_ended)
-        });
-        if !matches!(&part, Some(Ok(part)) if !has_other_keys(part) && !self.answers(part).is_empty())
+        let mut unusable = Vec::new();
+        let mut used = Vec::new();
+        for filling in &fillings {
+            match merge.fill(filling) {
+                Ok(()) => used.push(filling),
+                Err(issue) => unusable.push(issue),
+            }
+        }
+        if used.is_empty() {
+            return Err(unusable.swap_remove(0));
+        }
+
+        // Alignment finds some violations in a value's lowered form, which the merged tree lacks.
+        let is_replaced = |path: &Path| {
+            let mut slots = used.iter().map(|filling| filling.slot);
+            slots.any(|slot| !slot.drops_items() && path.0.starts_with(&slot.path.0))
+        };
+        let mut malformed = draft.malformed.clone();
+        malformed.retain(|violation| !is_replaced(&violation.path));
+        for filling in &used {
+            merge.changes.extend(filling.changes(reply));
+            for violation in &reply.malformed {
+                malformed.extend(filling.relocate(&violation.path).map(|to| violation.moved(to)));
+            }
+        }
+        let mut answer = merge.finish(malformed)?;
+        answer.repairs.clone_from(&reply.repairs);
+        answer.unusable = unusable;
+        Ok(answer)
+    }
+}
+
+impl Merge<'_> {
+    fn fill(&mut self, filling: &Filling<'_, '_>) -> Result<(), Issue> {
+        let Filling { slot, value, .. } = *filling;
+        match &slot.target {
+            Target::Spare { list, spare } => {
+                self.drop_items(self.draft.value(*list), spare, filling)
+            }
+            Target::Value { null, .. } | Target::Absent { null, .. } if self.says_null(value) => {
+                self.fill_with_null(slot, *null, value)
+            }
+            Target::Value { node, .. } => {
+                let old = self.draft.value(*node);
+                self.check_replacement(slot, old, value)?;
+                self.edits.replace(*node, value.to_tree());
+                Ok(())
+            }
+            Target::Absent { object, name, .. } => {
+                self.edits.add(*object, name, value.to_tree());
+                Ok(())
+            }
+        }
+    }
+
+    /// Told to write null, a model may write `"null"` where a string is asked for.
+    fn says_null(&self, value: Value<'_>) -> bool {
+        let is_copied = || self.judge.source.is_none_or(|source| source.has_value(value));
+        value.kind() == Kind::Null
+            || value.as_str().is_some_and(|text| is_null_word(&text)) && !is_copied()
+    }
+
+    fn fill_with_null(&mut self, slot: &Slot, null: Null, said: Value<'_>) -> Result<(), Issue> {
+        match (null, &slot.target) {
+            (Null::Contradicted | Null::NotOffered, _) => {
+                let message = "stands in the document, so it cannot be null; correct it";
+                return Err(Issue::new(&slot.path, IssueKind::Missing, message));
+            }
+            (Null::Fatal, _) => self.not_given.push(slot.path.clone()),
+            (Null::Allowed, Target::Value { node, .. }) => {
+                self.edits.replace(*node, Tree::null(said))
+            }
+            (Null::Allowed, Target::Absent { object, name, .. }) => {
+                self.edits.add(*object, name, Tree::null(said));
+            }
+            (Null::Withdraws, Target::Value { node, .. }) => {
+                self.remove(self.draft.value(*node), slot.path.clone(), ChangeKind::Withdrawn);
+            }
+            // An optional field that is absent stays so.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_replacement(&self, slot: &Slot, old: Value<'_>, new: Value<'_>) -> Result<(), Issue> {
+        if let Some(path) = lost_in(old, new, &slot.path, &slot.violations) {
+            return Err(lost_value_issue(&path));
+        }
+        // A model that counts from 1 answers for `items_1` with the item before it.
+        if let Some((Step::Index(_), way)) = slot.path.0.split_last()
+            && let Some(list) = self.draft.root().at(&Path(way.to_vec()))
+            && new.is_container()
+            && list.items().any(|item| item.id() != old.id() && item.equals(new))
         {
-            match first.read(reply, has_ended) {
-                Ok(whole) if is_whole_answer(&whole, draft) => {
-                    return Ok(self.take_from(first, draft, whole));
-                }
-                Err(issue) if part.is_none() => return Err(issue),
-                _ => {}
-            }
+            let message = "is a copy of another item; correct the item that is shown";
+            return Err(Issue::new(&slot.path, IssueKind::Unique, message));
         }
-        let part = part.ok_or_else(unanswered)??;
-        let answers = Some(self.answers(&part))
-            .filter(|answers| !answers.is_empty())
-            .ok_or_else(unanswered)?;
-        let mut merged = merge(first, draft, &answers)?;
-        merged
-            .changes
-            .splice(..0, part.changes.into_iter().filter_map(|change| self.relocate(change)));
-        Ok((Answer { repairs: part.repairs, ..merged }, false))
+        Ok(())
     }
 
-    /// The slots that `part` fills. Null counts only if the model wrote it.
-    fn answers<'t>(&self, part: &'t Answer) -> Answers<'_, 't> {
-        let is_assumed = |slot: &Slot| {
-            part.changes.iter().any(|change| is_assumed_null(change) && is_below(change, &slot.key))
+    fn drop_items(
+        &mut self,
+        list: Value<'_>,
+        spare: &Spare,
+        filling: &Filling<'_, '_>,
+    ) -> Result<(), Issue> {
+        let path = &filling.slot.path;
+        let Some(dropped) = filling.positions.as_ref().and_then(|named| spare.dropped(named))
+        else {
+            let message = format!("needs exactly {} of the listed numbers to drop", spare.count());
+            return Err(Issue::new(path, IssueKind::Length, message).got(filling.value.excerpt()));
         };
-        let value = |slot: &Slot| {
-            sole(part.tree.root().members().filter(|(key, _)| key.text() == slot.key))
-        };
-        let slots = self.slots.iter().filter(|slot| !is_assumed(slot));
-        slots.filter_map(|slot| Some((slot, value(slot)?.1))).collect()
-    }
-
-    fn take_from(&self, judge: Judge<'_>, draft: Value<'_>, whole: Answer) -> (Answer, bool) {
-        let values = self.slots.iter().map(|slot| Some((slot, whole.tree.root().at(&slot.path)?)));
-        let answers = values.collect::<Option<Answers<'_, '_>>>().filter(|_| !self.drops_items());
-        let merged = answers.and_then(|answers| merge(judge, draft, &answers).ok());
-        match merged.filter(|merged| merged.tree.root().equals(whole.tree.root())) {
-            Some(merged) => {
-                (Answer { repairs: whole.repairs, changes: whole.changes, ..merged }, false)
+        for (index, item) in list.items().enumerate() {
+            if let Some(kind) = dropped.get(&index) {
+                self.remove(item, path.join(&Path(vec![Step::Index(index)])), *kind);
             }
-            None => (whole, true),
         }
+        Ok(())
     }
 
-    /// Restates a change to the patch's own answer as one to the draft.
-    fn relocate(&self, mut change: Rewrite) -> Option<Rewrite> {
-        match self.slots.iter().find(|slot| is_below(&change, &slot.key)) {
-            Some(slot) if slot.drops_items() || is_assumed_null(&change) => return None,
-            Some(slot) => drop(change.path.0.splice(..1, slot.path.0.iter().cloned())),
-            None => {}
-        }
-        Some(change)
+    fn remove(&mut self, value: Value<'_>, path: Path, kind: ChangeKind) {
+        self.edits.remove(value.id());
+        self.removed.push(path.clone());
+        self.changes.push(Rewrite { path, kind, before: Some(value.excerpt()), after: None });
     }
-}
 
-fn is_below(change: &Rewrite, key: &str) -> bool {
-    matches!(change.path.0.first(), Some(Step::Field(name)) if name == key)
-}
-
-fn is_assumed_null(change: &Rewrite) -> bool {
-    change.kind == ChangeKind::AbsentNull && change.path.0.len() == 1
-}
-
-fn has_other_keys(part: &Answer) -> bool {
-    part.verdict
-        .violations
-        .iter()
-        .any(|violation| violation.kind == IssueKind::UnknownKey && violation.path.0.len() == 1)
-        || part
-            .changes
-            .iter()
-            .any(|change| change.kind == ChangeKind::UnknownKey && change.path.0.len() == 1)
-}
-
-/// Whether `reading` restates the whole draft, and not just a part of it.
-fn is_whole_answer(reading: &Answer, draft: Value<'_>) -> bool {
-    let is_lost = |change: &Rewrite| {
-        draft
-            .members()
-            .any(|(key, value)| value.kind() != Kind::Null && is_below(change, &key.text()))
-    };
-    let is_part = reading.changes.iter().any(|change| match change.kind {
-        ChangeKind::Listed | ChangeKind::Unwrapped => {
-            change.path.0.is_empty() && draft.kind() == Kind::List
+    /// Judges the merged tree. The paths of `malformed` are those of the old draft.
+    fn finish(self, malformed: Vec<Violation>) -> Result<Answer, Issue> {
+        let tree = self.edits.apply(self.draft.root());
+        if tree.depth() > self.judge.limits.depth {
+            let message = SyntaxError::TooDeep(self.judge.limits.depth).to_string();
+            return Err(Issue::at_root(IssueKind::Limit, message));
         }
-        _ => is_assumed_null(change) && is_lost(change),
-    });
-    let root = reading.tree.root();
-    let keys: HashSet<_> = root.members().map(|(key, _)| key.text()).collect();
-    root.kind() == draft.kind()
-        && !is_part
-        && draft.members().all(|(key, _)| keys.contains(&key.text()))
-}
+        // Dropping a key now could undo a refusal to drop it, whose reason is out of sight.
+        let judge = Judge { reshapings: Reshapings::default(), ..self.judge };
+        let mut answer = judge.assess(tree, Structure::Inferred);
+        answer.changes.splice(..0, self.changes);
 
-fn merge(judge: Judge<'_>, draft: Value<'_>, answers: &Answers<'_, '_>) -> Result<Answer, Issue> {
-    let (mut edits, mut changes, mut not_in_text) = (Edits::default(), Vec::new(), Vec::new());
-    for (Slot { path, target, .. }, answer) in answers {
-        match (target, answer.kind() == Kind::Null) {
-            (Target::Spare { spare, .. }, _) => {
-                let items: Vec<_> = draft.at(path).into_iter().flat_map(Value::items).collect();
-                for (index, kind) in spare.dropped(*answer) {
-                    let path = path.join(&Path(vec![Step::Index(index)]));
-                    changes.push(Rewrite {
-                        path,
-                        kind,
-                        before: Some(items[index].excerpt()),
-                        after: None,
-                    });
-                    edits.remove(items[index].id());
-                }
-            }
-            (
-                Target::Value { null: Null::Fatal, .. } | Target::Absent { null: Null::Fatal, .. },
-                true,
-            ) => {
-                not_in_text.push(Violation::new(
-                    path.clone(),
-                    IssueKind::Missing,
-                    "is required, but the model says that the text does not give it",
-                ));
-            }
-            (Target::Value { node, null: Null::LeftOut }, true) => edits.remove(*node),
-            (Target::Absent { null: Null::LeftOut, .. }, true) => {}
-            (Target::Value { node, .. }, _) => edits.replace(*node, answer.to_tree()),
-            (Target::Absent { object, name, .. }, _) => edits.add(*object, name, answer.to_tree()),
+        let moved = |old: &Violation| Some(old.moved(old.path.after_removing(&self.removed)?));
+        answer.add_malformed(malformed.iter().filter_map(moved).collect());
+        for path in self.not_given.iter().filter_map(|path| path.after_removing(&self.removed)) {
+            let message = "is required, but the model says that the text does not give it";
+            answer.verdict.violations.push(Violation::new(path, IssueKind::Missing, message));
+            answer.verdict.is_final = true;
         }
+        Ok(answer)
     }
-    let tree = edits.apply(draft);
-    if tree.depth() > judge.limits.depth {
-        let message = SyntaxError::TooDeep(judge.limits.depth).to_string();
-        return Err(Issue::at_root(IssueKind::Limit, message));
-    }
-    // Dropping a key now could undo a refusal to drop it, whose reason is out of sight.
-    let mut reading = Judge { reshapings: Reshapings::default(), ..judge }.assess(tree, false);
-    reading.changes.splice(..0, changes);
-    reading.verdict.is_final |= !not_in_text.is_empty();
-    reading.verdict.violations.extend(not_in_text);
-    Ok(reading)
 }

@@ -69,37 +69,30 @@ impl Spare {
             .with(Constraint::MaxLength(count, Unit::Items))
     }
 
-    /// The named items that must go, and no more: repeats first, and then the surplus in the
-    /// order in which it was named.
-    pub(super) fn dropped(&self, answer: Value<'_>) -> BTreeMap<usize, ChangeKind> {
-        let numbers = answer.items().filter_map(|number| number.json().parse::<usize>().ok());
-        let named: Vec<_> =
-            numbers.filter(|number| (1..=self.length).contains(number)).map(|n| n - 1).collect();
-        let group_of: BTreeMap<_, _> = self
-            .groups
-            .iter()
-            .enumerate()
-            .flat_map(|(id, group)| group.iter().map(move |&index| (index, id)))
-            .collect();
-        let mut left: Vec<_> = self.groups.iter().map(Vec::len).collect();
-        let mut dropped = BTreeMap::new();
-        for &index in &named {
-            if let Some(&group) = group_of.get(&index)
-                && left[group] > 1
-                && !dropped.contains_key(&index)
-            {
-                left[group] -= 1;
-                dropped.insert(index, ChangeKind::Repeat);
+    /// The positions that a list of item numbers names. `None` if any is no such number.
+    pub(super) fn named(&self, numbers: Value<'_>) -> Option<Vec<usize>> {
+        let position = |number: Value<'_>| number.json().parse::<usize>().ok()?.checked_sub(1);
+        numbers.items().map(position).collect()
+    }
+
+    /// Why each of the items at `positions` goes. `None` unless dropping exactly these is enough:
+    /// with one too many or a zero, the model may have counted in another way.
+    pub(super) fn dropped(&self, positions: &[usize]) -> Option<BTreeMap<usize, ChangeKind>> {
+        let mut dropped: BTreeMap<_, _> =
+            positions.iter().map(|&position| (position, ChangeKind::Cut)).collect();
+        let is_exact = positions.len() == self.count() && dropped.len() == self.count();
+        if !is_exact || positions.iter().any(|&position| position >= self.length) {
+            return None;
+        }
+        for group in &self.groups {
+            let staying = group.iter().filter(|position| !dropped.contains_key(position)).count();
+            if staying > 1 {
+                return None;
+            }
+            for position in group {
+                dropped.entry(*position).and_modify(|kind| *kind = ChangeKind::Repeat);
             }
         }
-        // Repeats that were not named will have to go too, and count toward the surplus.
-        let mut surplus = (self.length - self.most).saturating_sub(self.repeats());
-        for index in named {
-            if surplus > 0 && !dropped.contains_key(&index) {
-                dropped.insert(index, ChangeKind::Cut);
-                surplus -= 1;
-            }
-        }
-        dropped
+        Some(dropped)
     }
 }

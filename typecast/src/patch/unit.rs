@@ -11,7 +11,9 @@ use crate::violation::Violation;
 /// The smallest part around `path` that can be asked for by itself: a field of a plain struct, or
 /// else the whole list item, map entry or union, so that no hybrid of two items arises.
 pub(super) fn unit(types: &TypeGraph, root: Value<'_>, path: &Path, kind: IssueKind) -> Path {
-    let (mut ty, mut value, mut unit) = (&types.root, root, Path::default());
+    let mut ty = &types.root;
+    let mut value = root;
+    let mut unit = Path::default();
     // A violation of the key itself is mended only with its object.
     let is_about_key =
         matches!(kind, IssueKind::RepeatedKey | IssueKind::UnknownKey | IssueKind::Key);
@@ -38,23 +40,43 @@ pub(super) fn is_list(types: &TypeGraph, path: &Path) -> bool {
     type_at(types, &path.0).is_some_and(|ty| matches!(types.core(ty), Shape::List(_)))
 }
 
-/// A name that tells the model which value is meant: `skills_3`, or `skills_to_drop`.
-pub(super) fn key(path: &Path, is_spare: bool, taken: &mut HashSet<String>) -> String {
-    let name = |step: &Step| match step {
-        Step::Field(name) => name.clone(),
-        Step::Key(_) => "entry".to_owned(),
-        Step::Index(index) => index.to_string(),
-    };
-    let mut parts: Vec<_> = path.0.iter().map(name).collect();
-    if matches!(path.0.first(), None | Some(Step::Index(_))) {
-        parts.insert(0, "items".into());
+/// The keys of a patch's slots.
+pub(super) struct Keys {
+    /// No slot may have the name of another value of the draft, or a model that restates the
+    /// whole answer would be misread.
+    taken: HashSet<String>,
+}
+
+impl Keys {
+    pub(super) fn new(draft: Value<'_>) -> Self {
+        Self { taken: draft.members().map(|(key, _)| key.text().into_owned()).collect() }
     }
-    parts.extend(is_spare.then(|| "to_drop".into()));
-    let mut key = parts.join("_");
-    while !taken.insert(key.clone()) {
-        key = format!("{key}_{}", taken.len());
+
+    /// A name that tells the model which value is meant: `skills_3`, or `skills_to_drop`.
+    pub(super) fn take(&mut self, path: &Path, drops_items: bool) -> String {
+        if let ([Step::Field(name)], false) = (path.0.as_slice(), drops_items)
+            && self.taken.contains(name)
+        {
+            return name.clone();
+        }
+        let name = |step: &Step| match step {
+            Step::Field(name) => name.clone(),
+            Step::Key(_) => "entry".to_owned(),
+            Step::Index(index) => index.to_string(),
+        };
+        let mut parts: Vec<_> = path.0.iter().map(name).collect();
+        if matches!(path.0.first(), None | Some(Step::Index(_))) {
+            parts.insert(0, "items".into());
+        }
+        if drops_items {
+            parts.push("to_drop".into());
+        }
+        let mut key = parts.join("_");
+        while !self.taken.insert(key.clone()) {
+            key = format!("{key}_{}", self.taken.len());
+        }
+        key
     }
-    key
 }
 
 /// The hints of the types that hold these violations.

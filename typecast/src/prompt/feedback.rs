@@ -18,8 +18,9 @@ const LONGEST_CONTEXT: usize = 4000;
 pub(crate) struct Question<'a> {
     pub(crate) key: &'a str,
     pub(crate) path: &'a Path,
-    pub(crate) violations: Vec<&'a Violation>,
+    pub(crate) violations: &'a [Violation],
     pub(crate) hints: &'a [String],
+    pub(crate) offers_null: bool,
     pub(crate) subject: Subject<'a>,
 }
 
@@ -43,58 +44,61 @@ pub(crate) fn whole(issues: &[Issue], unlisted: usize, hints: &[String]) -> Stri
 }
 
 /// Follows the document, and asks only for what was wrong. With no `schema` of its own, the
-/// answer comes under the first one.
+/// answer comes under the first one. `unusable` is what was wrong with the last reply to this.
 pub(crate) fn patch(
     questions: &[Question<'_>],
     schema: Option<&TypeGraph>,
-    last_reply: Option<&Issue>,
+    unusable: &[Issue],
 ) -> String {
     let mut lines = vec!["Part of your answer was wrong.".to_owned()];
+    // A check across fields belongs to several questions, and is told once.
     let mut told = HashSet::new();
     for question in questions {
         lines.push(String::new());
-        let is_shown_by_error = matches!(question.violations[..], [only] if only.path == *question.path && only.got.is_some());
-        if let Subject::Value(Some(value)) = question.subject
-            && (!is_shown_by_error || value.json().len() > 60)
-        {
-            let json = value.compact();
-            lines.push(escape_controls(&format!(
-                "{} was {}",
-                question.path,
-                &json[..json.floor_char_boundary(LONGEST_CONTEXT)]
-            )));
-        }
-        lines.extend(
-            question
-                .violations
-                .iter()
-                .map(|violation| violation.to_issue().render())
-                .filter(|line| told.insert(line.clone())),
-        );
+        lines.extend(question.old_value());
+        let errors = question.violations.iter().map(|violation| violation.to_issue().render());
+        lines.extend(errors.filter(|line| told.insert(line.clone())));
         lines.extend(question.hints.iter().map(|hint| format!("Hint: {hint}")));
         if let Subject::Surplus(items, count) = &question.subject {
-            lines.extend(
-                items.iter().map(|(index, item)| format!("{}. {}", index + 1, plain(*item))),
-            );
-            lines.push(format!(
-                "In {}, give the numbers of {count} of these to drop.",
-                question.key
-            ));
+            let key = question.key;
+            lines.extend(items.iter().map(|(at, item)| format!("{}. {}", at + 1, plain(*item))));
+            lines.push(format!("In {key}, give the numbers of {count} of these to drop."));
         }
     }
     lines.push(String::new());
-    lines.extend(
-        last_reply.map(|issue| format!("Your last reply could not be used: {}.", issue.message)),
-    );
-    let may_be_null =
-        questions.iter().any(|question| matches!(question.subject, Subject::Value(_)));
-    let null =
-        if may_be_null { " Write null only if the document does not give the value." } else { "" };
+    lines.extend(unusable.iter().map(unusable_reply));
+    let null = if questions.iter().any(|question| question.offers_null) {
+        " Write null only if the document does not give the value."
+    } else {
+        ""
+    };
     lines.push(match schema {
         Some(schema) => format!("Answer with only this JSON.{null}\n{}", schema.notation()),
         None => format!("Answer with the whole JSON again, and change nothing else.{null}"),
     });
     defused(&lines.join("\n")).into_owned()
+}
+
+pub(crate) fn unusable_reply(issue: &Issue) -> String {
+    let Issue { path, message, .. } = issue;
+    let subject = if path == "$" { String::new() } else { format!("{path} ") };
+    escape_controls(&format!("Your last reply could not be used: {subject}{message}."))
+}
+
+impl Question<'_> {
+    /// The value that is asked for again, unless its one error shows all of it.
+    fn old_value(&self) -> Option<String> {
+        let Subject::Value(Some(value)) = self.subject else { return None };
+        let json = value.compact();
+        if let [only] = self.violations
+            && only.path == *self.path
+            && only.got.as_ref() == Some(&json)
+        {
+            return None;
+        }
+        let shown = &json[..json.floor_char_boundary(LONGEST_CONTEXT)];
+        Some(escape_controls(&format!("{} was {shown}", self.path)))
+    }
 }
 
 /// An item in few tokens, for the model to recognise and not to copy.

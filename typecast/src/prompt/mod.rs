@@ -7,7 +7,7 @@ mod notation;
 use std::sync::Arc;
 
 pub(crate) use document::{Document, defused};
-pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, whole};
+pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, unusable_reply, whole};
 
 use crate::schema::TypeGraph;
 

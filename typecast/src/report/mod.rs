@@ -147,7 +147,7 @@ pub struct Patch {
     pub asked: usize,
     /// The values that were kept.
     pub pinned: usize,
-    /// The model gave a whole answer that differs from the pins, which was judged afresh.
+    /// The reply replaced the kept values too. Only reports of the first release can say so.
     #[serde(default)]
     pub is_replaced: bool,
 }

@@ -86,6 +86,8 @@ kinds! {
         Unwrapped = "wrapper removed",
         Trimmed = "trimmed",
         Cut = "surplus item dropped",
+        Withdrawn = "withdrawn by the model as not in the text",
+        Backslash = "backslash kept as the text has it",
         Tidied = "tidied",
     }
 }

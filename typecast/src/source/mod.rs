@@ -30,6 +30,7 @@ use self::compare::Phrase;
 use self::index::Index;
 use self::plain::Plain;
 use crate::number::Exact;
+use crate::tree::Value;
 
 pub(crate) struct Source<'a> {
     text: Cow<'a, str>,
@@ -67,6 +68,14 @@ impl<'a> Source<'a> {
     /// Whether the text states `number`, in any usual spelling.
     pub(crate) fn has_number(&self, number: &Exact) -> bool {
         self.numbers.get_or_init(|| numbers::stated(self.whole().tokens())).contains(number)
+    }
+
+    /// Whether the text has this string or number.
+    pub(crate) fn has_value(&self, value: Value<'_>) -> bool {
+        match value.as_str() {
+            Some(text) => self.find(&text).is_some(),
+            None => Exact::parse(value.json()).is_some_and(|number| self.has_number(&number)),
+        }
     }
 
     fn search(&self, written: &str) -> Option<Range<usize>> {

@@ -69,6 +69,13 @@ impl Tree {
         builder.finish()
     }
 
+    /// A null that stands for the value `of`.
+    pub(crate) fn null(of: Value<'_>) -> Self {
+        let mut builder = Builder::default();
+        builder.scalar(Kind::Null, "null", of.origin());
+        builder.finish()
+    }
+
     /// How many lists and objects the deepest value is inside, itself included.
     pub(crate) fn depth(&self) -> usize {
         let mut ends = Vec::new();
@@ -186,6 +193,14 @@ impl<'t> Value<'t> {
     /// This value and all that it holds, keys included.
     pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index..self.node().next).map(move |index| Self { index, ..self })
+    }
+
+    /// The strings, numbers, booleans and nulls in this value, without its keys.
+    pub(crate) fn leaves(self) -> impl Iterator<Item = Self> {
+        let is_key = |value: &Self| {
+            value.tree.text[value.node().end as usize..].trim_ascii_start().starts_with(':')
+        };
+        self.descendants().filter(move |value| !value.is_container() && !is_key(value))
     }
 
     /// Visits each string, number, boolean and null in this value, which stands at `at`.

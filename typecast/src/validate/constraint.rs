@@ -156,11 +156,17 @@ fn violation(value: Value<'_>, constraint: &Constraint, at: Trail<'_>) -> Violat
         Constraint::MaxLength(most, Unit::Items) => {
             let count = value.items().count() as u64;
             let message = format!("must {constraint}, but has {count}: remove {}", count - most);
-            Violation { surplus: Some(Surplus::Over(*most as usize)), ..violation(message) }
+            Violation {
+                surplus: Some(Surplus::Over(*most as usize)),
+                is_too_long: true,
+                ..violation(message)
+            }
         }
         Constraint::MinLength(_, unit) | Constraint::MaxLength(_, unit) => {
             let count = length(value, *unit).unwrap_or_default();
-            violation(format!("must {constraint}, but has {count}")).got(value)
+            let is_too_long = matches!(constraint, Constraint::MaxLength(..));
+            let violation = violation(format!("must {constraint}, but has {count}")).got(value);
+            Violation { is_too_long, ..violation }
         }
         Constraint::Unique { key, ignore_case } => {
             let groups = repeats(value, key.as_deref(), *ignore_case);

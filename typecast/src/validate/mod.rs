@@ -23,11 +23,29 @@ use crate::schema::{Shape, Type, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Value};
 
+/// How far a reply may differ from its schema and still be read.
+///
+/// ```
+/// use typecast::{Alignment, Parser};
+///
+/// let read = |alignment| Parser::new().with_alignment(alignment).parse::<bool>(r#""yes""#).ok();
+/// assert_eq!([Alignment::Lenient, Alignment::Strict].map(read), [Some(true), None]);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Alignment {
+    /// Whatever is unambiguous is recovered, and recorded.
+    #[default]
+    Lenient,
+    /// The reply is judged as it stands. Only the fixes that a field's attributes ask for apply.
+    Strict,
+}
+
 /// What stays the same for every value of one reply.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub(crate) types: &'a TypeGraph,
     pub(crate) source: Option<&'a Source<'a>>,
+    pub(crate) alignment: Alignment,
     pub(crate) most_errors: usize,
     pub(crate) stage: Stage,
 }

@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Live, Phase, Seen};
 use crate::Json;
-use crate::align::{Alignment, align};
+use crate::align::{Aligned, align};
 use crate::judge::Judge;
 use crate::path::{Path, Step};
 use crate::schema::{Shape, Type};
 use crate::tree::{Kind, Value};
-use crate::validate::{Stage, is_valid};
+use crate::validate::{Alignment, Stage, is_valid};
 
 /// A value of the reply, with its type.
 #[derive(Clone, Copy)]
@@ -77,8 +77,9 @@ impl<'a> Place<'a> {
         if !reply.reshapings.must_be_undone() && is_valid(context, self.value, self.ty) {
             return Some(self.value.json().into());
         }
-        let (tree, changes) = align(context, judge.options(), self.value, self.ty)?;
-        (changes.is_empty() && is_valid(context, tree.root(), self.ty)).then(|| tree.text.into())
+        let Aligned { tree, notes } = align(context, judge.options(), self.value, self.ty)?;
+        let is_as_written = notes.changes.is_empty() && notes.violations.is_empty();
+        (is_as_written && is_valid(context, tree.root(), self.ty)).then(|| tree.text.into())
     }
 
     pub(crate) fn text(&self) -> Option<Cow<'a, str>> {
