@@ -149,6 +149,8 @@ pub enum BudgetKind {
     Time,
     /// [`Batch::with_max_cost`](crate::Batch::with_max_cost).
     Batch,
+    /// The same cap, which this one document would pass by itself. The batch goes on.
+    Document,
 }
 
 impl BudgetKind {
@@ -157,7 +159,7 @@ impl BudgetKind {
             Self::Tokens => "budget of tokens",
             Self::Dollars => "budget of dollars",
             Self::Time => "budget of time",
-            Self::Batch => "batch's cost cap",
+            Self::Batch | Self::Document => "batch's cost cap",
         }
     }
 }
@@ -183,6 +185,10 @@ impl Cause {
                 "the reply was cut off; allow more output tokens or ask for less".into(),
             ),
             Self::Refused => (Outcome::Refused, "the model declined to answer".into()),
+            Self::Budget(BudgetKind::Document) => (
+                Outcome::BudgetExhausted,
+                "this document alone would cost more than the batch's cost cap".into(),
+            ),
             Self::Budget(what) => {
                 (Outcome::BudgetExhausted, format!("the {} is used up", what.name()))
             }

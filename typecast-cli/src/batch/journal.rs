@@ -26,9 +26,16 @@ pub(crate) struct JournalOptions {
     pub(crate) reports: bool,
     /// A document that got no valid value counts as not done.
     pub(crate) retry_failed: bool,
-    /// A document that cannot be read now keeps its line. A batch must not lose what it has paid
-    /// for, but an eval must not pass on a text that nobody can check.
-    pub(crate) keep_unreadable: bool,
+    pub(crate) goal: Goal,
+}
+
+/// What matters more when a document is in trouble.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Goal {
+    /// A batch gets on with the others, and loses nothing that it has paid for.
+    Progress,
+    /// An eval needs a fair and current result for each document.
+    Measurement,
 }
 
 enum Destination {
@@ -80,6 +87,10 @@ impl Journal {
         Ok(Self { destination, options, earlier, replaced: 0 })
     }
 
+    pub(super) fn goal(&self) -> Goal {
+        self.options.goal
+    }
+
     pub(crate) fn resumed(&self) -> Resumed {
         let kept = || self.earlier.values().filter(|line| line.is_kept);
         Resumed {
@@ -99,7 +110,8 @@ impl Journal {
         line.is_kept = match digest {
             // A line whose digest was never written may be of any text, and is not trusted.
             Some(digest) => line.digest == Some(digest),
-            None => self.options.keep_unreadable,
+            // One that cannot be read now keeps its line, but no gate may pass on that.
+            None => self.options.goal == Goal::Progress,
         };
         line.is_kept
     }

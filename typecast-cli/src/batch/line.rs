@@ -57,9 +57,13 @@ impl Line {
 
     /// Whether the error was not the model's, so that the next run tries again.
     pub(crate) fn is_unanswered(&self) -> bool {
-        self.error.as_ref().is_some_and(|error| {
-            matches!(error.kind, Outcome::TransportFailed | Outcome::InvalidRequest)
-        })
+        let Some(error) = &self.error else { return false };
+        match error.kind {
+            Outcome::TransportFailed | Outcome::InvalidRequest => true,
+            // With no issues there was no reply: the document was too long for --max-cost.
+            Outcome::BudgetExhausted => error.errors.is_empty(),
+            _ => false,
+        }
     }
 
     /// The whole lines of a batch's output. A last line that a kill tore is not among them.

@@ -20,13 +20,15 @@ use std::pin::pin;
 
 use futures_util::{Stream, StreamExt, stream};
 use typecast::report::Summary;
-use typecast::{Batch, Extraction, ExtractionError, Input, Json, Schema, TransportError, TypeCast};
+use typecast::{
+    Batch, BudgetKind, Extraction, ExtractionError, Input, Json, Schema, TransportError, TypeCast,
+};
 
 pub(crate) use self::document::Columns;
 use self::document::{Document, Id};
 use self::documents::BadLine;
 pub(crate) use self::documents::Documents;
-pub(crate) use self::journal::{Journal, JournalOptions};
+pub(crate) use self::journal::{Goal, Journal, JournalOptions};
 pub(crate) use self::limits::LimitArgs;
 pub(crate) use self::line::Line;
 use self::progress::Progress;
@@ -158,6 +160,11 @@ impl Run<'_> {
 
         let line = match result {
             Ok(extraction) => Line::of_value(document.id, extraction),
+            Err(error) if self.has_used_up_cap_alone(&error) => {
+                let message = "this document used up --max-cost; raise it, and add --retry-failed";
+                self.fatal_error = Some(Stop::error(format_args!("{}: {message}", document.id)));
+                Line::of_error(document.id, message.into(), error.into_report())
+            }
             // The error is not this document's, so it gets no line, and the next run starts it
             // afresh. Those in flight have been paid for, so the loop goes on to collect them.
             Err(error) if error.ends_batch() || self.is_server_down() => {
@@ -173,6 +180,14 @@ impl Run<'_> {
             }
         };
         self.journal.append(line, document.digest)
+    }
+
+    /// Such a document gets a line. Without one, each run would spend all its money on it again.
+    fn has_used_up_cap_alone(&self, error: &ExtractionError) -> bool {
+        matches!(error, ExtractionError::BudgetExhausted { budget: BudgetKind::Batch, .. })
+            && error.report().attempt_count() > 0
+            && self.summary.extractions() == 1
+            && self.journal.goal() == Goal::Progress
     }
 
     fn is_server_down(&self) -> bool {

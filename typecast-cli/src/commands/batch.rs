@@ -6,7 +6,7 @@ use typecast::Schema;
 use typecast::report::{Outcome, Summary};
 
 use crate::args::SchemaFile;
-use crate::batch::{self, Columns, Documents, Journal, JournalOptions, LimitArgs, Purpose};
+use crate::batch::{self, Columns, Documents, Goal, Journal, JournalOptions, LimitArgs, Purpose};
 use crate::exit::{Result, Stop};
 use crate::model::{ModelArgs, block_on};
 use crate::output::{eprint, eprint_lines};
@@ -51,7 +51,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let options = JournalOptions {
         reports: args.reports,
         retry_failed: args.retry_failed,
-        keep_unreadable: true,
+        goal: Goal::Progress,
     };
     let mut journal = Journal::open(&args.out, &purpose, options)?;
     args.model.check_resumable(&journal)?;

@@ -371,3 +371,36 @@ fn an_id_cannot_forge_a_line() {
     let told = Folder::new().run(&command, r#"{"id":"a\nall ok","text":"Ada 1"}"#).2;
     assert!(told.starts_with(r"no reply for a\nall ok: "), "{told}");
 }
+
+#[test]
+fn a_document_too_long_for_the_cost_cap_blocks_no_other() {
+    let folder = Folder::new();
+    let server = Server::of_people();
+    folder.write("in", format!("id,text\na,{}1\nb,Ben 2\n", "Ada ".repeat(3000)));
+    let run = |cap: &str| {
+        folder.run(&format!("{BATCH} --price 1000,1000 --max-cost {cap} {}", server.flags), "").0
+    };
+    // A cap that pays for nothing is no document's doing.
+    assert_eq!((run("0.01"), folder.read("out.jsonl").as_str()), (2, ""));
+    assert_eq!((run("2"), server.requests()), (1, 1));
+    assert!(folder.read("out.jsonl").contains("this document alone would cost more"));
+    assert_eq!((run("20"), server.requests()), (0, 2));
+}
+
+#[test]
+fn a_document_that_uses_up_the_cost_cap_does_so_once() {
+    let folder = Folder::new();
+    // Each age is wrong in another way, so that the retries go on.
+    let server = Server::new(|number, document| match document {
+        "Ada 1" => Ok(person(&format!("Ada {}", 200 + number))),
+        _ => Ok(person(document)),
+    });
+    folder.write("in", "id,text\na,Ada 1\nb,Ben 2\n");
+    let limits = "--price 1000,1000 --max-cost 1 --max-attempts 50 --concurrency 1";
+    let command = format!("{BATCH} {limits} {}", server.flags);
+    let (code, _, told) = folder.run(&command, "");
+    assert!(code == 2 && told.contains("a: this document used up --max-cost"), "{told}");
+    let paid = server.requests();
+    assert_eq!((folder.run(&command, "").0, server.requests()), (1, paid + 1));
+    assert_eq!(lines(&folder.read("out.jsonl"))["\"b\""]["value"]["age"], 2);
+}

@@ -7,7 +7,7 @@ use futures_timer::Delay;
 
 use super::Batch;
 use crate::conversation::Outgoing;
-use crate::outcome::Cause;
+use crate::outcome::{BudgetKind, Cause};
 
 /// How often a request that waits for others to settle their costs looks again.
 const LOOK_AGAIN: Duration = Duration::from_millis(20);
@@ -73,6 +73,10 @@ impl Pace {
         }
         let mut reserved = 0.0;
         if let Some(dollars) = self.dollars {
+            // No later run could pay for it either, so it must not stand in the others' way.
+            if outgoing.is_too_long_for(dollars) {
+                return Err(Cause::Budget(BudgetKind::Document));
+            }
             // Only the last request is cut down to what is left; any other can wait for more.
             match outgoing.fit_into(dollars - state.spent - state.reserved, state.in_flight == 0)? {
                 Some(most) => reserved = most,

@@ -131,6 +131,13 @@ impl Outgoing<'_> {
         Ok(Some(price.cost(&dearest)))
     }
 
+    /// Whether `dollars` would pay for a request with a shorter document, but not for this one.
+    pub(crate) fn is_too_long_for(&self, dollars: f64) -> bool {
+        let Some(price) = self.price else { return false };
+        let fits = |input| price.max_output_tokens(dollars, input) >= FEWEST_OUTPUT_TOKENS;
+        fits(estimate_tokens(&self.request.system)) && !fits(estimate_input(&self.request))
+    }
+
     /// What `reply` is charged, by its usage or else by the estimate.
     pub(crate) fn charge(&self, reply: &Reply) -> Spent {
         let usage = reply.usage.unwrap_or_else(|| estimate_usage(&self.request, reply));

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::args::Args;
 use super::saved;
-use crate::batch::{self, Documents, Journal, JournalOptions, Purpose, Settings};
+use crate::batch::{self, Documents, Goal, Journal, JournalOptions, Purpose, Settings};
 use crate::exit::{Result, Stop};
 use crate::model::block_on;
 use crate::output::{cannot_write, eprint};
@@ -53,7 +53,7 @@ pub(super) fn measure(
             let name = setup.short_name();
             let log = args.out.join(format!("{name}-{run}.jsonl"));
             let options =
-                JournalOptions { reports: true, retry_failed: false, keep_unreadable: false };
+                JournalOptions { reports: true, retry_failed: false, goal: Goal::Measurement };
             let mut journal = Journal::open(&log, &purpose, options)?;
             args.model.check_resumable(&journal)?;
             let client = setup.apply(model.client.clone());
