@@ -2,10 +2,12 @@
 
 use insta::assert_snapshot;
 use proptest::prelude::*;
-use serde::Deserialize;
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use typecast::{Alignment, Cited, Extractable, Parser};
 
+use crate::fixtures::{client, extract};
 use crate::generate::config;
 
 #[derive(Debug, Deserialize, Extractable)]
@@ -397,9 +399,9 @@ fn a_number_is_never_a_part_of_another_or_of_the_other_sign() {
 #[test]
 fn the_span_of_a_citation_is_found_and_never_taken_from_the_model() {
     let source = "Größe: the LEASE\nruns three years.";
-    let reply = r#"[{"quote":"the lease runs","value":3,"span":{"start":0,"end":1}}]"#;
+    let reply = r#"[{"quote":"the lease runs three","value":3,"span":{"start":0,"end":1}}]"#;
     let cited: Vec<Cited<u8>> = Parser::new().with_source(source).parse(reply).unwrap();
-    assert_eq!(&source[cited[0].span.clone().unwrap()], "the LEASE\nruns");
+    assert_eq!(&source[cited[0].span.clone().unwrap()], "the LEASE\nruns three");
     let strict = Parser::new().with_source(source).with_alignment(Alignment::Strict);
     assert!(strict.parse::<Vec<Cited<u8>>>(reply).is_err());
     let error = strict.parse::<Cited<u8>>(r#"{"quote":"four years","value":4}"#).unwrap_err();
@@ -489,6 +491,135 @@ proptest! {
             prop_assert!(parser.parse::<Amount>(&part).is_err());
             prop_assert_eq!(place(&source, &part), None);
         }
+    }
+}
+
+fn is_cited<T: Extractable>(quote: &str, value: impl Serialize) -> bool {
+    let source = format!("In 2024 we agreed on the terms: {quote}");
+    let reply = json!({"quote": quote, "value": value}).to_string();
+    Parser::new().with_source(&source).parse::<Cited<T>>(&reply).is_ok()
+}
+
+#[test]
+fn a_cited_number_is_stated_in_its_quotation_or_converted_from_it() {
+    let cases = [
+        ("US $100,000", 100_000.0, true),
+        ("a loss of (500)", -500.0, true),
+        ("three (3) years", 36.0, true),
+        ("a year", 12.0, true),
+        ("half a year", 6.0, true),
+        ("18 months", 1.5, true),
+        ("two weeks", 14.0, true),
+        ("1 hour 30 minutes", 90.0, true),
+        ("1.1 km", 1100.0, true),
+        ("$4.35", 435.0, true),
+        ("15%", 0.15, true),
+        ("US $100,000", 900_000.0, false),
+        ("US $100,000", 100.0, false),
+        ("the", 2024.0, false),
+        ("three years", 48.0, false),
+        ("three guests", 36.0, false),
+        ("half a year", 12.0, false),
+        ("-5 kg", 5000.0, false),
+        ("two weeks", 0.0, false),
+    ];
+    for (quote, value, is_given) in cases {
+        assert_eq!(is_cited::<f64>(quote, value), is_given, "{value} from {quote}");
+    }
+    assert!(is_cited::<Decimal>("1.190,00 €", "1190.00"));
+    assert!(!is_cited::<Decimal>("1.190,00 €", "190.00"));
+}
+
+#[test]
+fn a_cited_string_has_the_words_or_the_date_of_its_quotation() {
+    let cases = [
+        ("signed by **Sara** Voss", "Sara Voss", true),
+        ("Voss, Sara", "Sara Voss", true),
+        ("three years", "3 years", true),
+        ("the 3rd of May 2023", "2023-05-03", true),
+        ("3. März", "2024-03-03", true),
+        ("23.11.23", "2023-11-23", true),
+        ("2023年5月3日", "2023-05-03T00:00:00Z", true),
+        ("May 3 at 7.30pm", "2024-05-03T19:30:00+02:00", true),
+        ("noon", "12:00", true),
+        ("1 hour 30 minutes", "PT1H30M", true),
+        ("the", "Sara Voss", false),
+        ("Sara Voss", "Sara Brandt", false),
+        ("Sara Voss", "", false),
+        ("2.5 mg", "5 mg", false),
+        ("Germany", "DE", false),
+        ("3 May 2023", "2023-03-05", false),
+        ("3 May 2023", "2024-05-03", false),
+        ("3 May", "2022-05-03", false),
+        ("7 pm", "07:00", false),
+        ("7 am", "19:00", false),
+        ("at 07:00", "19:00", false),
+        ("2023-05-03", "2023-03-05", false),
+        ("5/3/2023", "2023-05-05", false),
+        ("two years", "P3Y", false),
+    ];
+    for (quote, value, is_given) in cases {
+        assert_eq!(is_cited::<String>(quote, value), is_given, "{value} from {quote}");
+    }
+}
+
+#[test]
+fn each_part_of_a_cited_value_is_compared_unless_it_has_no_wording() {
+    #[derive(Deserialize, Extractable)]
+    #[expect(dead_code)]
+    enum Fee {
+        Waived,
+        Due { amounts: Vec<u32>, is_net: bool, note: Option<String> },
+    }
+
+    let due = |amounts| json!({"Due": {"amounts": amounts, "is_net": true, "note": null}});
+    assert!(is_cited::<Fee>("no charge", "Waived"));
+    assert!(is_cited::<Fee>("$5, then $7", due([5, 7])));
+    assert!(!is_cited::<Fee>("$5, then $7", due([5, 8])));
+}
+
+#[test]
+fn a_retry_may_mend_the_quotation_or_the_value() {
+    #[derive(Deserialize, Extractable)]
+    struct Career {
+        name: String,
+        years: Cited<u8>,
+    }
+
+    let (client, _) = client([
+        r#"{"name": "Sara Voss", "years": {"quote": "of Rust", "value": 9}}"#,
+        r#"{"years_quote": "8 years of Rust", "years_value": 8}"#,
+    ]);
+    let out = extract::<Career>(&client).unwrap();
+    let error = &out.report.attempts[0].errors[0];
+    assert!(error.to_string().starts_with("$.years.value: is not given by its quote"), "{error}");
+    assert_eq!((&*out.value.name, out.value.years.value), ("Sara Voss", 8));
+}
+
+#[test]
+fn a_repeated_quotation_is_placed_by_its_siblings_or_by_the_order_of_its_list() {
+    #[derive(Deserialize, Extractable)]
+    #[expect(dead_code)]
+    struct Payer {
+        name: String,
+        fee: Cited<u8>,
+    }
+
+    let fee = json!({"quote": "$5", "value": 5});
+    for source in [
+        "Ann pays $5. Bo pays $5. Cy pays $5.",
+        "$5 is due from Ann. $5 is due from Bo. $5 is due from Cy.",
+        "Ann: $5, Bo: $5, Cy: $5",
+        "Name: Ann\nFee: $5\n\nName: Bo\nFee: $5\n\nName: Cy\nFee: $5",
+    ] {
+        let places: Vec<_> = source.match_indices("$5").map(|(at, _)| Some(at..at + 2)).collect();
+        let parser = Parser::new().with_source(source);
+
+        let reply = json!({"name": "Bo", "fee": fee}).to_string();
+        assert_eq!(parser.parse::<Payer>(&reply).unwrap().fee.span, places[1], "{source}");
+
+        let fees: Vec<Cited<u8>> = parser.parse(&json!([fee, fee, fee]).to_string()).unwrap();
+        assert_eq!(Vec::from_iter(fees.into_iter().map(|fee| fee.span)), places, "{source}");
     }
 }
 

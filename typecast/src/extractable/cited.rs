@@ -9,8 +9,15 @@ use crate::schema::{Builder, Constraint, Field, Kind, Presence, Rule, Tidy, Type
 
 /// A value with the words of the source that support it.
 ///
-/// The quotation must occur in the source. That proves that it is there, and not that it means
-/// what the value says.
+/// With a source text, two things are proved:
+///
+/// - The quotation occurs in the source, as a `verbatim` string does.
+/// - It gives each number and string in the value. A number is stated there, or is a quantity
+///   stated there in another unit. A string has only words of the quotation, or is a date, a time
+///   or a duration whose parts are there.
+///
+/// Enums and booleans are not compared. Nor is it proved that the quotation is about this field, or
+/// that a converted number is in the unit that the field wants.
 ///
 /// ```
 /// use typecast::{Cited, Parser};
@@ -19,6 +26,9 @@ use crate::schema::{Builder, Constraint, Field, Kind, Presence, Rule, Tidy, Type
 /// let reply = r#"{"quote": "runs for three years", "value": 36}"#;
 /// let months: Cited<u32> = Parser::new().with_source(source).parse(reply)?;
 /// assert_eq!(months.span.map(|span| &source[span]), Some("runs for three years"));
+///
+/// let reply = r#"{"quote": "runs for three years", "value": 48}"#;
+/// assert!(Parser::new().with_source(source).parse::<Cited<u32>>(reply).is_err());
 /// # Ok::<(), typecast::ExtractionError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,8 +37,9 @@ pub struct Cited<T> {
     pub quote: String,
     /// The value.
     pub value: T,
-    /// The bytes of the source where the quotation first occurs, found by typecast and never
-    /// taken from the model. `None` if there was no source text.
+    /// The bytes of the source where the quotation occurs, found by typecast and never taken from
+    /// the model. Of several places, it is the one beside a sibling field's value, or else the next
+    /// one after the list item before, or else the first. `None` if there was no source text.
     #[serde(default)]
     pub span: Option<Range<usize>>,
 }
@@ -42,10 +53,11 @@ impl<T: Extractable> Extractable for Cited<T> {
             Type::string().with(Constraint::Verbatim).describe("The words that support the value.");
         let span = Field { presence: Presence::Computed, ..Field::new("span", Type::any()) };
         let mut locate = Rule::tidy("", |cited: &mut Cited<Box<RawValue>>, tidy: &mut Tidy<'_>| {
-            cited.span = tidy.source.and_then(|source| source.find(&cited.quote));
+            cited.span = tidy.span.take();
         });
         locate.author = Author::Library;
         Type::object([Field::new("quote", quote), Field::new("value", builder.of::<T>()), span])
+            .rule(Rule::citation())
             .rule(locate)
     }
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod choose;
+mod locate;
 mod tidy;
 mod wanted;
 

@@ -1,6 +1,7 @@
 //! Runs the `tidy` functions on a valid answer, and validates what they leave.
 
 use super::answer::{Answer, Tidied};
+use super::locate::locate;
 use super::{Judge, Structure};
 use crate::lower::Reshapings;
 use crate::path::Path;
@@ -46,9 +47,12 @@ impl Judge<'_> {
         let mut edits = Edits::default();
         let mut notes = Vec::new();
         let mut differs = false;
+        let citations = &answer.verdict.citations;
+        let spans = self.source.map(|source| locate(source, answer.tree.root(), citations));
         for (path, node, rule) in std::mem::take(&mut answer.verdict.tidies) {
             let before = edits.apply(answer.tree.value(node));
-            let mut context = Tidy { source: self.source, notes: Vec::new() };
+            let span = spans.as_ref().and_then(|spans| spans.get(&node)).cloned();
+            let mut context = Tidy { source: self.source, span, notes: Vec::new() };
             let after = self.apply(&rule, before.root(), &mut context, &path)?;
             notes.extend(
                 context.notes.into_iter().map(|note| Issue::new(&path, IssueKind::Note, note)),

@@ -45,6 +45,8 @@ pub(crate) enum Author {
 pub(crate) enum Effect {
     Check(Arc<Check>),
     Tidy(Arc<Change>),
+    /// The object's `quote` must give its `value`.
+    Citation,
 }
 
 /// The keys of an object that belong to a type which is flattened into it.
@@ -124,6 +126,10 @@ impl Rule {
         }
     }
 
+    pub(crate) fn citation() -> Self {
+        Self { author: Author::Library, effect: Effect::Citation, scope: Scope::Whole }
+    }
+
     /// Confines the rule further, to the keys of one flattened type.
     pub(crate) fn within(self, part: Scope) -> Self {
         let scope = match (self.scope, part) {
@@ -195,6 +201,8 @@ impl fmt::Debug for Rule {
 /// ```
 pub struct Tidy<'a> {
     pub(crate) source: Option<&'a crate::source::Source<'a>>,
+    /// Where the quotation stands, if the value is a `Cited`.
+    pub(crate) span: Option<std::ops::Range<usize>>,
     pub(crate) notes: Vec<String>,
 }
 

@@ -59,6 +59,14 @@ impl Index {
         first.map(|place| self.original(place))
     }
 
+    /// The first `most` places of `phrase`, in the original text's order.
+    pub(super) fn places(&self, phrase: &Phrase<'_>, most: usize) -> Vec<Range<usize>> {
+        let mut offsets: Vec<_> = self.candidates(phrase).collect();
+        offsets.sort_unstable();
+        let places = offsets.into_iter().filter_map(|offset| phrase.matches(&self.tokens, offset));
+        places.take(most).map(|place| self.original(place)).collect()
+    }
+
     fn original(&self, place: Range<usize>) -> Range<usize> {
         let Tokens { plain, list, .. } = &self.tokens;
         plain.original(list[place.start].span.start..list[place.end - 1].span.end)

@@ -11,15 +11,18 @@
 mod asides;
 mod chars;
 mod compare;
+mod dates;
 mod gap;
 mod index;
 mod markup;
 mod numbers;
 mod numeral;
 mod plain;
+mod quotation;
 mod spelled;
 mod symbols;
 mod tokens;
+mod units;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -29,6 +32,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use self::compare::Phrase;
 use self::index::Index;
 use self::plain::Plain;
+pub(crate) use self::quotation::Quotation;
 use crate::number::Exact;
 use crate::tree::Value;
 
@@ -39,6 +43,7 @@ pub(crate) struct Source<'a> {
     /// The text without such asides, if it has any.
     prose: OnceLock<Option<Index>>,
     numbers: OnceLock<HashSet<Exact>>,
+    has_decimal_commas: OnceLock<bool>,
     /// A value may be repeated, and is judged again after each repair.
     found: Mutex<HashMap<String, Option<Range<usize>>>>,
 }
@@ -50,6 +55,7 @@ impl<'a> Source<'a> {
             whole: OnceLock::new(),
             prose: OnceLock::new(),
             numbers: OnceLock::new(),
+            has_decimal_commas: OnceLock::new(),
             found: Mutex::default(),
         }
     }
@@ -67,7 +73,32 @@ impl<'a> Source<'a> {
 
     /// Whether the text states `number`, in any usual spelling.
     pub(crate) fn has_number(&self, number: &Exact) -> bool {
-        self.numbers.get_or_init(|| numbers::stated(self.whole().tokens())).contains(number)
+        let collect = || {
+            let mut stated = HashSet::new();
+            numbers::each(self.whole().tokens(), self.has_decimal_commas(), |number, _| {
+                stated.insert(number);
+            });
+            stated
+        };
+        self.numbers.get_or_init(collect).contains(number)
+    }
+
+    /// The first `most` places of `phrase`, in order. They start with what [`Self::find`] gives.
+    pub(crate) fn places(&self, phrase: &str, most: usize) -> Vec<Range<usize>> {
+        let Some(phrase) = Phrase::new(phrase.trim()) else {
+            return Vec::from_iter(self.find(phrase));
+        };
+        let mut places = self.whole().places(&phrase, most);
+        if places.is_empty()
+            && let Some(prose) = self.prose()
+        {
+            places = prose.places(&phrase, most);
+        }
+        places.into_iter().map(|span| phrase.with_outer_punctuation(&self.text, span)).collect()
+    }
+
+    fn has_decimal_commas(&self) -> bool {
+        *self.has_decimal_commas.get_or_init(|| numbers::has_decimal_commas(self.whole().tokens()))
     }
 
     /// Whether the text has this string or number.

@@ -1,7 +1,6 @@
 //! Every number that a text states, in each reading that its spelling allows.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
@@ -12,13 +11,15 @@ use super::tokens::{Kind, Tokens};
 use super::{numeral, spelled};
 use crate::number::Exact;
 
-pub(super) fn stated(tokens: &Tokens) -> HashSet<Exact> {
-    let reader = Reader {
-        tokens,
-        has_decimal_commas: has_decimal_commas(tokens),
-        has_tight_bullets: has_tight_bullets(&tokens.plain.text),
-    };
-    let mut numbers = HashSet::new();
+/// Calls `visit` with each number and the tokens that spell it. Without `has_decimal_commas`,
+/// `1,250` is over a thousand.
+pub(super) fn each(
+    tokens: &Tokens,
+    has_decimal_commas: bool,
+    mut visit: impl FnMut(Exact, Range<usize>),
+) {
+    let has_tight_bullets = has_tight_bullets(&tokens.plain.text);
+    let reader = Reader { tokens, has_decimal_commas, has_tight_bullets };
     let mut start = 0;
     while start < tokens.list.len() {
         let Some((sizes, end)) = reader.sizes(start) else {
@@ -26,15 +27,16 @@ pub(super) fn stated(tokens: &Tokens) -> HashSet<Exact> {
             continue;
         };
         for sign in reader.signs(start..end) {
-            numbers.extend(sizes.iter().filter_map(|size| Exact::parse(&[sign, &**size].concat())));
+            for number in sizes.iter().filter_map(|size| Exact::parse(&[sign, &**size].concat())) {
+                visit(number, start..end);
+            }
         }
         start = end;
     }
-    numbers
 }
 
 /// Whether some numeral, such as `2,50` or `1.250,5`, can be read only with a decimal comma.
-fn has_decimal_commas(tokens: &Tokens) -> bool {
+pub(super) fn has_decimal_commas(tokens: &Tokens) -> bool {
     let numerals = (0..tokens.list.len()).filter(|position| tokens.is(*position, Kind::Numeral));
     numerals.map(|position| tokens.written(position)).any(|written| {
         written.contains(',')

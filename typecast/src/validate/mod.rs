@@ -1,5 +1,6 @@
 //! Finds every violation of a value in one walk. It changes nothing.
 
+mod citation;
 mod constraint;
 mod object;
 mod rules;

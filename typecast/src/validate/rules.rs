@@ -28,6 +28,10 @@ impl<'a> Validator<'a> {
                     self.verdict.tidies.push((at.to_path(), value.id(), rule.clone()));
                     continue;
                 }
+                Effect::Citation => {
+                    is_valid &= !is_sound || self.citation(value, ty, at);
+                    continue;
+                }
                 // serde picks an untagged arm without asking the user's checks.
                 Effect::Check(_) if self.is_probing() && rule.author != Author::Library => continue,
                 Effect::Check(_) if !is_sound && rule.author == Author::Library => continue,

@@ -1,5 +1,7 @@
 //! What validation finds.
 
+use std::collections::BTreeSet;
+
 use super::Validator;
 use crate::path::{Path, Trail};
 use crate::report::{Issue, IssueKind};
@@ -19,6 +21,8 @@ pub(crate) struct Verdict {
     pub(crate) defaults: Vec<Rewrite>,
     /// The tidies to run once all is valid, innermost first.
     pub(crate) tidies: Vec<(Path, NodeId, Rule)>,
+    /// The objects that are a `Cited`.
+    pub(crate) citations: BTreeSet<NodeId>,
     /// Valid or not, a string is to be trimmed, or an integer is written like `3.0`.
     pub(crate) wants_alignment: bool,
 }
