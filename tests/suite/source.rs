@@ -624,6 +624,28 @@ fn a_repeated_quotation_is_placed_by_its_siblings_or_by_the_order_of_its_list() 
 }
 
 #[test]
+fn a_verbatim_decimal_may_be_copied_as_the_source_writes_it() {
+    #[derive(Deserialize, Extractable)]
+    struct Total(#[extract(verbatim)] Option<Decimal>);
+
+    let cases = [
+        ("Summe 1.190,00 €", "1190.00", Some("1190.00")),
+        ("Summe 1.190,00 €", "1.190,00", Some("1190.00")),
+        ("Summe -1 190,50 €", "-1 190,50 €", Some("-1190.50")),
+        ("Total $1,190", "$1,190", Some("1190")),
+        ("1,190 kg and 2,5 kg", "1,190", None),
+        ("Summe 1.190,00 €", "190,00", None),
+        ("Net (1,190.00)", "(1,190.00)", None),
+        ("$5 or $5 million", "$5 million", None),
+    ];
+    for (source, copied, expected) in cases {
+        let total = Parser::new().with_source(source).parse::<Total>(&json!(copied).to_string());
+        let digits = total.ok().and_then(|total| total.0).map(|total| total.to_string());
+        assert_eq!(digits.as_deref(), expected, "{copied} in {source}");
+    }
+}
+
+#[test]
 fn with_no_source_the_checks_are_listed_as_unchecked() {
     let reply = r#"[["a","b"],{"quote":"x","value":1}]"#;
     let out = Parser::new().parse_with_report::<(Vec<Words>, Cited<u8>)>(reply).unwrap();

@@ -5,13 +5,14 @@ use crate::number::{Exact, is_json_number, is_plain_integer};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
-use crate::schema::{Choice, Shape, Type, Variant};
+use crate::schema::{Choice, Constraint, Shape, Type, Variant};
 use crate::tree::{Kind, Value, quote};
 
 impl Aligner<'_> {
     pub(super) fn scalar(&mut self, value: Value<'_>, ty: &Type, at: Trail<'_>) {
         if self.is_lenient()
-            && let Some((new, change)) = coerce(value, &ty.shape)
+            && let Some((new, change)) =
+                coerce(value, &ty.shape).or_else(|| self.copied_amount(value, ty))
             && new.1 != value.json()
         {
             return self.replace(value, new, change, at);
@@ -23,6 +24,16 @@ impl Aligner<'_> {
             return self.replace(value, string(text.trim()), ChangeKind::Trimmed, at);
         }
         self.copy(value);
+    }
+
+    /// A `verbatim` decimal that the model copied as the source writes it, such as `1.190,00`.
+    fn copied_amount(&self, value: Value<'_>, ty: &Type) -> Option<(Scalar, ChangeKind)> {
+        let is_verbatim = ty.restrictions.iter().any(|r| r.constraint == Constraint::Verbatim);
+        if !is_verbatim || !matches!(ty.shape, Shape::Decimal { .. }) {
+            return None;
+        }
+        let digits = self.context.source?.plain_amount(&value.as_str()?)?;
+        Some((string(&digits), ChangeKind::Number))
     }
 
     /// A word for "nothing" is null only where it cannot be meant as a string. Among named values,

@@ -238,6 +238,10 @@ fn terms(ty: &Type) -> Vec<String> {
             Constraint::Format(format) => format.layout().unwrap_or(format.name()).to_owned(),
             Constraint::Unique { key: Some(key), .. } => format!("unique {key}"),
             Constraint::Unique { .. } => "unique".to_owned(),
+            // Copied as it is written, a German `1.190` would be read as just over one.
+            Constraint::Verbatim if matches!(ty.shape, Shape::Decimal { .. }) => {
+                "stated in the document, no thousands separator, . for decimals".to_owned()
+            }
             Constraint::Verbatim => "as written in the document".to_owned(),
         })
     };

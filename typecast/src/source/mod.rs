@@ -33,6 +33,7 @@ use self::compare::Phrase;
 use self::index::Index;
 use self::plain::Plain;
 pub(crate) use self::quotation::Quotation;
+use self::tokens::Tokens;
 use crate::number::Exact;
 use crate::tree::Value;
 
@@ -95,6 +96,16 @@ impl<'a> Source<'a> {
             places = prose.places(&phrase, most);
         }
         places.into_iter().map(|span| phrase.with_outer_punctuation(&self.text, span)).collect()
+    }
+
+    /// `amount` in plain digits, if it is one numeral, perhaps with a currency, and the text states
+    /// exactly one of its readings.
+    pub(crate) fn plain_amount(&self, amount: &str) -> Option<String> {
+        let is_stated = |plain: &String| Exact::parse(plain).is_some_and(|n| self.has_number(&n));
+        let mut readings = numbers::amount(&Tokens::new(Plain::whole(amount)));
+        readings.retain(is_stated);
+        readings.dedup();
+        readings.pop().filter(|_| readings.is_empty())
     }
 
     fn has_decimal_commas(&self) -> bool {

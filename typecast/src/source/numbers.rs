@@ -35,6 +35,24 @@ pub(super) fn each(
     }
 }
 
+/// The readings of a text such as `-1.190,00 €`, with all their decimals. There are none if it has
+/// anything else, such as brackets or a scale word, that may change the amount.
+pub(super) fn amount(tokens: &Tokens) -> Vec<String> {
+    let count = tokens.list.len();
+    let parts: Vec<_> = (0..count).filter(|at| !is_currency(tokens.written(*at))).collect();
+    let (sign, position) = match parts[..] {
+        [position] => ("", position),
+        [sign, position] if tokens.is(sign, Kind::Sign) => ("-", position),
+        _ => return Vec::new(),
+    };
+    let has_punctuation = (0..=count).any(|at| !tokens.between(at).trim().is_empty());
+    if has_punctuation || !tokens.is(position, Kind::Numeral) {
+        return Vec::new();
+    }
+    let readings = ['.', ','].map(|point| numeral::reading(tokens.written(position), point));
+    readings.into_iter().flatten().map(|size| format!("{sign}{size}")).collect()
+}
+
 /// Whether some numeral, such as `2,50` or `1.250,5`, can be read only with a decimal comma.
 pub(super) fn has_decimal_commas(tokens: &Tokens) -> bool {
     let numerals = (0..tokens.list.len()).filter(|position| tokens.is(*position, Kind::Numeral));
