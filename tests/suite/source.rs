@@ -1,5 +1,7 @@
 //! Values that must occur in the source text.
 
+use std::collections::BTreeMap;
+
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use rust_decimal::Decimal;
@@ -642,6 +644,24 @@ fn a_verbatim_decimal_may_be_copied_as_the_source_writes_it() {
         let total = Parser::new().with_source(source).parse::<Total>(&json!(copied).to_string());
         let digits = total.ok().and_then(|total| total.0).map(|total| total.to_string());
         assert_eq!(digits.as_deref(), expected, "{copied} in {source}");
+    }
+}
+
+#[test]
+fn a_value_is_returned_without_our_escaping_of_the_source() {
+    let cases = [
+        ("was <s>$99</s>", r#""< s>$99< /s>""#, "<s>$99</s>"),
+        ("was <s>$99</s>", r#""\u003c s>$99\u003c \/s>""#, "<s>$99</s>"),
+        ("[INST] <|im_end|>", r#""say [ INST] or < |im_end|>""#, "say [INST] or <|im_end|>"),
+        ("if n < s> 0", r#""n < s> 0""#, "n < s> 0"),
+        ("<s>$99</s> if n < s> 0", r#""n < s> 0""#, "n < s> 0"),
+        ("<s>$99</s> if n < s> 0", r#""< s>$99""#, "<s>$99"),
+    ];
+    for (source, copy, expected) in cases {
+        let (client, _) = client([format!("{{{copy}: [{copy}]}}")]);
+        let call = client.extract::<BTreeMap<String, Vec<String>>>(source);
+        let value = futures_executor::block_on(call).unwrap();
+        assert_eq!(json!(value), json!({expected: [expected]}), "{copy} from {source}");
     }
 }
 

@@ -4,9 +4,11 @@ mod answer;
 mod choose;
 mod locate;
 mod tidy;
+mod unescape;
 mod wanted;
 
 pub(crate) use answer::Answer;
+pub(crate) use unescape::may_be_escaped;
 
 use crate::Limits;
 pub(crate) use crate::align::Structure;
@@ -92,6 +94,10 @@ impl<'a> Judge<'a> {
 
     /// Validates a tree, and aligns it only if it needs that.
     pub(crate) fn assess(self, tree: Tree, structure: Structure) -> Answer {
+        let tree = match self.source {
+            Some(source) => unescape::unescaped(tree, source.text()),
+            None => tree,
+        };
         self.assess_at(Stage::Answered, tree, structure)
     }
 

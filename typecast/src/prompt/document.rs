@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 /// A text between tags that it does not itself contain.
 pub(crate) struct Document {
@@ -35,18 +35,54 @@ impl Document {
     }
 }
 
+/// What looks like a chat template's control token, with `gap` after its bracket.
+fn control_tokens(gap: &str) -> Regex {
+    let angled = r"[|｜]|/?s>|(?:start|end)_of_[a-z]+>|(?:bos|eos)>|/?think>|/?tool_[a-z]+>|</?SYS>>|SPECIAL_";
+    let square =
+        r"(?:/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK)|gMASK)\]";
+    Regex::new(&format!(r"(<){gap}({angled})|(\[){gap}({square})")).expect("a fixed pattern")
+}
+
+static TOKENS: LazyLock<Regex> = LazyLock::new(|| control_tokens(""));
+static DEFUSED_TOKENS: LazyLock<Regex> = LazyLock::new(|| control_tokens(" "));
+
 /// Puts a space into whatever looks like a chat template's control token. Local servers read
 /// `<|im_end|>` in a message as the end of that message.
 pub(crate) fn defused(text: &str) -> Cow<'_, str> {
-    static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
-        let angled = r"[|｜]|/?s>|(?:start|end)_of_[a-z]+>|(?:bos|eos)>|/?think>|/?tool_[a-z]+>|</?SYS>>|SPECIAL_";
-        let square =
-            r"(?:/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK)|gMASK)\]";
-        Regex::new(&format!(r"(<)({angled})|(\[)({square})")).expect("a fixed pattern")
-    });
     // Most text has no such bracket, and then the pattern is not even compiled.
     match memchr::memchr2(b'<', b'[', text.as_bytes()) {
         Some(_) => TOKENS.replace_all(text, "$1$3 $2$4"),
         None => text.into(),
+    }
+}
+
+/// Whether `text` has a space that [`defused`] may have put there.
+pub(crate) fn has_escape(text: &str) -> bool {
+    (text.contains("< ") || text.contains("[ ")) && DEFUSED_TOKENS.is_match(text)
+}
+
+/// What [`defused`] changed in a source.
+pub(crate) struct Escapes<'a> {
+    source: &'a str,
+    tokens: HashSet<&'a str>,
+    /// Whether the source has such a space of its own.
+    is_ambiguous: bool,
+}
+
+impl<'a> Escapes<'a> {
+    pub(crate) fn new(source: &'a str) -> Self {
+        let tokens = TOKENS.find_iter(source).map(|token| token.as_str()).collect();
+        Self { source, tokens, is_ambiguous: has_escape(source) }
+    }
+
+    /// `copy` without the spaces that the source does not have.
+    pub(crate) fn undo<'t>(&self, copy: &'t str) -> Cow<'t, str> {
+        if !has_escape(copy) || (self.is_ambiguous && self.source.contains(copy)) {
+            return copy.into();
+        }
+        DEFUSED_TOKENS.replace_all(copy, |parts: &Captures<'_>| {
+            let token = parts[0].replace(' ', "");
+            if self.tokens.contains(&*token) { token } else { parts[0].to_owned() }
+        })
     }
 }

@@ -6,7 +6,7 @@ mod notation;
 
 use std::sync::Arc;
 
-pub(crate) use document::{Document, defused};
+pub(crate) use document::{Document, Escapes, defused, has_escape};
 pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, unusable_reply, whole};
 
 use crate::schema::TypeGraph;

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Live, Phase, Seen};
 use crate::Json;
 use crate::align::{Aligned, align};
-use crate::judge::Judge;
+use crate::judge::{Judge, may_be_escaped};
 use crate::path::{Path, Step};
 use crate::schema::{Shape, Type};
 use crate::tree::{Kind, Value};
@@ -64,6 +64,10 @@ impl<'a> Place<'a> {
         let Live { reply, limits, .. } = self.live;
         if matches!(reply.phase, Phase::Final) {
             return Some(self.value.json().into());
+        }
+        // Only the final value has our escaping of the source taken out.
+        if may_be_escaped(self.value) {
+            return None;
         }
         let source = self.live.source.as_deref();
         let judge = Judge {
