@@ -64,3 +64,31 @@ fn a_share_has_wilsons_interval() {
         (0..30).map(|id| Prediction::new(id.to_string(), value(id))).collect();
     assert_eq!(eval(&[]).score(&predictions).valid.unwrap().to_string(), "86.7 [70.3, 94.7]");
 }
+
+/// The accuracy of one value, and where it differs from its label.
+fn score(schema: &str, label: &str, value: &str) -> String {
+    let mut eval = Eval::new(&Schema::from_json(schema).unwrap());
+    eval.label("a", label).unwrap();
+    let scores = eval.score(&[eval.prediction("a", value)]);
+    let mut text = format!("{:.0}", scores.end_to_end.unwrap().percent);
+    for miss in &scores.labelled[0].misses {
+        text += &format!(" {} +[{}] -[{}]", miss.path, miss.got, miss.label);
+    }
+    text
+}
+
+#[test]
+fn each_of_a_lists_equal_items_counts() {
+    let schema = r#"{"type":"array","items":{"type":"integer"}}"#;
+    assert_eq!(score(schema, "[1,2,1]", "[1,1,2]"), "100");
+    assert_eq!(score(schema, "[7,7,7]", "[7]"), "50 $ +[] -[7, 7]");
+    assert_eq!(score(schema, "[1,2]", "[1,2,2,2]"), "67 $ +[2, 2] -[]");
+}
+
+#[test]
+fn entries_beyond_the_declared_keys_are_scored() {
+    let schema = r#"{"type":"object","properties":{"id":{"type":"integer"}},"additionalProperties":{"type":"integer"}}"#;
+    let label = r#"{"id":1,"a":2,"b":3}"#;
+    assert_eq!(score(schema, label, r#"{"b":3,"a":2,"id":1}"#), "100");
+    assert_eq!(score(schema, label, r#"{"id":1,"a":2,"b":4}"#), r#"75 $.* +["b": 4] -["b": 3]"#);
+}

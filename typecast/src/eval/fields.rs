@@ -1,13 +1,13 @@
 //! Which fields are scored, and how each is compared with its label.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
 use crate::number::Exact;
 use crate::path::{Path, Step};
-use crate::schema::{Constraint, Shape, Type, TypeGraph};
+use crate::schema::{Constraint, Extra, Shape, Type, TypeGraph};
 use crate::tree::{Kind, Value};
 
 /// How a field is compared with its label.
@@ -25,11 +25,22 @@ pub enum Match {
 }
 
 pub(super) struct Field {
-    pub(super) path: Path,
+    path: Path,
+    form: Form,
     how: Match,
-    pub(super) is_list: bool,
     /// The key that tells a list's items apart.
     key: Option<String>,
+}
+
+/// What is scored at a field's path.
+#[derive(PartialEq)]
+enum Form {
+    /// The value, as right or wrong.
+    Value,
+    /// Each item of a list.
+    Items,
+    /// Each entry of an object beyond its declared keys, which are fields of their own.
+    OtherEntries { declared: Vec<String> },
 }
 
 /// True positives, false positives and false negatives. A wrong scalar is one of each of the
@@ -94,6 +105,11 @@ fn collect<'s>(
                 );
             }
             open.pop();
+            if let Extra::Entries { .. } = object.extra {
+                let declared = object.fields.iter().map(|field| field.name.clone()).collect();
+                let form = Form::OtherEntries { declared };
+                fields.push(Field { path, form, how: Match::Exact, key: None });
+            }
         }
         _ => {
             let unique = types.layers(ty).flat_map(|layer| &layer.restrictions).find_map(|r| {
@@ -104,7 +120,8 @@ fn collect<'s>(
             });
             let (key, ignores_case) = unique.unwrap_or_default();
             let how = if ignores_case { Match::IgnoreCase } else { Match::Exact };
-            fields.push(Field { path, how, is_list: matches!(shape, Shape::List(_)), key });
+            let form = if matches!(shape, Shape::List(_)) { Form::Items } else { Form::Value };
+            fields.push(Field { path, form, how, key });
         }
     }
 }
@@ -128,10 +145,9 @@ pub(super) fn set(
             .try_fold(&types.root, |ty, step| types.child(ty, step))
             .is_some()
     };
-    let is_named =
-        |field: &Field| field.path.to_string() == own && key.is_none_or(|key| has_key(field, key));
+    let is_named = |field: &Field| field.name() == own && key.is_none_or(|key| has_key(field, key));
     let Some(position) = fields.iter().position(is_named) else {
-        let paths: Vec<_> = fields.iter().map(|field| field.path.to_string()).collect();
+        let paths: Vec<_> = fields.iter().map(Field::name).collect();
         return Err(format!("{path} is not a scored field; those are {}", paths.join(", ")));
     };
     let field = &mut fields[position];
@@ -140,7 +156,7 @@ pub(super) fn set(
             return Err(format!("{path} is part of an item; only the whole list can be skipped"));
         }
         Match::Skip => drop(fields.remove(position)),
-        Match::Within(_) if field.is_list => {
+        Match::Within(_) if field.has_items() => {
             return Err(format!("{path} is a list, whose items must match exactly"));
         }
         how => (field.how, field.key) = (how, key.map(str::to_owned).or(field.key.take())),
@@ -149,14 +165,28 @@ pub(super) fn set(
 }
 
 impl Field {
+    /// What the results and `compare` call it.
+    pub(super) fn name(&self) -> String {
+        match self.form {
+            Form::Value | Form::Items => self.path.to_string(),
+            Form::OtherEntries { .. } => format!("{}.*", self.path),
+        }
+    }
+
+    pub(super) fn has_items(&self) -> bool {
+        self.form != Form::Value
+    }
+
     /// `prediction` is `None` if the document got no value, which misses every field.
     pub(super) fn tally(&self, prediction: Option<Value<'_>>, label: Value<'_>) -> Tally {
-        let (got, wanted) = (prediction.and_then(|root| self.value(root)), self.value(label));
-        if !self.is_list {
+        let got = prediction.and_then(|root| self.value(root));
+        let wanted = self.value(label);
+        if !self.has_items() {
             let is_right = prediction.is_some() && self.is_same(got, wanted);
             return if is_right { Tally(1, 0, 0) } else { Tally(0, 1, 1) };
         }
-        let (got, wanted) = (self.items(got), self.items(wanted));
+        let got = self.items(got);
+        let wanted = self.items(wanted);
         let shared = got.intersection(&wanted).count();
         Tally(
             shared,
@@ -172,12 +202,13 @@ impl Field {
     /// What the prediction has and what the label has; of a list, only what the other lacks.
     pub(super) fn difference(&self, prediction: Value<'_>, label: Value<'_>) -> [String; 2] {
         let values = [prediction, label].map(|root| self.value(root));
-        if !self.is_list {
+        if !self.has_items() {
             return values.map(|value| value.map_or_else(|| "null".into(), Value::compact));
         }
         let [got, wanted] = values.map(|list| self.items(list));
-        [(&got, &wanted), (&wanted, &got)]
-            .map(|(one, other)| one.difference(other).cloned().collect::<Vec<_>>().join(", "))
+        [(&got, &wanted), (&wanted, &got)].map(|(one, other)| {
+            one.difference(other).map(|(item, _)| item.as_str()).collect::<Vec<_>>().join(", ")
+        })
     }
 
     fn is_same(&self, got: Option<Value<'_>>, wanted: Option<Value<'_>>) -> bool {
@@ -192,13 +223,26 @@ impl Field {
         }
     }
 
-    fn items(&self, list: Option<Value<'_>>) -> BTreeSet<String> {
-        let items = list.into_iter().flat_map(Value::items);
-        items
-            .map(|item| {
-                self.identity(self.key.as_ref().and_then(|key| item.get(key)).unwrap_or(item))
-            })
-            .collect()
+    /// Equal items are numbered, so that each counts: one row is not three, and a loop is wrong.
+    fn items(&self, value: Option<Value<'_>>) -> BTreeSet<(String, usize)> {
+        let Some(value) = value else { return BTreeSet::new() };
+        let mut counts = HashMap::new();
+        let number = |identity: String| {
+            let count = counts.entry(identity.clone()).or_insert(0);
+            *count += 1;
+            (identity, *count)
+        };
+        if let Form::OtherEntries { declared } = &self.form {
+            let others =
+                value.members().filter(|(key, _)| !declared.iter().any(|name| *name == key.text()));
+            let entries =
+                others.map(|(key, value)| format!("{}: {}", key.identity(), self.identity(value)));
+            return entries.map(number).collect();
+        }
+        let keys = value
+            .items()
+            .map(|item| self.key.as_ref().and_then(|key| item.get(key)).unwrap_or(item));
+        keys.map(|key| self.identity(key)).map(number).collect()
     }
 
     fn identity(&self, value: Value<'_>) -> String {

@@ -89,8 +89,9 @@ impl Prediction {
 }
 
 impl Eval {
-    /// Scores each field of the root and of its nested structs. A list is scored as a set, by the
-    /// key that makes its items `unique` if it has one. All else must be equal.
+    /// Scores each field of the root and of its nested structs. A list is scored item by item in
+    /// any order, by the key that makes its items `unique` if it has one, and so are an object's
+    /// entries beyond its declared keys, as `$.*`. All else must be equal.
     pub fn new(schema: &Schema) -> Self {
         Self {
             fields: fields::of(&schema.0),

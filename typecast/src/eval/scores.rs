@@ -157,9 +157,9 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
     let mut tallies = sums(&mut covered.iter());
     tallies.resize(eval.fields.len(), Tally(0, 0, 1));
     let fields = eval.fields.iter().zip(tallies).map(|(field, tally)| FieldScore {
-        path: field.path.to_string(),
+        path: field.name(),
         percent: tally.f1(),
-        precision_and_recall: field.is_list.then(|| tally.precision_and_recall()),
+        precision_and_recall: field.has_items().then(|| tally.precision_and_recall()),
     });
 
     let answered: Vec<_> =
@@ -203,7 +203,7 @@ fn document(eval: &Eval, id: &str, json: Option<&str>, label: &Tree) -> Document
     let wrong = eval.fields.iter().zip(&tallies).filter(|(_, tally)| !tally.is_perfect());
     let misses = wrong.filter_map(|(field, _)| {
         let [got, label] = field.difference(value?, label);
-        Some(Miss { path: field.path.to_string(), got, label })
+        Some(Miss { path: field.name(), got, label })
     });
     DocumentScore {
         id: id.to_owned(),
