@@ -48,6 +48,7 @@ fn gates_fail_the_job() {
     assert_eq!(run(&wrong, "--out wrong --min-accuracy 51"), 1);
     assert_eq!(run(&wrong, "--out wrong --baseline right/results.json"), 1);
     assert_eq!(run(&wrong, "--out wrong --compare age=100 --min-accuracy 100"), 0);
+    assert_eq!(run(&wrong, "--out wrong --compare age=100 --baseline right/results.json"), 1);
     assert_eq!(run(&right, "--out none --limit 0"), 1);
 }
 

@@ -173,6 +173,20 @@ impl Field {
         }
     }
 
+    /// How it is compared, as the results record it.
+    pub(super) fn comparison(&self) -> String {
+        let how = match self.how {
+            Match::Exact => "exact".to_owned(),
+            Match::IgnoreCase => "ignore-case".to_owned(),
+            Match::Within(distance) => format!("within {distance}"),
+            Match::Skip => "skip".to_owned(),
+        };
+        match &self.key {
+            Some(key) => format!("{how}, by {key}"),
+            None => how,
+        }
+    }
+
     pub(super) fn has_items(&self) -> bool {
         self.form != Form::Value
     }

@@ -75,10 +75,23 @@ pub struct ValidBy {
 pub struct FieldScore {
     /// The field.
     pub path: String,
+    /// How it was compared with its label, such as `exact`, if the results say.
+    pub comparison: Option<String>,
     /// Its accuracy, or a list's F1.
     pub percent: f64,
     /// A list's precision and recall.
     pub precision_and_recall: Option<(f64, f64)>,
+}
+
+impl FieldScore {
+    /// A looser comparison would pass for a gain.
+    fn is_comparable_to(&self, other: &Self) -> bool {
+        let is_compared_alike = match (&self.comparison, &other.comparison) {
+            (Some(own), Some(others)) => own == others,
+            _ => true,
+        };
+        self.path == other.path && is_compared_alike
+    }
 }
 
 /// One labelled document's score.
@@ -108,17 +121,18 @@ pub struct Miss {
 
 impl Scores {
     /// How much higher the end-to-end accuracy is than that of `baseline`, in points, over the
-    /// labelled documents of both. `None` if they share no document, or score other fields.
+    /// labelled documents of both. `None` if they share no document, score other fields, or
+    /// compare them in other ways.
     pub fn gain_over(&self, baseline: &Self) -> Option<Estimate> {
+        if self.fields.len() != baseline.fields.len()
+            || !self.fields.iter().zip(&baseline.fields).all(|(a, b)| a.is_comparable_to(b))
+        {
+            return None;
+        }
         let before: HashMap<_, _> =
             baseline.labelled.iter().map(|document| (&document.id, document)).collect();
         let pairs: Vec<_> =
             self.labelled.iter().filter_map(|now| Some((now, *before.get(&now.id)?))).collect();
-        self.fields
-            .iter()
-            .map(|f| &f.path)
-            .eq(baseline.fields.iter().map(|f| &f.path))
-            .then_some(())?;
         Estimate::of_statistic(&pairs, |sample| {
             let (now, before): (Vec<_>, Vec<_>) = sample.copied().unzip();
             overall(&mut now.into_iter()) - overall(&mut before.into_iter())
@@ -158,6 +172,7 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
     tallies.resize(eval.fields.len(), Tally(0, 0, 1));
     let fields = eval.fields.iter().zip(tallies).map(|(field, tally)| FieldScore {
         path: field.name(),
+        comparison: Some(field.comparison()),
         percent: tally.f1(),
         precision_and_recall: field.has_items().then(|| tally.precision_and_recall()),
     });

@@ -132,7 +132,10 @@ fn check_against_baseline(run: &Run, baseline: &Results) -> Result<(), String> {
     let Some(before) = before else { return Err("the baseline has no run of this name".into()) };
     check_mostly_shared(&run.scores, &before.scores)?;
     let Some(gain) = run.scores.gain_over(&before.scores) else {
-        return Err("the baseline scores other fields, or no labelled document".into());
+        return Err(
+            "the baseline has other fields, another --compare, or no labels; make a new baseline"
+                .into(),
+        );
     };
     eprint(format_args!("{}: {gain} points against the baseline", run.name));
     // A model's answers vary, so a small fall counts only if its whole interval is below zero.
