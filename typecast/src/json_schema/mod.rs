@@ -5,7 +5,7 @@ mod import;
 
 use std::sync::Arc;
 
-pub(crate) use export::{Dialect, Exporter};
+pub(crate) use export::{Inline, export};
 
 use crate::schema::{Builder, Schema, SchemaError, Type};
 
@@ -27,7 +27,7 @@ impl Schema {
     pub fn to_json(&self) -> String {
         match &self.0.external {
             Some(external) => external.document().to_owned(),
-            None => crate::scan::indent(Exporter::new(&self.0, &export::Standard).document()),
+            None => crate::scan::indent(export::document(&self.0)),
         }
     }
 }

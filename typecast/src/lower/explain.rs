@@ -4,8 +4,8 @@ use std::fmt;
 
 use typecast_providers::{Mode, SchemaSubset, Transport};
 
+use super::dialect::admit;
 use super::{Form, ModePreference, Skipped};
-use crate::json_schema::Dialect;
 use crate::report::IssueKind;
 use crate::scan::indent;
 use crate::schema::{Role, Schema, SchemaError, Shape, TypeGraph};
@@ -120,7 +120,9 @@ fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
                 add(
                     restriction.constraint.issue_kind(),
                     restriction.constraint.to_string(),
-                    is_positional || subset.admit(layer, restriction).is_some(),
+                    is_positional
+                        || restriction.is_declared()
+                            && admit(subset, layer, &restriction.constraint).is_some(),
                 );
             }
             for name in layer.check_names() {

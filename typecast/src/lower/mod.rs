@@ -19,7 +19,6 @@ pub(crate) use reshape::{Reshapings, Restored, lower_example};
 use serde_json::value::RawValue;
 use typecast_providers::{SchemaSubset, WireSchema};
 
-use crate::json_schema::Exporter;
 use crate::schema::{SchemaError, Type, TypeGraph};
 
 pub(crate) struct Lowered {
@@ -45,7 +44,7 @@ pub(crate) fn wire(
     name: &str,
     subset: &SchemaSubset,
 ) -> Result<WireSchema, SchemaError> {
-    let json = Exporter::new(types, subset).document_of(root);
+    let json = dialect::wire_json(types, root, subset);
     let schema = RawValue::from_string(json).map_err(|error| SchemaError(error.to_string()))?;
     Ok(WireSchema { name: name.to_owned(), description: None, schema: schema.into() })
 }

@@ -31,7 +31,9 @@ pub use kind::Kind;
 pub(crate) use names::Names;
 pub use outline::Entry;
 pub use pattern::Pattern;
-pub(crate) use shape::{Choice, Definition, Extra, Object, Presence, Shape, Union};
+pub(crate) use shape::{
+    Choice, Definition, Extra, Object, Presence, Shape, Union, decimal_pattern,
+};
 pub use types::{Field, Type, Variant};
 
 use crate::memo::FastMap;

@@ -70,6 +70,11 @@ impl Shape {
     }
 }
 
+/// How a [`Shape::Decimal`] is written, in syntax that the simplest grammar engines read.
+pub(crate) fn decimal_pattern(whole: bool) -> &'static str {
+    if whole { "^-?(0|[1-9][0-9]*)$" } else { "^-?(0|[1-9][0-9]*)([.][0-9]+)?$" }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Definition {
     /// Unique in its schema, and made of ASCII letters, digits and underscores.
