@@ -3,6 +3,8 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
+use email_address::EmailAddress;
+use fluent_uri::Uri;
 use regex::Regex;
 
 use super::kind::is_same;
@@ -110,7 +112,7 @@ impl Format {
             Self::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
             Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
             Self::Time => is_time(text),
-            Self::Uri => URI.is_match(text),
+            Self::Uri => Uri::parse(text).is_ok(),
             Self::Uuid => {
                 text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
                     && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
@@ -125,11 +127,6 @@ static DURATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?-u)^P(\d+W|(\d+Y)?(\d+M)?(\d+D)?{time})$")).expect("a fixed pattern")
 });
 
-static URI: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)^[A-Za-z][A-Za-z0-9+.-]*:([\w.~:/?#\[\]@!$&'()*+,;=-]|%[[:xdigit:]]{2})*$")
-        .expect("a fixed pattern")
-});
-
 /// Numbers of fixed widths between separators.
 fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> Option<[u32; N]> {
     let mut parts = text.split(separator);
@@ -138,7 +135,10 @@ fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> O
         let part = parts.next().filter(|part| part.len() == width && !part.starts_with('+'))?;
         *number = part.parse().ok()?;
     }
-    parts.next().is_none().then_some(numbers)
+    if parts.next().is_some() {
+        return None;
+    }
+    Some(numbers)
 }
 
 fn is_date(text: &str) -> bool {
@@ -178,11 +178,7 @@ fn is_domain(text: &str) -> bool {
 }
 
 fn is_email(text: &str) -> bool {
-    let is_atom = |atom: &str| {
-        !atom.is_empty()
-            && atom.chars().all(|c| c.is_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(c))
-    };
-    text.split_once('@').is_some_and(|(local, domain)| {
-        local.len() <= 64 && local.split('.').all(is_atom) && is_domain(domain)
-    })
+    let Some((local, domain)) = text.rsplit_once('@') else { return false };
+    // The crate's own rule for a domain lets marks such as `!` and `/` through.
+    EmailAddress::is_valid_local_part(local) && is_domain(domain)
 }

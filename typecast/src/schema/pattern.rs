@@ -28,8 +28,13 @@ impl Pattern {
     }
 
     pub(super) fn error(&self) -> Option<String> {
-        let error = self.regex.as_ref().err()?.to_string();
-        let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let error = self.regex.as_ref().err()?;
+        // The regex crate has a syntax error only as a drawing of several lines.
+        let reason = match regex_syntax::parse(&with_ascii_classes(&self.source)) {
+            Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
+            Err(regex_syntax::Error::Translate(error)) => error.kind().to_string(),
+            _ => error.to_string(),
+        };
         Some(format!("the pattern /{}/ cannot be used: {reason}", self.source))
     }
 }
@@ -40,11 +45,16 @@ impl PartialEq for Pattern {
     }
 }
 
+/// This works on the text, because regex-syntax refuses forms such as `[\w-.]` until it is done.
 fn with_ascii_classes(source: &str) -> String {
     let mut translated = String::new();
     let mut chars = source.chars();
     while let Some(c) = chars.next() {
-        match (c == '\\').then(|| chars.next()).flatten() {
+        if c != '\\' {
+            translated.push(c);
+            continue;
+        }
+        match chars.next() {
             Some('d') => translated.push_str("[0-9]"),
             Some('D') => translated.push_str("[^0-9]"),
             Some('w') => translated.push_str("[0-9A-Za-z_]"),
@@ -52,7 +62,8 @@ fn with_ascii_classes(source: &str) -> String {
             Some('b') => translated.push_str(r"(?-u:\b)"),
             // These are literals in JSON Schema, and word boundaries to the regex crate.
             Some(literal @ ('<' | '>')) => translated.push(literal),
-            escaped => translated.extend([c].into_iter().chain(escaped)),
+            Some(escaped) => translated.extend([c, escaped]),
+            None => translated.push(c),
         }
     }
     translated

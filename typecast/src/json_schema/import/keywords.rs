@@ -113,19 +113,9 @@ pub(super) fn check_spelling(site: Site<'_, '_>) -> Result<(), SchemaError> {
 /// Whether one letter is wrong, missing or spare, or two are swapped. Near a short keyword there
 /// are too many other words.
 fn is_one_slip_from(keyword: &str, key: &str) -> bool {
-    let (mut ours, mut theirs) = (keyword.as_bytes(), key.as_bytes());
-    while let ([a, rest @ ..], [b, other @ ..]) = (ours, theirs)
-        && a == b
-    {
-        (ours, theirs) = (rest, other);
-    }
-    while let ([rest @ .., a], [other @ .., b]) = (ours, theirs)
-        && a == b
-    {
-        (ours, theirs) = (rest, other);
-    }
-    let is_swap = matches!((ours, theirs), ([a, b], [c, d]) if a == d && b == c);
-    keyword.len() >= 7 && (is_swap || ours.len().max(theirs.len()) == 1)
+    keyword.len() >= 7
+        && keyword.len().abs_diff(key.len()) <= 1
+        && strsim::osa_distance(keyword, key) == 1
 }
 
 pub(super) fn constrain(
