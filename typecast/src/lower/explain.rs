@@ -139,11 +139,16 @@ fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
 impl fmt::Display for Lowering {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "mode: {}", self.mode)?;
-        self.skipped.iter().try_for_each(|(mode, why)| write!(f, "\nnot {mode}: {why}"))?;
-        self.steps.iter().try_for_each(|step| write!(f, "\nlowered: {step}"))?;
-        self.constraints.iter().try_for_each(|Enforcement { path, requirement, by, .. }| {
+        for (mode, why) in &self.skipped {
+            write!(f, "\nnot {mode}: {why}")?;
+        }
+        for step in &self.steps {
+            write!(f, "\nlowered: {step}")?;
+        }
+        for Enforcement { path, requirement, by, .. } in &self.constraints {
             let by = if *by == Enforcer::Provider { "provider" } else { "typecast" };
-            write!(f, "\n{by}  {path} must {}", crate::report::escape_controls(requirement))
-        })
+            write!(f, "\n{by}  {path} must {}", crate::report::escape_controls(requirement))?;
+        }
+        Ok(())
     }
 }

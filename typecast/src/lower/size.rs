@@ -20,6 +20,19 @@ struct Size {
     is_recursive: bool,
 }
 
+impl Size {
+    fn add(&mut self, part: Self) {
+        self.nodes = self.nodes.saturating_add(part.nodes);
+        self.properties = self.properties.saturating_add(part.properties);
+        self.optional_properties =
+            self.optional_properties.saturating_add(part.optional_properties);
+        self.unions = self.unions.saturating_add(part.unions);
+        self.enum_values = self.enum_values.saturating_add(part.enum_values);
+        self.depth = self.depth.max(part.depth);
+        self.is_recursive |= part.is_recursive;
+    }
+}
+
 pub(super) fn check(types: &TypeGraph, subset: &SchemaSubset) -> Result<(), SchemaError> {
     if subset.references == References::Recursive && subset.size == SizeLimits::NONE {
         return Ok(());
@@ -48,6 +61,7 @@ fn measure(types: &TypeGraph, ty: &Type, known: &mut [Option<Size>], walked: usi
         _ if walked > LONGEST_WALK => return Size { nodes: usize::MAX, ..size },
         Shape::Ref(id) => {
             if known[*id].is_none() {
+                // Only a definition that leads back to itself meets this placeholder.
                 known[*id] = Some(Size { is_recursive: true, ..size });
                 known[*id] = Some(measure(types, &types.definitions[*id].body, known, walked + 1));
             }
@@ -61,18 +75,11 @@ fn measure(types: &TypeGraph, ty: &Type, known: &mut [Option<Size>], walked: usi
         Shape::Choice(choice) => size.enum_values = choice.variants.len(),
         _ => {}
     }
-    for child in ty.children().map(|child| measure(types, child, known, walked + 1)) {
-        size = Size {
-            nodes: size.nodes.saturating_add(child.nodes),
-            properties: size.properties.saturating_add(child.properties),
-            optional_properties: size.optional_properties.saturating_add(child.optional_properties),
-            unions: size.unions.saturating_add(child.unions),
-            enum_values: size.enum_values.saturating_add(child.enum_values),
-            depth: size.depth.max(child.depth),
-            is_recursive: size.is_recursive || child.is_recursive,
-        };
+    for child in ty.children() {
+        size.add(measure(types, child, known, walked + 1));
     }
-    size.depth +=
-        usize::from(matches!(ty.shape, Shape::Object(_) | Shape::List(_) | Shape::Tuple { .. }));
+    if matches!(ty.shape, Shape::Object(_) | Shape::List(_) | Shape::Tuple { .. }) {
+        size.depth += 1;
+    }
     size
 }

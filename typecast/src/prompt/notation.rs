@@ -1,6 +1,6 @@
 //! A schema as compact type definitions. Shown JSON Schema, small models often send it back.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use crate::path::is_word;
 use crate::schema::{
@@ -19,15 +19,13 @@ impl TypeGraph {
     pub(crate) fn notation(&self) -> String {
         let mut writer =
             Writer { types: self, uses: self.uses(), named: Vec::new(), level: 0, depth: 0 };
-        let mut text = writer.line("", &self.root, "");
+        let mut text = writer.line("", &self.root);
         let mut written = 0;
         while let Some(&id) = writer.named.get(written) {
             let definition = &self.definitions[id];
-            let _ = write!(
-                text,
-                "\n\n{}",
-                writer.line(&format!("type {} = ", definition.name), &definition.body, "")
-            );
+            let head = format!("type {} = ", definition.name);
+            text.push_str("\n\n");
+            text.push_str(&writer.line(&head, &definition.body));
             written += 1;
         }
         text
@@ -39,8 +37,9 @@ struct Writer<'s> {
     uses: Vec<usize>,
     /// The definitions that have been referred to by name so far.
     named: Vec<usize>,
-    /// The indentation, and how far the walk has gone.
+    /// The indentation.
     level: usize,
+    /// How far the walk has gone.
     depth: usize,
 }
 
@@ -59,16 +58,17 @@ impl From<String> for Phrase {
 }
 
 impl<'s> Writer<'s> {
-    fn line(&mut self, before: &str, ty: &'s Type, after: &str) -> String {
+    /// `head` and the type, below the type's comments.
+    fn line(&mut self, head: &str, ty: &'s Type) -> String {
         let indent = "  ".repeat(self.level);
         let Phrase { text, comments, .. } = self.phrase(ty);
-        let comments = comments
-            .iter()
-            .flat_map(|comment| comment.lines())
-            .filter(|line| !line.trim().is_empty());
-        let comments: String =
-            comments.map(|line| format!("{indent}// {}\n", line.trim())).collect();
-        format!("{comments}{indent}{before}{text}{after}")
+        let mut lines = String::new();
+        for comment in comments.iter().flat_map(|comment| comment.lines()).map(str::trim) {
+            if !comment.is_empty() {
+                lines += &format!("{indent}// {comment}\n");
+            }
+        }
+        format!("{lines}{indent}{head}{text}")
     }
 
     fn phrase(&mut self, ty: &'s Type) -> Phrase {
@@ -80,12 +80,14 @@ impl<'s> Writer<'s> {
             phrase.text = format!("{} ({})", bracketed(&phrase), terms.join(", "));
             phrase.has_alternatives = false;
         }
-        let examples =
-            (!ty.examples.is_empty()).then(|| format!("For example: {}", ty.examples.join(", ")));
-        let others = ty.unmodelled.as_ref().map(|keywords| format!("Must also satisfy {keywords}"));
-        phrase
-            .comments
-            .splice(..0, ty.description.clone().into_iter().chain(examples).chain(others));
+        let mut comments = Vec::from_iter(ty.description.clone());
+        if !ty.examples.is_empty() {
+            comments.push(format!("For example: {}", ty.examples.join(", ")));
+        }
+        if let Some(keywords) = &ty.unmodelled {
+            comments.push(format!("Must also satisfy {keywords}"));
+        }
+        phrase.comments.splice(..0, comments);
         phrase
     }
 
@@ -111,7 +113,7 @@ impl<'s> Writer<'s> {
                 }
             }
             Shape::Tuple { items, rest } => {
-                let mut phrase = self.joined(items.iter(), ", ");
+                let mut phrase = self.joined(items, ", ");
                 if !matches!(rest.shape, Shape::Any | Shape::Never) {
                     phrase.text += &format!(", ...{}[]", bracketed(&self.phrase(rest)));
                 }
@@ -123,13 +125,15 @@ impl<'s> Writer<'s> {
                 Phrase { text: inner.text + " | null", has_alternatives: true, ..inner }
             }
             Shape::Union(union) => {
-                Phrase { has_alternatives: true, ..self.joined(union.arms.iter(), " | ") }
+                Phrase { has_alternatives: true, ..self.joined(&union.arms, " | ") }
             }
             Shape::Ref(id) if self.uses[*id] == 1 && self.depth < DEEPEST_INLINE => {
                 self.phrase(&self.types.definitions[*id].body)
             }
             Shape::Ref(id) => {
-                if std::mem::replace(&mut self.uses[*id], usize::MAX) != usize::MAX {
+                // The count doubles as the mark of a definition that has been named.
+                if self.uses[*id] != usize::MAX {
+                    self.uses[*id] = usize::MAX;
                     self.named.push(*id);
                 }
                 word(&self.types.definitions[*id].name)
@@ -137,18 +141,19 @@ impl<'s> Writer<'s> {
         }
     }
 
-    /// Each part keeps its comments beside it, where they cannot be taken for another part's.
-    fn joined(&mut self, parts: impl Iterator<Item = &'s Type>, separator: &str) -> Phrase {
-        let parts = parts.map(|part| match self.phrase(part) {
-            Phrase { text, comments, .. } if comments.is_empty() => text,
-            Phrase { text, comments, .. } => {
-                format!(
-                    "/* {} */ {text}",
-                    comments.join(" ").replace('\n', " ").replace("*/", "* /")
-                )
-            }
-        });
-        parts.collect::<Vec<_>>().join(separator).into()
+    fn joined(&mut self, parts: &'s [Type], separator: &str) -> Phrase {
+        let parts: Vec<_> = parts.iter().map(|part| self.part(part)).collect();
+        parts.join(separator).into()
+    }
+
+    /// A part keeps its comments beside it, where they cannot be taken for another part's.
+    fn part(&mut self, ty: &'s Type) -> String {
+        let Phrase { text, comments, .. } = self.phrase(ty);
+        if comments.is_empty() {
+            return text;
+        }
+        let comment = comments.join(" ").replace('\n', " ").replace("*/", "* /");
+        format!("/* {comment} */ {text}")
     }
 
     fn object(&mut self, object: &'s Object) -> String {
@@ -158,11 +163,11 @@ impl<'s> Writer<'s> {
         for field in object.asked() {
             let name = if is_word(&field.name) { field.name.clone() } else { quote(&field.name) };
             let mark = if field.is_required() { "" } else { "?" };
-            lines.push(self.line(&format!("{name}{mark}: "), &field.ty, ""));
+            lines.push(self.line(&format!("{name}{mark}: "), &field.ty));
         }
         if let Some((key, value)) = object.entries() {
-            let key = self.joined([key].into_iter(), "").text;
-            lines.push(self.line(&format!("[key: {key}]: "), value, ""));
+            let key = self.part(key);
+            lines.push(self.line(&format!("[key: {key}]: "), value));
         }
         self.level -= 1;
         if lines.iter().any(|line| line.contains('\n')) || is_root && lines.len() > 2 {

@@ -69,12 +69,15 @@ impl TypeGraph {
                 known[*id]? + 1
             }
             Shape::Nullable(_) | Shape::Union(_) => {
-                let mut arms = ty.children().map(|arm| self.chain_length(arm, so_far + 1, known));
-                arms.try_fold(0, |longest, arm| Some(longest.max(arm?)))? + 1
+                let mut longest = 0;
+                for arm in ty.children() {
+                    longest = longest.max(self.chain_length(arm, so_far + 1, known)?);
+                }
+                longest + 1
             }
             _ => 0,
         };
-        (length <= LONGEST_CHAIN).then_some(length)
+        if length > LONGEST_CHAIN { None } else { Some(length) }
     }
 
     /// `ty`, then each type that it refers to or makes nullable.
@@ -127,7 +130,9 @@ impl TypeGraph {
 
     /// The path of the value that other code names by its keys and indices.
     pub(crate) fn path_of(&self, root: Value<'_>, tokens: impl Iterator<Item = String>) -> Path {
-        let (mut path, mut value, mut ty) = (Path::default(), Some(root), Some(&self.root));
+        let mut path = Path::default();
+        let mut value = Some(root);
+        let mut ty = Some(&self.root);
         for token in tokens {
             let field = ty.and_then(|ty| self.child(ty, &Step::Field(token.clone())));
             let step = match (value.map(Value::kind), token.parse()) {

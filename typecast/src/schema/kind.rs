@@ -60,7 +60,8 @@ pub(super) const fn is_same(mut a: &[u8], mut b: &[u8]) -> bool {
         if *x != *y {
             return false;
         }
-        (a, b) = (rest_a, rest_b);
+        a = rest_a;
+        b = rest_b;
     }
     a.is_empty() && b.is_empty()
 }

@@ -71,7 +71,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If `T` has a fault that the derive cannot see, such as two flattened fields of one name.
+    /// If `T` is wrong in a way that the derive cannot see, as with two flattened fields of one name.
     pub fn of<T: Extractable>() -> Result<Self, SchemaError> {
         // A `static` in a generic function is shared by all its instances, hence the map.
         static ROOTS: LazyLock<RwLock<FastMap<TypeId, Schema>>> = LazyLock::new(RwLock::default);

@@ -349,8 +349,13 @@ pub struct Variant {
 impl Variant {
     /// The string `name`.
     pub fn new(name: impl Into<String>) -> Self {
-        let (kind, text) = (Kind::String, name.into());
-        Self { kind, text, aliases: Vec::new(), description: None, is_fallback: false }
+        Self {
+            kind: Kind::String,
+            text: name.into(),
+            aliases: Vec::new(),
+            description: None,
+            is_fallback: false,
+        }
     }
 
     pub(crate) fn of(value: Value<'_>) -> Self {

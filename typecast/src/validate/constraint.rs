@@ -46,7 +46,8 @@ impl<'a> Validator<'a> {
         if self.is_probing() {
             return broken(false).is_empty();
         }
-        let (bounds, asserts) = (broken(false), broken(true));
+        let bounds = broken(false);
+        let asserts = broken(true);
         self.verdict.is_final |= !asserts.is_empty();
         for restriction in bounds.into_iter().chain(asserts) {
             self.record(|| violation(subject.value, &restriction.constraint, at));
@@ -58,8 +59,8 @@ impl<'a> Validator<'a> {
     #[inline(always)]
     fn meets(&self, subject: Subject<'_>, constraint: &Constraint) -> Option<bool> {
         let Subject { value, number } = subject;
-        let (is_string, (shortest, longest)) =
-            (value.kind() == Kind::String, value.length_bounds());
+        let is_string = value.kind() == Kind::String;
+        let (shortest, longest) = value.length_bounds();
         Some(match constraint {
             Constraint::Minimum(bound) => number.is_none_or(|n| bound.place(n).is_ge()),
             Constraint::Maximum(bound) => number.is_none_or(|n| bound.place(n).is_le()),

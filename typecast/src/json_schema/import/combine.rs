@@ -45,7 +45,8 @@ impl<'t> Reader<'t> {
 
     /// All of `parts` as one object or union of objects, if each is one.
     fn merge(&mut self, parts: &[Type]) -> Result<Option<Type>, SchemaError> {
-        let (mut is_inferred, mut all) = (true, Vec::new());
+        let mut is_inferred = true;
+        let mut all = Vec::new();
         for part in parts {
             let Some(objects) = self.objects(part)? else { return Ok(None) };
             is_inferred &= objects.iter().any(|object| object.is_inferred);
@@ -63,7 +64,9 @@ impl<'t> Reader<'t> {
 
     /// The objects that `part` can be; `None` if it can be something else.
     fn objects(&mut self, part: &Type) -> Result<Option<Vec<Type>>, SchemaError> {
-        let (mut objects, mut pending, mut seen) = (Vec::new(), vec![part.clone()], HashSet::new());
+        let mut objects = Vec::new();
+        let mut pending = vec![part.clone()];
+        let mut seen = HashSet::new();
         while let Some(ty) = pending.pop() {
             match ty.shape {
                 Shape::Object(_) => objects.push(Type { restrictions: Vec::new(), ..ty }),
@@ -81,7 +84,8 @@ impl<'t> Reader<'t> {
 /// Keeps one field of each name: the most exact, and required if any is.
 fn join_namesakes(mut ty: Type) -> Type {
     let Shape::Object(object) = ty.shape else { return ty };
-    let (mut fields, mut positions) = (Vec::<Field>::new(), HashMap::new());
+    let mut fields = Vec::<Field>::new();
+    let mut positions = HashMap::new();
     for field in object.fields {
         let position = *positions.entry(field.name.clone()).or_insert(fields.len());
         let Some(kept) = fields.get_mut(position) else {

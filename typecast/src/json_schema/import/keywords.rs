@@ -119,7 +119,7 @@ fn is_one_slip_from(keyword: &str, key: &str) -> bool {
 }
 
 pub(super) fn constrain(
-    ty: Type,
+    mut ty: Type,
     site: Site<'_, '_>,
     left: &mut Left,
 ) -> Result<Type, SchemaError> {
@@ -149,8 +149,9 @@ pub(super) fn constrain(
         _ => {}
     }
 
-    let inherent = range.into_iter().flatten();
-    let mut ty = inherent.fold(ty, |ty, bound| ty.restrict(bound, Role::Inherent));
+    for bound in range.into_iter().flatten() {
+        ty = ty.restrict(bound, Role::Inherent);
+    }
     for (keyword, constraint) in constraints {
         if constraint.error().is_some() {
             left.push(keyword);

@@ -53,6 +53,7 @@ struct Reader<'t> {
     names: HashSet<String>,
     targets: Vec<Target<'t>>,
     definitions: Vec<Definition>,
+    /// How many definitions are being read, one inside another.
     reading: usize,
     unmodelled: BTreeSet<&'static str>,
 }
@@ -126,8 +127,8 @@ impl<'t> Reader<'t> {
 
     fn refer(&mut self, schema: Value<'t>, name: &str, reference: &str) -> Type {
         let id = *self.ids.entry(schema.id()).or_insert_with(|| {
-            let (reference, progress) = (reference.to_owned(), Progress::Waiting);
-            self.targets.push(Target { schema, reference, progress });
+            let reference = reference.to_owned();
+            self.targets.push(Target { schema, reference, progress: Progress::Waiting });
             self.definitions.push(Definition::reserve(name, &mut self.names));
             self.targets.len() - 1
         });

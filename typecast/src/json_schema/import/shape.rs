@@ -64,16 +64,16 @@ impl<'t> Reader<'t> {
             }
             _ => (self.children(site, "prefixItems")?, self.child(site, "items")?),
         };
-        let (items, rest) = (items.unwrap_or_default(), rest.unwrap_or_else(Type::any));
-        let most = matches!(rest.shape, Shape::Never).then_some(items.len() as u64);
+        let items = items.unwrap_or_default();
+        let rest = rest.unwrap_or_else(Type::any);
+        let most = Constraint::MaxLength(items.len() as u64, Unit::Items);
+        let is_closed = matches!(rest.shape, Shape::Never);
         let list = if items.is_empty() {
             Type::list(rest)
         } else {
             Type::new(Shape::Tuple { items, rest: rest.into() })
         };
-        Ok(most
-            .into_iter()
-            .fold(list, |list, most| list.with(Constraint::MaxLength(most, Unit::Items))))
+        Ok(if is_closed { list.with(most) } else { list })
     }
 
     fn object(&mut self, site: Site<'t, '_>, left: &mut Left) -> Result<Type, SchemaError> {
