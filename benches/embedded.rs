@@ -1,113 +1,164 @@
-//! The embedded model beside Ollama, on the same weights, cores, prompts and documents. Run it
-//! through `benches/run`.
+//! The embedded model, Ollama or llama-server on the same GGUF file, cores and real documents. Run
+//! it through `benches/run`.
 
+use std::error::Error;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
+use std::{env, fs};
 
-use fastrand::Rng;
-use serde::{Deserialize, Serialize};
-use typecast::eval::{Eval, Match};
-use typecast::providers::{Embedded, Ollama};
-use typecast::{Batch, Extractable, Params, Schema, TypeCast};
+use serde::Deserialize;
+use typecast::eval::Eval;
+use typecast::providers::{Compatible, Embedded, Message, Ollama, Output, Request};
+use typecast::{Batch, Params, RetryPolicy, Schema, Transport, TypeCast};
 
-const DOCUMENTS: usize = 20;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// An order, as a customer's message places it.
-#[derive(Serialize, Deserialize, Extractable)]
-struct Order {
-    /// The person who wrote the message.
-    customer_name: String,
-    company: String,
-    #[extract(length(min = 1, max = 6))]
-    items: Vec<Item>,
-    delivery_city: String,
-    payment: Payment,
-    /// The purchase order number; null if none is given.
-    purchase_order: Option<String>,
+const SETS: [&str; 5] = ["bookings", "entities", "products", "receipts", "restaurants"];
+
+/// How many documents of each set are timed one at a time, and how many others with all slots.
+const ALONE: usize = 3;
+const TOGETHER: usize = 8;
+
+struct Runner {
+    transport: Arc<dyn Transport>,
+    model: &'static str,
+    slots: usize,
 }
 
-#[derive(Serialize, Deserialize, Extractable)]
-struct Item {
-    product: String,
-    #[extract(range(min = 1, max = 999))]
-    quantity: u16,
+#[derive(Deserialize)]
+struct Document {
+    id: String,
+    text: String,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, Extractable)]
-#[serde(rename_all = "lowercase")]
-enum Payment {
-    Card,
-    Invoice,
-    Cash,
-}
-
-/// A message, and the order that it was written from.
-fn document(rng: &mut Rng) -> (String, Order) {
-    let mut pick = |options: &[&str]| options[rng.usize(..options.len())].to_owned();
-    let first_name = pick(&["Ines", "Tomas", "Priya", "Jon", "Mei", "Kofi"]);
-    let name = format!("{first_name} {}", pick(&["Calloway", "Lind", "Raman", "Bekker", "Osei"]));
-    let company = pick(&["Marlow Paper", "Tideway Freight", "Oakhollow Grocers", "Finch Labs"]);
-    let city = pick(&["Lyon", "Uppsala", "Pune", "Leeds", "Porto", "Denver"]);
-    let opening = pick(&[
-        "Hello, thanks for the catalogue that you sent last week.",
-        "Good morning. Our new office opens next month and we are short of supplies.",
-        "Hi! The last delivery arrived in good order, so here is another request.",
-    ]);
-    let mut products = ["desk lamps", "staplers", "office chairs", "whiteboards", "USB cables"];
-    rng.shuffle(&mut products);
-    let items: Vec<_> = products[..rng.usize(1..4)]
-        .iter()
-        .map(|&product| Item { product: product.into(), quantity: rng.u16(2..60) })
-        .collect();
-    let (payment, terms) = [
-        (Payment::Card, "We will pay by card."),
-        (Payment::Invoice, "Please bill us by invoice."),
-        (Payment::Cash, "We pay cash on arrival."),
-    ][rng.usize(..3)];
-    let purchase_order = rng.bool().then(|| format!("PO-{}", rng.u16(1000..10_000)));
-
-    let list: Vec<_> =
-        items.iter().map(|item| format!("{} {}", item.quantity, item.product)).collect();
-    let number = purchase_order.as_ref().map(|number| format!(" Our purchase order is {number}."));
-    let text = format!(
-        "{opening}\nWe would like {}, delivered to our site in {city}. {terms}{}\n\
-         Kind regards,\n{name}\n{company}",
-        list.join(" and "),
-        number.unwrap_or_default(),
-    );
-    let order =
-        Order { customer_name: name, company, items, delivery_city: city, payment, purchase_order };
-    (text, order)
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    documents: usize,
+    valid: usize,
+    output_tokens: u64,
+    seconds: f64,
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let variable = |name| std::env::var(name).map_err(|_| format!("`benches/run` sets {name}"));
-    let runners = [
-        ("Embedded", TypeCast::new(Embedded::new(), variable("TYPECAST_TEST_GGUF")?)),
-        ("Ollama", TypeCast::new(Ollama::from_env(), variable("TYPECAST_TEST_MODEL")?)),
-    ];
-    let mut eval = Eval::new(&Schema::of::<Order>()?).compare("$.items", Match::IgnoreCase)?;
-    let (mut rng, mut documents) = (Rng::with_seed(7), Vec::new());
-    for id in 0..DOCUMENTS {
-        let (text, order) = document(&mut rng);
-        eval.label(id.to_string(), &serde_json::to_string(&order)?)?;
-        documents.push((id.to_string(), text));
+async fn main() -> Result<()> {
+    // Cargo adds `--bench`.
+    let mut arguments = env::args().skip(1).filter(|argument| !argument.starts_with("--"));
+    let name = arguments.next().ok_or("name a runner")?;
+    let chosen: Vec<_> = arguments.collect();
+    let runner = Runner::new(&name)?;
+
+    let (prompt_rate, generation_rate) = runner.token_rates().await?;
+    println!("\n{name} reads {prompt_rate:.0} tokens a second, and writes {generation_rate:.1}.\n");
+    println!("| Set | At a time | Documents | Valid | Output tokens | Seconds | A minute |");
+    println!("|---|---|---|---|---|---|---|");
+    let mut totals = [Tally::default(); 2];
+    for set in SETS.into_iter().filter(|&set| chosen.is_empty() || chosen.iter().any(|c| c == set))
+    {
+        let folder = Path::new(&variable("TYPECAST_OUTSIDE")?).join("labelled").join(set);
+        let [alone, together] = runner.time_set(&folder).await?;
+        alone.print(set, 1);
+        together.print(set, runner.slots);
+        totals[0].add(alone);
+        totals[1].add(together);
+    }
+    totals[0].print("All", 1);
+    totals[1].print("All", runner.slots);
+    Ok(())
+}
+
+impl Runner {
+    fn new(name: &str) -> Result<Self> {
+        let url = variable("TYPECAST_BENCH_URL")?;
+        let (transport, model): (Arc<dyn Transport>, _) = match name {
+            "embedded" => (Arc::new(Embedded::new()), Embedded::DEFAULT_MODEL),
+            "ollama" => (Arc::new(Ollama::new(url)), "smollm3"),
+            "llama-server" => (Arc::new(Compatible::llamacpp().with_base_url(url + "/v1")), "any"),
+            _ => return Err("the runners are embedded, ollama and llama-server".into()),
+        };
+        Ok(Self { transport, model, slots: variable("TYPECAST_BENCH_SLOTS")?.parse()? })
     }
 
-    println!("\n| {DOCUMENTS} orders | Documents a minute | Output tokens | End-to-end accuracy |");
-    println!("|---|---|---|---|");
-    for (name, tc) in runners {
-        let params = Params::default().with_temperature(0.0).with_max_output_tokens(300);
-        let tc = tc.with_params(params);
-        // This loads the model, and has nothing in common with the prompts that are timed.
-        tc.extract::<bool>("True.").await?;
-        let started = Instant::now();
-        let predictions = eval.run(&tc, documents.clone(), Batch::new(1)).await;
-        let rate = DOCUMENTS as f64 * 60.0 / started.elapsed().as_secs_f64();
-        let usage = predictions.iter().filter_map(|p| p.report.as_ref()?.totals.usage);
-        let tokens: u64 = usage.map(|usage| usage.output_tokens).sum();
-        let accuracy = eval.score(&predictions).end_to_end.ok_or("no document was scored")?;
-        println!("| {name} | {rate:.1} | {tokens} | {accuracy} |");
+    /// Tokens a second in reading a prompt, and in writing free text, where drafts are of no use.
+    async fn token_rates(&self) -> Result<(f64, f64)> {
+        // This loads the model, and has it read the start of every prompt.
+        let (start, _, _) = self.chat("Hello.", 1).await?;
+        let text = "A ferry leaves the harbour at dawn, and is back by noon. ".repeat(30);
+        let (read, _, reading) = self.chat(&text, 1).await?;
+        let story = "Tell a long story.";
+        self.chat(story, 1).await?;
+        let (_, written, writing) = self.chat(story, 40).await?;
+        Ok((read.saturating_sub(start) as f64 / reading, written as f64 / writing))
     }
-    Ok(())
+
+    /// Gives the input tokens, the output tokens and the seconds.
+    async fn chat(&self, text: &str, max_tokens: u64) -> Result<(u64, u64, f64)> {
+        let mut request =
+            Request::new(self.model, "Help.", vec![Message::user(text)], Output::Prompt);
+        request.params = greedy(max_tokens);
+        let started = Instant::now();
+        let usage = self.transport.send(&request).await?.usage.ok_or("the reply has no usage")?;
+        Ok((usage.input_tokens, usage.output_tokens, started.elapsed().as_secs_f64()))
+    }
+
+    async fn time_set(&self, folder: &Path) -> Result<[Tally; 2]> {
+        let schema = Schema::from_json(&fs::read_to_string(folder.join("schema.json"))?)?;
+        let eval = Eval::new(&schema);
+        let mut documents = Vec::new();
+        for line in fs::read_to_string(folder.join("docs.jsonl"))?.lines().take(ALONE + TOGETHER) {
+            let Document { id, text } = serde_json::from_str(line)?;
+            documents.push((id, text));
+        }
+        let client = |max_tokens| {
+            TypeCast::new(self.transport.clone(), self.model)
+                .with_retry(RetryPolicy::targeted(1))
+                .with_params(greedy(max_tokens))
+        };
+
+        // Every slot of a server reads the schema before the clock starts, as in a long batch.
+        let greetings = (0..self.slots).map(|slot| (slot.to_string(), format!("Hello, {slot}.")));
+        eval.run(&client(1), greetings, Batch::new(self.slots)).await;
+
+        let together = documents.split_off(ALONE);
+        let mut tallies = [Tally::default(); 2];
+        for (tally, (documents, at_a_time)) in
+            tallies.iter_mut().zip([(documents, 1), (together, self.slots)])
+        {
+            let started = Instant::now();
+            let predictions = eval.run(&client(400), documents, Batch::new(at_a_time)).await;
+            tally.seconds = started.elapsed().as_secs_f64();
+            for prediction in predictions {
+                let usage = prediction.report.and_then(|report| report.totals.usage);
+                tally.documents += 1;
+                tally.valid += usize::from(prediction.value.is_some());
+                tally.output_tokens += usage.ok_or("a request failed")?.output_tokens;
+            }
+        }
+        Ok(tallies)
+    }
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.documents += other.documents;
+        self.valid += other.valid;
+        self.output_tokens += other.output_tokens;
+        self.seconds += other.seconds;
+    }
+
+    fn print(self, set: &str, at_a_time: usize) {
+        let Self { documents, valid, output_tokens, seconds } = self;
+        let rate = documents as f64 * 60.0 / seconds;
+        println!(
+            "| {set} | {at_a_time} | {documents} | {valid} | {output_tokens} | {seconds:.1} | {rate:.1} |"
+        );
+    }
+}
+
+fn greedy(max_tokens: u64) -> Params {
+    Params::default().with_temperature(0.0).with_max_output_tokens(max_tokens)
+}
+
+fn variable(name: &str) -> Result<String> {
+    Ok(env::var(name).map_err(|_| format!("`benches/run` sets {name}"))?)
 }
