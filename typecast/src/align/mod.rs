@@ -171,7 +171,8 @@ impl<'a> Aligner<'a> {
         if !reshapings.must_be_undone() {
             return false;
         }
-        match (reshapings.restore(value, &ty.shape, depth.saturating_sub(at.depth())), &ty.shape) {
+        let depth = depth.saturating_sub(at.depth());
+        match (reshapings.restore(value, &ty.shape, self.context.source, depth), &ty.shape) {
             (Some(Restored::Members(members)), Shape::Object(object)) => {
                 self.object(value, members.into_iter(), object, at);
             }
@@ -179,6 +180,11 @@ impl<'a> Aligner<'a> {
                 self.list(value, items.into_iter(), ty, at, Leeway::FULL);
             }
             (Some(Restored::Decoded(tree)), _) => self.any(tree.root(), at),
+            (Some(Restored::Malformed(message)), _) => {
+                let violation = Violation::new(at.to_path(), IssueKind::Type, message);
+                self.draft.notes.violations.push(violation.got(value));
+                self.copy(value);
+            }
             _ => return false,
         }
         true

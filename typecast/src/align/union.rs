@@ -45,6 +45,7 @@ impl<'a> Aligner<'a> {
             let aligned = self.aside(|this| this.value(value, arm, at, leeway));
             // A dropped key may be one that another arm wants.
             if !aligned.notes.dropped.is_empty()
+                || !aligned.notes.violations.is_empty()
                 || !Validator::new(self.context).fits(aligned.tree.root(), arm)
             {
                 continue;

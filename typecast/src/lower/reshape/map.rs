@@ -52,13 +52,21 @@ pub(super) fn lower_value(
 }
 
 pub(super) fn restore<'t>(value: Value<'t>, object: &Object) -> Option<Restored<'t>> {
+    const MALFORMED: Restored<'_> =
+        Restored::Malformed("must list its entries as objects of just `key` and `value`");
     object.entries()?;
-    if object.fields.is_empty() {
-        return pairs(value).map(Restored::Members);
+    if !object.fields.is_empty() {
+        let Some(entries) = pairs(value.get(OTHER_ENTRIES)?) else { return Some(MALFORMED) };
+        let fields = value.members().filter(|(key, _)| key.text() != OTHER_ENTRIES);
+        return Some(Restored::Members(fields.chain(entries).collect()));
     }
-    let mut members = pairs(value.get(OTHER_ENTRIES)?)?;
-    members.splice(..0, value.members().filter(|(key, _)| key.text() != OTHER_ENTRIES));
-    Some(Restored::Members(members))
+    // `{"key": "color", "value": "red"}` is one entry without its list, or else two entries.
+    let may_be_pair = value.get(KEY).or(value.get(VALUE)).is_some();
+    match pairs(value) {
+        Some(entries) => Some(Restored::Members(entries)),
+        None if value.kind() == Kind::List || may_be_pair => Some(MALFORMED),
+        None => None,
+    }
 }
 
 fn pairs(list: Value<'_>) -> Option<Vec<(Value<'_>, Value<'_>)>> {

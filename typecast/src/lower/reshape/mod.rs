@@ -17,6 +17,7 @@ pub(super) use root::is_struct;
 use typecast_providers::SchemaSubset;
 
 use crate::schema::{Choice, Extra, Object, SchemaError, Shape, Type, TypeGraph};
+use crate::source::Source;
 use crate::tree::{Kind, Tree, Value};
 
 /// A way in which the answer that is asked for differs in form from the one that is wanted.
@@ -41,6 +42,8 @@ pub(crate) enum Restored<'t> {
     Members(Vec<(Value<'t>, Value<'t>)>),
     Items(Vec<Value<'t>>),
     Decoded(Tree),
+    /// It is neither clearly lowered nor clearly natural. This completes "the value …".
+    Malformed(&'static str),
 }
 
 impl Reshapings {
@@ -64,7 +67,7 @@ impl Reshapings {
             (Reshaping::Root, "the root is wrapped in an object"),
             (Reshaping::Map, "maps are lists of keys and values"),
             (Reshaping::Tuple, "tuples are objects"),
-            (Reshaping::Any, "free-form values are JSON in a string"),
+            (Reshaping::Any, "free-form lists and objects are JSON in a string"),
             (Reshaping::Optional, "optional fields are required and nullable"),
         ];
         let used = all.into_iter().filter(|(reshaping, _)| self.has(*reshaping));
@@ -77,6 +80,7 @@ impl Reshapings {
         self,
         value: Value<'t>,
         shape: &Shape,
+        source: Option<&Source<'_>>,
         depth: usize,
     ) -> Option<Restored<'t>> {
         match shape {
@@ -84,7 +88,7 @@ impl Reshapings {
             Shape::Tuple { items, .. } if self.has(Reshaping::Tuple) => {
                 tuple::restore(value, items.len())
             }
-            Shape::Any if self.has(Reshaping::Any) => any::restore(value, depth),
+            Shape::Any if self.has(Reshaping::Any) => any::restore(value, source, depth),
             _ => None,
         }
     }

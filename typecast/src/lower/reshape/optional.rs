@@ -27,7 +27,8 @@ impl Reshapings {
         {
             return false;
         }
-        // Where null is a value of the field's own, it stays. A free-form null has its own form.
+        // Where null is a value of the field's own, it stays. A free-form field that is
+        // required to be there has no other way to be absent.
         !types.any_arm(&field.ty, &mut |shape| match shape {
             Shape::Any => !self.has(Reshaping::Any),
             shape => shape.takes(Kind::Null),
