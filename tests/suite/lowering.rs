@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use typecast::providers::{Output, Patterns, Provider, References, SchemaSubset, Scripted};
-use typecast::schema::{Constraint, Field, Format, Pattern, Type, Unit};
+use typecast::schema::{Constraint, Field, Format, Pattern, Type, Unit, Variant};
 use typecast::{
     Alignment, Enforcer, Extractable, ExtractionError, Mode, Schema, Transport, TypeCast,
 };
@@ -39,8 +39,6 @@ fn assert_within(schema: &Value, subset: &SchemaSubset) {
     assert!(
         subset.any_value || ["type", "anyOf", "$ref"].iter().any(|key| schema.contains_key(*key))
     );
-    let is_integer = schema.get("type").is_some_and(|name| name == "integer");
-    let has_bounds = if is_integer { subset.integer_bounds } else { subset.number_bounds };
     for (keyword, value) in schema {
         let count = value.as_u64().unwrap_or_default();
         let is_allowed = match keyword.as_str() {
@@ -55,13 +53,10 @@ fn assert_within(schema: &Value, subset: &SchemaSubset) {
             "additionalProperties" => subset.maps || value == false,
             "prefixItems" => subset.tuples,
             "$ref" | "$defs" => subset.references != References::None,
-            "minimum" | "maximum" => has_bounds,
-            "exclusiveMinimum" | "exclusiveMaximum" => has_bounds && subset.exclusive_bounds,
-            "multipleOf" => subset.multiple_of,
-            "minLength" | "maxLength" => count <= subset.string_length,
-            "minItems" => count <= subset.min_items,
+            "maxLength" => count <= subset.string_length,
+            "minItems" | "maxItems" if schema.contains_key("prefixItems") => true,
+            "minItems" => count <= subset.min_items && *value == schema["maxItems"],
             "maxItems" => count <= subset.max_items,
-            "format" => subset.formats.contains(&value.as_str().unwrap()),
             "pattern" => match (subset.patterns, value.as_str().unwrap()) {
                 (Patterns::Plain, pattern) => {
                     pattern.starts_with('^') && !pattern.contains('\\') && !pattern.contains("(?")
@@ -171,47 +166,51 @@ fn the_wire_schema_keeps_the_order_of_declaration_and_describes_what_it_strips()
 }
 
 #[test]
-fn a_pattern_reaches_a_grammar_only_in_a_form_that_is_safe_there() {
-    let patterns = [
-        (r"^\d{3}-[A-Z\d]+$", Some("^[0-9]{3}-[A-Z0-9]+$")),
-        (r"^(?:ab|c)\.\w?$", Some("^(ab|c)[.][A-Za-z0-9_]?$")),
-        (r"^a|b$", None),
-        (r"\d+", None),
-        (r"^.*$", None),
-        (r"^[^,]+$", None),
-        (r"^[ -~]+$", None),
-        (r"^a\s$", None),
-        (r"^a{5000}$", None),
-        (r"^a+?$", None),
-        (r"^(?i)a$", None),
-        (r"^a\$", None),
-    ];
+fn a_decoder_gets_no_constraint_that_could_bend_a_value() {
+    #[derive(Deserialize, Extractable)]
+    #[expect(dead_code)]
+    struct Bounded {
+        #[extract(range(min = 1, max = 99), multiple_of = 3)]
+        age: u8,
+        #[extract(pattern = "^[A-Z]{2}$")]
+        country: String,
+        at: jiff::Timestamp,
+        #[extract(length(min = 2, max = 10))]
+        title: String,
+        #[extract(length(min = 1, max = 3))]
+        tags: Vec<bool>,
+        #[extract(length(max = 900))]
+        many: Vec<bool>,
+        corner: [bool; 2],
+    }
     let ollama = Provider::Ollama.transport(None).unwrap();
-    for (pattern, sent) in patterns {
-        let schema =
-            Schema::build(|_| Type::string().with(Constraint::Pattern(Pattern::new(pattern))))
-                .unwrap();
-        let wire: Value =
-            serde_json::from_str(&schema.lowering(&*ollama, "m").unwrap().wire_schema.unwrap())
-                .unwrap();
-        assert_eq!(wire["pattern"].as_str(), sent, "{pattern}");
+    let lowering = Schema::of::<Bounded>().unwrap().lowering(&*ollama, "m").unwrap();
+    let mut wire: Value = serde_json::from_str(lowering.wire_schema.as_ref().unwrap()).unwrap();
+    for property in wire["properties"].as_object_mut().unwrap().values_mut() {
+        let keywords = property.as_object_mut().unwrap();
+        keywords.retain(|keyword, _| !["type", "items", "description"].contains(&keyword.as_str()));
+    }
+    let sent = serde_json::json!({
+        "age": {}, "country": {}, "at": {}, "title": {"maxLength": 84}, "tags": {"maxItems": 22},
+        "many": {}, "corner": {"minItems": 2, "maxItems": 2},
+    });
+    assert_eq!(wire["properties"], sent);
+    assert!(lowering.definitions.contains("1..99") && lowering.definitions.contains("2-10 chars"));
+    for constraint in lowering.constraints {
+        assert_eq!(constraint.by == Enforcer::Provider, constraint.path == "$.corner");
     }
 }
 
 fn matrix() -> String {
-    let list = || Type::list(Type::string());
+    let at_most = |most| Type::list(Type::string()).with(Constraint::MaxLength(most, Unit::Items));
     let constraints = [
-        ("Integer range", Type::integer().with(Constraint::Maximum(9.into()))),
-        ("Number range", Type::number().with(Constraint::Maximum(9.into()))),
-        ("Exclusive bound", Type::integer().with(Constraint::ExclusiveMaximum(9.into()))),
-        ("`multiple_of`", Type::integer().with(Constraint::MultipleOf(3.into()))),
+        ("Enum", Type::choice(["a", "b"].map(Variant::new))),
+        ("Fixed-size array", at_most(2).with(Constraint::MinLength(2, Unit::Items))),
+        ("Other list length", at_most(9)),
         ("String length", Type::string().with(Constraint::MaxLength(9, Unit::Characters))),
-        ("List length", list().with(Constraint::MaxLength(9, Unit::Items))),
-        ("`unique`", list().with(Constraint::Unique { key: None, ignore_case: false })),
-        ("Plain `pattern`", Type::string().with(Constraint::Pattern(Pattern::new(r"^\d+$")))),
-        ("Other `pattern`", Type::string().with(Constraint::Pattern(Pattern::new("a")))),
-        ("Format `date`", Type::string().with(Constraint::Format(Format::Date))),
-        ("Format `email`", Type::string().with(Constraint::Format(Format::Email))),
+        ("Range", Type::integer().with(Constraint::Maximum(9.into()))),
+        ("`pattern`", Type::string().with(Constraint::Pattern(Pattern::new(r"^\d+$")))),
+        ("`format`", Type::string().with(Constraint::Format(Format::Date))),
     ];
     let field = |field: Field| Schema::build(|_| Type::object([field])).unwrap();
     let shapes = [

@@ -12,7 +12,7 @@ use crate::{
     SchemaSubset, TokenLogprob, Transport, TransportError, TransportErrorKind as Kind, Usage,
 };
 
-/// A grammar cannot compare items, and llguidance has no `\b` and no very large counts.
+/// llguidance has no `\b` and no very large counts.
 const SUBSET: SchemaSubset = SchemaSubset {
     enforced: true,
     // Any root would compile, but a model that expects an object runs on in a bare number.
@@ -20,7 +20,6 @@ const SUBSET: SchemaSubset = SchemaSubset {
     string_length: 1_000_000,
     min_items: 4096,
     max_items: 1_000_000,
-    unique_items: false,
     patterns: Patterns::Plain,
     ..SchemaSubset::FULL
 };

@@ -20,35 +20,38 @@ pub struct SchemaSubset {
     pub optional_properties: bool,
     /// `additionalProperties` may be a schema.
     pub maps: bool,
-    /// `prefixItems`.
+    /// `prefixItems`, with the counts that fix its length.
     pub tuples: bool,
     /// `{}` stands for any value.
     pub any_value: bool,
     /// What `$ref` can do.
     pub references: References,
-    /// `minimum` and `maximum` on integers.
-    pub integer_bounds: bool,
-    /// `minimum` and `maximum` on other numbers.
-    pub number_bounds: bool,
-    /// `exclusiveMinimum` and `exclusiveMaximum`, where the plain bounds are taken.
-    pub exclusive_bounds: bool,
-    /// `multipleOf`.
-    pub multiple_of: bool,
-    /// The largest `minLength` or `maxLength`; 0 for none.
+    /// The largest `maxLength`; 0 for none.
     pub string_length: u64,
-    /// The largest `minItems`; 0 for none.
+    /// The largest `minItems`, which is sent only for a list of a fixed length; 0 for none.
     pub min_items: u64,
     /// The largest `maxItems`; 0 for none.
     pub max_items: u64,
-    /// `uniqueItems`.
-    pub unique_items: bool,
-    /// Which `pattern`s.
+    /// Which `pattern`s. Only that of a decimal number is sent.
     pub patterns: Patterns,
-    /// The values of `format`.
-    #[serde(deserialize_with = "interned")]
-    pub formats: &'static [&'static str],
     /// How large a schema may be.
     pub size: SizeLimits,
+
+    // These have no effect, since such constraints are never sent. Recordings of format version 1
+    // hold them, and transports may set them.
+    #[doc(hidden)]
+    pub integer_bounds: bool,
+    #[doc(hidden)]
+    pub number_bounds: bool,
+    #[doc(hidden)]
+    pub exclusive_bounds: bool,
+    #[doc(hidden)]
+    pub multiple_of: bool,
+    #[doc(hidden)]
+    pub unique_items: bool,
+    #[doc(hidden)]
+    #[serde(deserialize_with = "interned")]
+    pub formats: &'static [&'static str],
 }
 
 /// What `$ref` can do in a [`SchemaSubset`].
@@ -134,28 +137,11 @@ impl SchemaSubset {
         tuples: true,
         any_value: true,
         references: References::Recursive,
-        integer_bounds: true,
-        number_bounds: true,
-        exclusive_bounds: true,
-        multiple_of: true,
         string_length: u64::MAX,
         min_items: u64::MAX,
         max_items: u64::MAX,
-        unique_items: true,
         patterns: Patterns::Any,
-        formats: &[
-            "date",
-            "date-time",
-            "duration",
-            "email",
-            "hostname",
-            "ipv4",
-            "ipv6",
-            "time",
-            "uri",
-            "uuid",
-        ],
-        size: SizeLimits::NONE,
+        ..Self::MINIMAL
     };
 
     /// The subset that is safe in `mode` when nothing is known about the provider.

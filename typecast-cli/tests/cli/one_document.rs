@@ -72,7 +72,7 @@ fn schema_shows_what_a_provider_is_sent() {
         folder
             .run("schema --schema person.json --provider openai", "")
             .1
-            .contains(r#""maximum": 130"#)
+            .contains("Must be at most 130.")
     );
     assert_snapshot!(folder.run("schema --schema person.json --provider anthropic --explain", "").1, @r"
     mode: native

@@ -6,25 +6,10 @@ use crate::{Mode, Patterns, References, SchemaSubset, SizeLimits};
 pub(super) const PLAIN_ADVICE: SchemaSubset = SchemaSubset::default_for(Mode::Tool);
 
 pub(super) const OPENAI: SchemaSubset = SchemaSubset {
-    integer_bounds: true,
-    number_bounds: true,
-    exclusive_bounds: true,
-    multiple_of: true,
     // Ollama serves this API too, and longer counts crash it.
     min_items: LLAMA_CPP.min_items,
     max_items: LLAMA_CPP.max_items,
     patterns: Patterns::Plain,
-    formats: &[
-        "date",
-        "date-time",
-        "duration",
-        "email",
-        "hostname",
-        "ipv4",
-        "ipv6",
-        "time",
-        "uuid",
-    ],
     ..OPENAI_FINE_TUNED
 };
 
@@ -42,9 +27,7 @@ pub(super) const AZURE: SchemaSubset = SchemaSubset {
 pub(super) const ANTHROPIC: SchemaSubset = SchemaSubset {
     optional_properties: true,
     references: References::Acyclic,
-    min_items: 1,
     patterns: Patterns::Plain,
-    formats: SchemaSubset::FULL.formats,
     ..SchemaSubset::MINIMAL
 };
 
@@ -52,17 +35,13 @@ pub(super) const ANTHROPIC: SchemaSubset = SchemaSubset {
 pub(super) const ANTHROPIC_SIZE: SizeLimits =
     SizeLimits { optional_properties: 12, unions: 12, ..SizeLimits::NONE };
 
+/// It gets no counts for lists: when they add up, it refuses the request and gives no reason.
 pub(super) const GEMINI: SchemaSubset = SchemaSubset {
     optional_properties: true,
     maps: true,
     tuples: true,
     // It unrolls a cycle only a few levels deep.
     references: References::Acyclic,
-    integer_bounds: true,
-    number_bounds: true,
-    // Counts enlarge its state machine, whose limit is not published.
-    min_items: 100,
-    max_items: 100,
     ..SchemaSubset::MINIMAL
 };
 
@@ -74,18 +53,12 @@ pub(super) const LLAMA_CPP: SchemaSubset = SchemaSubset {
     optional_properties: true,
     maps: true,
     references: References::Recursive,
-    integer_bounds: true,
-    exclusive_bounds: true,
     string_length: 1000,
     min_items: 1000,
     max_items: 1000,
     patterns: Patterns::Plain,
-    formats: &["date", "date-time", "time", "uuid"],
     ..SchemaSubset::MINIMAL
 };
 
-pub(super) const VLLM: SchemaSubset = SchemaSubset {
-    patterns: Patterns::Plain,
-    formats: SchemaSubset::FULL.formats,
-    ..SchemaSubset::MINIMAL
-};
+pub(super) const VLLM: SchemaSubset =
+    SchemaSubset { patterns: Patterns::Plain, ..SchemaSubset::MINIMAL };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use typecast_providers::{Mode, SchemaSubset, Transport};
 
-use super::dialect::admit;
+use super::bounds::wire_bound;
 use super::{Form, ModePreference, Skipped};
 use crate::report::IssueKind;
 use crate::scan::indent;
@@ -53,7 +53,7 @@ pub struct Enforcement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Enforcer {
-    /// The provider, while it decodes.
+    /// The provider, while it decodes. That is so only for a choice and for a fixed length.
     Provider,
     /// typecast alone.
     Typecast,
@@ -116,14 +116,11 @@ fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
             }
             let asserted = layer.tightest(|r| r.role == Role::Asserted);
             for restriction in layer.tightest(|r| r.is_told()).into_iter().chain(asserted) {
-                let is_positional = matches!(layer.shape, Shape::Tuple { .. }) && !subset.tuples;
-                add(
-                    restriction.constraint.issue_kind(),
-                    restriction.constraint.to_string(),
-                    is_positional
-                        || restriction.is_declared()
-                            && admit(subset, layer, &restriction.constraint).is_some(),
-                );
+                let constraint = &restriction.constraint;
+                // A maximum that is sent with room to spare enforces nothing.
+                let is_sent = restriction.is_declared()
+                    && wire_bound(subset, layer, constraint).as_ref() == Some(constraint);
+                add(constraint.issue_kind(), constraint.to_string(), is_sent);
             }
             for name in layer.check_names() {
                 add(IssueKind::Rule, format!("pass `{name}`"), false);

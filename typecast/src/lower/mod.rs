@@ -1,12 +1,12 @@
 //! Rewrites a schema into the subset that a provider takes.
 //!
 //! The lowered schema keeps every constraint, for the prompt to show. Only its JSON leaves out
-//! what the provider would refuse. `reshape` has the way back too.
+//! what the provider would refuse, or would bend a value to meet. `reshape` has the way back too.
 
+mod bounds;
 mod dialect;
 mod explain;
 mod mode;
-mod pattern;
 mod reshape;
 mod size;
 mod tools;

@@ -85,8 +85,7 @@ impl Restriction {
 pub(crate) enum Role {
     /// The model is told, and asked again if it breaks it.
     Declared,
-    /// The range of a Rust number type. No provider is asked to enforce it, since a grammar
-    /// would turn 300 into a `u8` by writing 30.
+    /// The range of a Rust number type. The model is told only if it is near.
     Inherent,
     /// The model is never told, and a violation ends the extraction.
     Asserted,
