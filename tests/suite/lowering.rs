@@ -6,7 +6,7 @@ use std::sync::Arc;
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use typecast::providers::{Output, Patterns, Provider, References, SchemaSubset, Scripted};
 use typecast::schema::{Constraint, Field, Format, Pattern, Type, Unit, Variant};
 use typecast::{
@@ -110,11 +110,52 @@ fn there_and_back<T: Serialize + serde::de::DeserializeOwned + Send + 'static>(
     Some(value)
 }
 
+/// Arms that differ in little but what reshaping changes, and a value of one of them.
+fn union_of_lookalikes() -> impl Strategy<Value = (Value, Value)> {
+    let map = |value: Value| json!({"type": "object", "additionalProperties": value});
+    let list = |item: Value| json!({"type": "array", "items": item});
+    let text = || json!({"type": "string"});
+    let record = |properties: Value, required: Value| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    let pair = record(json!({"key": text(), "value": text()}), json!(["key", "value"]));
+    let tuple = json!({"type": "array", "prefixItems": [text()], "items": false, "minItems": 1});
+    let plain = vec![
+        (json!({}), json!([1])),
+        (text(), json!("[1]")),
+        (map(text()), json!({})),
+        (map(text()), json!({"a": "b"})),
+        (map(text()), json!({"option_1": "b"})),
+        (list(text()), json!([])),
+        (list(pair), json!([{"key": "a", "value": "b"}])),
+        (tuple, json!(["a"])),
+        (record(json!({"item_1": text()}), json!(["item_1"])), json!({"item_1": "a"})),
+        (record(json!({"option_2": text()}), json!(["option_2"])), json!({"option_2": "a"})),
+    ];
+    let plain = prop::sample::select(plain);
+    let others = vec![
+        ("b", text(), "x"),
+        ("c", text(), "x"),
+        ("b", json!({"const": "x"}), "x"),
+        ("b", json!({"const": "y"}), "y"),
+    ];
+    let parts = (plain.clone(), prop::sample::select(others), 0..3);
+    let object = parts.prop_map(move |((schema, value), (name, other, word), presence)| {
+        let required = if presence == 0 { json!(["a", name]) } else { json!(["a"]) };
+        let value =
+            if presence == 2 { json!({"a": value}) } else { json!({"a": value, name: word}) };
+        (record(json!({"a": schema, name: other}), required), value)
+    });
+    let arms = prop::collection::vec(prop_oneof![plain, object], 2..4);
+    (arms, any::<prop::sample::Index>()).prop_map(|(arms, chosen)| {
+        let (schemas, values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
+        (json!({"anyOf": schemas}), chosen.get(&values).clone())
+    })
+}
+
 proptest! {
-    #![proptest_config(config(150))]
+    #![proptest_config(config(300))]
 
     #[test]
-    fn any_schema_lowers_into_every_subset_and_any_value_survives((json, value) in schema_and_value()) {
+    fn any_schema_lowers_into_every_subset_and_any_value_survives((json, value) in prop_oneof![schema_and_value(), union_of_lookalikes()]) {
         static SUBSETS: std::sync::LazyLock<Vec<SchemaSubset>> = std::sync::LazyLock::new(subsets);
         let schema = Schema::from_json(&json.to_string()).unwrap();
         // A chat template's tokens are altered in a prompt, on purpose.
@@ -122,8 +163,8 @@ proptest! {
         for subset in SUBSETS.iter() {
             match there_and_back(&schema, value.clone(), *subset) {
                 Some(back) => prop_assert_eq!(&back, &value, "{} under {:?}", json, subset),
-                // Only a union of lookalikes or a limit on size sends a schema to a weaker mode.
-                None => prop_assert!(json.to_string().contains("anyOf") || subset.size != typecast::providers::SizeLimits::NONE),
+                // Only a limit on size sends a schema to a weaker mode.
+                None => prop_assert!(subset.size != typecast::providers::SizeLimits::NONE),
             }
         }
     }
@@ -144,7 +185,7 @@ fn awkward_types_get_a_form_that_the_smallest_subset_takes() {
     let value = Awkward {
         by_floor: [(1, ("a".into(), 0.5))].into(),
         notes: Vec::new(),
-        extra: serde_json::json!(["1"]),
+        extra: json!(["1"]),
         r#type: "123".into(),
     };
     let schema = Schema::of::<Vec<Awkward>>().unwrap();
@@ -190,7 +231,7 @@ fn a_decoder_gets_no_constraint_that_could_bend_a_value() {
         let keywords = property.as_object_mut().unwrap();
         keywords.retain(|keyword, _| !["type", "items", "description"].contains(&keyword.as_str()));
     }
-    let sent = serde_json::json!({
+    let sent = json!({
         "age": {}, "country": {}, "at": {}, "title": {"maxLength": 84}, "tags": {"maxItems": 22},
         "many": {}, "corner": {"minItems": 2, "maxItems": 2},
     });

@@ -17,8 +17,12 @@ impl<'a> Aligner<'a> {
         at: Trail<'_>,
         leeway: Leeway,
     ) {
+        let types = self.context.types;
+        if let Some((arm, inner)) = self.options.reshapings.restore_arm(value, union, types) {
+            return self.value(inner, arm, at, leeway);
+        }
         let key = (value.id(), std::ptr::from_ref(union).addr(), leeway);
-        let arms = meant_arms(self.context.types, value, union);
+        let arms = meant_arms(types, value, union);
         let is_settled = !value.is_container() && !self.options.reshapings.encodes_json();
         let fitting = union.arms.iter().find(|arm| is_settled && self.validator.fits(value, arm));
         if let Some(arm) = fitting.or(crate::tree::sole(arms.iter().copied())) {

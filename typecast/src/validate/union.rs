@@ -152,7 +152,9 @@ fn keys(types: &TypeGraph, value: Value<'_>, object: &Object) -> Resemblance {
     for (key, member) in value.members() {
         let field = object.similar(&key.text()).map(|position| &object.fields[position]);
         declared += usize::from(field.is_some() || object.entries().is_some());
-        if let Some(choice) = field.and_then(|field| constant(types, &field.ty)) {
+        // Null for an optional constant says that it is absent, and contradicts nothing.
+        let stated = field.filter(|field| field.is_required() || member.kind() != Kind::Null);
+        if let Some(choice) = stated.and_then(|field| constant(types, &field.ty)) {
             tags = Some(tags.unwrap_or(Tag::Exact).min(tag(choice, member)));
         }
     }

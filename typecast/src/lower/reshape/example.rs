@@ -1,6 +1,6 @@
 //! Writes a valid value in the form that lowering asks for, so that a model can be shown one.
 
-use super::{Reshapings, any, map, optional, root, tuple};
+use super::{Reshapings, any, map, optional, root, tuple, union};
 use crate::schema::{Object, Shape, Type, TypeGraph};
 use crate::tree::{Kind, Value, list_of};
 use crate::validate::{Context, Validator};
@@ -23,10 +23,10 @@ impl<'a> Writer<'a> {
             (_, Kind::Null) if self.types.is_nullable(ty) => value.compact(),
             (Shape::Any, _) => any::lower_value(self.used, value),
             (Shape::Union(union), _) => {
-                match union.arms.iter().find(|arm| self.validator.fits(value, arm)) {
-                    Some(arm) => self.write(value, arm),
-                    None => value.compact(),
-                }
+                let fitting = union.arms.iter().position(|arm| self.validator.fits(value, arm));
+                let Some(index) = fitting else { return value.compact() };
+                let json = self.write(value, &union.arms[index]);
+                union::lower_value(self.used, self.types, union, index, json)
             }
             (Shape::List(item), Kind::List) => {
                 list_of(value.items().map(|value| self.write(value, item)))

@@ -27,6 +27,7 @@ enum Reshaping {
     Map,
     Tuple,
     Any,
+    Union,
     /// Optional fields are required, and may be null.
     Optional,
     /// Every prompt says to write null for what the text lacks, even where a field is optional.
@@ -68,6 +69,7 @@ impl Reshapings {
             (Reshaping::Map, "maps are lists of keys and values"),
             (Reshaping::Tuple, "tuples are objects"),
             (Reshaping::Any, "free-form lists and objects are JSON in a string"),
+            (Reshaping::Union, "the arms of a union are labelled where they look alike"),
             (Reshaping::Optional, "optional fields are required and nullable"),
         ];
         let used = all.into_iter().filter(|(reshaping, _)| self.has(*reshaping));
@@ -132,7 +134,7 @@ impl Reshaper<'_> {
             // A field that allows no value can only be left out.
             Shape::Object(object) => object
                 .retain(|field| field.is_required() || !matches!(field.ty.shape, Shape::Never)),
-            Shape::Union(union) => union::check_arms_differ(self, &union.arms)?,
+            Shape::Union(union) => union::lower_type(self, union),
             Shape::Tuple { .. } => return tuple::lower_type(self, ty),
             _ => {}
         }
