@@ -1,7 +1,7 @@
 //! An optional field travels as a required one, where null means that it is absent.
 
 use super::{Reshaper, Reshaping, Reshapings};
-use crate::schema::{Field, Presence, Shape, TypeGraph};
+use crate::schema::{Field, Presence, TypeGraph};
 use crate::tree::{Kind, Value};
 
 pub(super) fn lower_type(reshaper: &mut Reshaper<'_>, fields: &mut [Field]) {
@@ -27,11 +27,7 @@ impl Reshapings {
         {
             return false;
         }
-        // Where null is a value of the field's own, it stays. A free-form field that is
-        // required to be there has no other way to be absent.
-        !types.any_arm(&field.ty, &mut |shape| match shape {
-            Shape::Any => !self.has(Reshaping::Any),
-            shape => shape.takes(Kind::Null),
-        })
+        // Where null is a value of the field's own, it stays.
+        !types.any_arm(&field.ty, &mut |shape| shape.takes(Kind::Null))
     }
 }
