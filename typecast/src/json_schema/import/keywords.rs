@@ -42,6 +42,25 @@ const OTHERS: &[&str] = &[
     "uniqueItems",
 ];
 
+/// What the value of a keyword holds.
+pub(super) enum Content {
+    /// No schema, whatever it looks like.
+    Data,
+    /// An object of schemas, whose keys are no keywords.
+    NamedSchemas,
+    /// A schema or a list of them. A reference may point into an unknown keyword too.
+    Schemas,
+}
+
+pub(super) fn content(keyword: &str) -> Content {
+    match keyword {
+        "const" | "default" | "discriminator" | "enum" | "example" | "examples" => Content::Data,
+        "$defs" | "definitions" | "dependencies" | "dependentRequired" | "dependentSchemas"
+        | "patternProperties" | "properties" | "schemas" => Content::NamedSchemas,
+        _ => Content::Schemas,
+    }
+}
+
 type Bound = fn(Number) -> Constraint;
 
 const BOUNDS: [(&str, Bound); 5] = [

@@ -5,23 +5,25 @@
 
 mod combine;
 mod keywords;
+mod resolve;
 mod shape;
+mod standardize;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use self::resolve::{Resolved, Resolver};
 use crate::path::{Step, Trail};
 use crate::rules::{ExternalValidator, REMOTE_REFERENCE};
 use crate::scan::scan;
 use crate::schema::{Definition, SchemaError, Shape, Type, TypeGraph};
-use crate::tree::{Kind, NodeId, Value, clip, object_of};
+use crate::tree::{Kind, NodeId, Tree, Value, clip, object_of};
 
 pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
     let json = json.strip_prefix('\u{feff}').unwrap_or(json);
-    let tree = scan(json, 128).map_err(|error| {
-        SchemaError(format!("the schema is not JSON: {}", error.describe(json)))
-    })?;
+    let written = parse(json)?;
+    keywords::check_is_schema(written.root())?;
+    let tree = parse(&standardize::standardize(written.root()))?;
     let document = tree.root();
-    keywords::check_is_schema(document)?;
 
     let mut reader = Reader::new(document);
     let title = document.get("title").and_then(Value::as_str);
@@ -41,14 +43,15 @@ pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
     Ok(types)
 }
 
+fn parse(json: &str) -> Result<Tree, SchemaError> {
+    scan(json, 128)
+        .map_err(|error| SchemaError(format!("the schema is not JSON: {}", error.describe(json))))
+}
+
 struct Reader<'t> {
-    document: Value<'t>,
     /// Up to draft 7, `$ref` hides the keywords beside it.
     is_legacy: bool,
-    /// An inner `$id` changes what references mean, which only the external validator follows.
-    has_inner_ids: bool,
-    /// The members of each object that a reference has passed through.
-    indexes: HashMap<NodeId, HashMap<String, Value<'t>>>,
+    resolver: Resolver<'t>,
     ids: HashMap<NodeId, usize>,
     names: HashSet<String>,
     targets: Vec<Target<'t>>,
@@ -110,12 +113,10 @@ impl<'t> Site<'t, '_> {
 impl<'t> Reader<'t> {
     fn new(document: Value<'t>) -> Self {
         let draft = document.get("$schema").map(Value::text).unwrap_or_default();
-        let has_id = |schema: Value<'_>| schema.get("$id").and_then(Value::as_str).is_some();
+        let is_legacy = draft.contains("/draft-0");
         Self {
-            document,
-            is_legacy: draft.contains("/draft-0"),
-            has_inner_ids: document.descendants().skip(1).any(has_id),
-            indexes: HashMap::new(),
+            is_legacy,
+            resolver: Resolver::new(document, is_legacy),
             ids: HashMap::new(),
             names: HashSet::new(),
             targets: Vec::new(),
@@ -168,6 +169,9 @@ impl<'t> Reader<'t> {
         let mut left = Vec::new();
         let ty = if self.is_legacy && site.has_any(&["$ref"]) {
             self.reference(site, &mut left)?.unwrap_or_else(Type::any)
+        } else if site.get("not").is_some_and(|not| matches!(not.json(), "{}" | "true")) {
+            // zod 3 writes `undefined` so.
+            Type::new(Shape::Never)
         } else {
             left.extend(keywords::UNMODELLED.iter().filter(|word| site.get(word).is_some()));
             let ty = self.combine(site, &mut left)?;
@@ -201,31 +205,20 @@ impl<'t> Reader<'t> {
     ) -> Result<Option<Type>, SchemaError> {
         let Some(reference) = site.expect("$ref", Kind::String)? else { return Ok(None) };
         let reference = reference.text();
-        let is_pointer = reference == "#" || reference.starts_with("#/");
-        if !reference.starts_with('#') && !self.has_inner_ids && self.document.get("$id").is_none()
-        {
-            return Err(site.error(format_args!("`{}`: {REMOTE_REFERENCE}", clip(&reference))));
+        match self.resolver.resolve(site.schema, &reference) {
+            Resolved::Local(target, name) => Ok(Some(self.refer(target, &name, &reference))),
+            // The external validator has the meta-schemas built in.
+            Resolved::Remote if reference.contains("://json-schema.org/") => {
+                left.push("$ref");
+                Ok(None)
+            }
+            Resolved::Remote => {
+                Err(site.error(format_args!("`{}`: {REMOTE_REFERENCE}", clip(&reference))))
+            }
+            Resolved::Missing => {
+                Err(site.error(format_args!("`{}` names nothing in this file", clip(&reference))))
+            }
         }
-        if !is_pointer || self.has_inner_ids {
-            left.push("$ref");
-            return Ok(None);
-        }
-        let pointer = percent_encoding::percent_decode_str(&reference).decode_utf8_lossy();
-        let (mut target, mut name) = (self.document, String::new());
-        for token in pointer.split('/').skip(1) {
-            name = token.replace("~1", "/").replace("~0", "~");
-            let members = self.indexes.entry(target.id()).or_insert_with(|| {
-                let items =
-                    target.items().enumerate().map(|(index, item)| (index.to_string(), item));
-                items
-                    .chain(target.members().map(|(key, value)| (key.text().into(), value)))
-                    .collect()
-            });
-            target = *members.get(&name).ok_or_else(|| {
-                site.error(format_args!("`{}` names nothing in this file", clip(&reference)))
-            })?;
-        }
-        Ok(Some(self.refer(target, &name, &reference)))
     }
 }
 

@@ -139,10 +139,11 @@ fn choice(site: Site<'_, '_>, types: Option<&[Type]>) -> Result<Type, SchemaErro
     Ok(any_of(choice.into_iter().chain(nulls.first().map(|_| Type::null())).collect()))
 }
 
-/// The union of `arms`, with null set apart.
+/// The union of `arms`, with null set apart and without those that allow nothing.
 pub(super) fn any_of(arms: Vec<Type>) -> Type {
+    let possible = arms.into_iter().filter(|arm| !matches!(arm.shape, Shape::Never));
     let (nulls, others): (Vec<_>, Vec<_>) =
-        arms.into_iter().partition(|arm| matches!(arm.shape, Shape::Null));
+        possible.partition(|arm| matches!(arm.shape, Shape::Null));
     match (nulls.is_empty(), others.is_empty()) {
         (true, true) => Type::new(Shape::Never),
         (true, false) => Type::union(others),
