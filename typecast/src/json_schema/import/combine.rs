@@ -4,8 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::shape::any_of;
 use super::{Left, Reader, Site};
-use crate::schema::flatten;
-use crate::schema::{Field, Object, Presence, SchemaError, Shape, Type, Union, Variant};
+use crate::number::is_plain_integer;
+use crate::schema::{
+    Extra, Field, Object, Presence, Restriction, SchemaError, Shape, Type, Union, Variant, flatten,
+};
+use crate::tree::Kind;
 
 const COMBINERS: [&str; 4] = ["$ref", "allOf", "anyOf", "oneOf"];
 
@@ -15,15 +18,54 @@ impl<'t> Reader<'t> {
         site: Site<'t, '_>,
         left: &mut Left,
     ) -> Result<Type, SchemaError> {
-        let mut parts: Vec<_> = self.shape(site, left)?.into_iter().collect();
-        parts.extend(self.reference(site, left)?);
-        parts.extend(self.children(site, "allOf")?.into_iter().flatten());
-        parts.extend(
-            self.children(site, "anyOf")?.map(|arms| constants(arms).unwrap_or_else(any_of)),
-        );
-        parts.extend(
-            self.children(site, "oneOf")?.map(|arms| constants(arms).unwrap_or_else(one_of)),
-        );
+        let own = self.shape(site, left)?;
+        let mut parts = Vec::from_iter(self.reference(site, left)?);
+        let members = self.children(site, "allOf")?.unwrap_or_default();
+        let (additions, members): (Vec<_>, Vec<_>) = members.into_iter().partition(is_addition);
+        parts.extend(members);
+        if let Some(arms) = self.children(site, "anyOf")? {
+            parts.push(constants(arms).unwrap_or_else(any_of));
+        }
+        if let Some(arms) = self.children(site, "oneOf")? {
+            parts.push(constants(arms).unwrap_or_else(one_of));
+        }
+        if let Some(own) = own
+            && !self.absorb_type(&own, &mut parts)?
+        {
+            parts.insert(0, own);
+        }
+        let mut ty = self.intersect(parts, site, left)?;
+        for addition in additions {
+            ty = add_restrictions(ty, addition.restrictions);
+            if let Some(description) = addition.description {
+                ty = ty.describe(description);
+            }
+        }
+        Ok(ty)
+    }
+
+    /// Makes `parts` say what a `type` beside them says. False if `own` is still needed.
+    fn absorb_type(&mut self, own: &Type, parts: &mut [Type]) -> Result<bool, SchemaError> {
+        if !is_only_a_type(own) || own.is_inferred || !own.restrictions.is_empty() {
+            return Ok(false);
+        }
+        for part in parts {
+            state_type(part, &own.shape);
+            if let Some(arms) = self.arms(part)?
+                && arms.iter().all(|arm| is_of_type(arm, own))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn intersect(
+        &mut self,
+        mut parts: Vec<Type>,
+        site: Site<'t, '_>,
+        left: &mut Left,
+    ) -> Result<Type, SchemaError> {
         if parts.len() <= 1 {
             return Ok(parts.pop().unwrap_or_else(Type::any));
         }
@@ -46,47 +88,129 @@ impl<'t> Reader<'t> {
     /// All of `parts` as one object or union of objects, if each is one.
     fn merge(&mut self, parts: &[Type]) -> Result<Option<Type>, SchemaError> {
         let mut is_inferred = true;
+        let mut is_nullable = true;
         let mut all = Vec::new();
         for part in parts {
-            let Some(objects) = self.objects(part)? else { return Ok(None) };
-            is_inferred &= objects.iter().any(|object| object.is_inferred);
-            all.push(Type::union(objects));
+            let Some(arms) = self.arms(part)? else { return Ok(None) };
+            let (nulls, objects): (Vec<_>, Vec<_>) =
+                arms.into_iter().partition(|arm| matches!(arm.shape, Shape::Null));
+            if objects.is_empty() || !objects.iter().all(|o| matches!(o.shape, Shape::Object(_))) {
+                return Ok(None);
+            }
+            let takes_other_kinds = objects.iter().any(|object| object.is_inferred);
+            is_inferred &= takes_other_kinds;
+            is_nullable &= takes_other_kinds || !nulls.is_empty();
+            all.push(Type::union(objects.into_iter().map(mergeable)));
         }
         let Ok(merged) = flatten(all, &mut |_| None) else { return Ok(None) };
         let arms = match merged.shape {
             Shape::Union(union) => union.arms,
             _ => vec![merged],
         };
-        Ok(Some(Type::union(
-            arms.into_iter().map(|arm| Type { is_inferred, ..join_namesakes(arm) }),
-        )))
+        let ty =
+            Type::union(arms.into_iter().map(|arm| Type { is_inferred, ..join_namesakes(arm) }));
+        Ok(Some(if is_nullable && !is_inferred { ty.nullable() } else { ty }))
     }
 
-    /// The objects that `part` can be; `None` if it can be something else.
-    fn objects(&mut self, part: &Type) -> Result<Option<Vec<Type>>, SchemaError> {
-        let mut objects = Vec::new();
+    /// What `part` can be, behind references and unions. `None` if that cannot be read from here.
+    fn arms(&mut self, part: &Type) -> Result<Option<Vec<Type>>, SchemaError> {
+        let mut arms = Vec::new();
         let mut pending = vec![part.clone()];
         let mut seen = HashSet::new();
         while let Some(ty) = pending.pop() {
             match ty.shape {
-                Shape::Object(_) => objects.push(Type { restrictions: Vec::new(), ..ty }),
                 Shape::Union(union) => pending.extend(union.arms.into_iter().rev()),
+                Shape::Nullable(inner) => pending.extend([Type::null(), *inner]),
                 Shape::Ref(id) if seen.insert(id) && self.define(id)? => {
                     pending.push(self.definitions[id].body.clone());
                 }
-                _ => return Ok(None),
+                Shape::Ref(_) => return Ok(None),
+                _ => arms.push(ty),
             }
         }
-        Ok(Some(objects))
+        Ok(Some(arms))
     }
+}
+
+/// Whether a member of `allOf` only adds constraints or a description to the others.
+fn is_addition(member: &Type) -> bool {
+    (member.is_inferred || matches!(member.shape, Shape::Any)) && is_only_a_type(member)
+}
+
+pub(super) fn add_restrictions(mut ty: Type, restrictions: Vec<Restriction>) -> Type {
+    for Restriction { constraint, role } in restrictions {
+        ty = ty.restrict(constraint, role);
+    }
+    ty
+}
+
+/// Whether the shape says no more than `type` can.
+fn is_only_a_type(ty: &Type) -> bool {
+    let is_free = |inner: &Type| inner.restrictions.is_empty() && is_only_a_type(inner);
+    let is_anything = |inner: &Type| matches!(inner.shape, Shape::Any) && is_free(inner);
+    ty.unmodelled.is_none()
+        && match &ty.shape {
+            Shape::Any | Shape::Null | Shape::Boolean => true,
+            Shape::Integer | Shape::Number | Shape::String => true,
+            Shape::List(item) => is_anything(item),
+            Shape::Object(object) if let Some((key, value)) = object.entries() => {
+                let is_any_key = matches!(key.shape, Shape::String) && is_free(key);
+                object.fields.is_empty() && is_any_key && is_anything(value)
+            }
+            Shape::Nullable(_) | Shape::Union(_) => ty.children().all(is_free),
+            _ => false,
+        }
+}
+
+/// Gives the `stated` type to the arms of `part` that state none of their own.
+fn state_type(part: &mut Type, stated: &Shape) {
+    match (&mut part.shape, stated) {
+        (Shape::Union(union), _) => {
+            for arm in &mut union.arms {
+                state_type(arm, stated);
+            }
+            return;
+        }
+        (Shape::Any, _) => part.shape = stated.clone(),
+        (Shape::Number, Shape::Integer) if part.is_inferred => part.shape = Shape::Integer,
+        (shape, _) if shape.noun() == stated.noun() => {}
+        _ => return,
+    }
+    part.is_inferred = false;
+}
+
+/// Whether every value of `arm` has one of the types that `stated` lists.
+fn is_of_type(arm: &Type, stated: &Type) -> bool {
+    match (&arm.shape, &stated.shape) {
+        (Shape::Null, Shape::Nullable(_)) | (Shape::Never, _) => true,
+        (_, Shape::Nullable(_) | Shape::Union(_)) => stated.children().any(|s| is_of_type(arm, s)),
+        _ if arm.is_inferred => false,
+        (Shape::Choice(choice), Shape::Integer) => {
+            choice.variants.iter().all(|v| v.kind == Kind::Number && is_plain_integer(&v.text))
+        }
+        (Shape::Choice(choice), shape) => choice.variants.iter().all(|v| shape.takes(v.kind)),
+        (Shape::Integer, Shape::Number) => true,
+        (ours, theirs) => ours.noun() == theirs.noun(),
+    }
+}
+
+/// The object as a part of a merged one. If it only says `"type": "object"`, it asks for no map.
+fn mergeable(object: Type) -> Type {
+    if is_only_a_type(&object) {
+        return Type { shape: Shape::Object(Object::open().clone()), ..Type::any() };
+    }
+    Type { restrictions: Vec::new(), ..object }
 }
 
 /// Keeps one field of each name: the most exact, and required if any is.
 fn join_namesakes(mut ty: Type) -> Type {
     let Shape::Object(object) = ty.shape else { return ty };
+    if object.fields.is_empty() && matches!(object.extra, Extra::Tolerated) {
+        return Type { shape: Type::map(Type::string(), Type::any()).shape, ..ty };
+    }
     let mut fields = Vec::<Field>::new();
     let mut positions = HashMap::new();
-    for field in object.fields {
+    for mut field in object.fields {
         let position = *positions.entry(field.name.clone()).or_insert(fields.len());
         let Some(kept) = fields.get_mut(position) else {
             fields.push(field);
@@ -96,8 +220,9 @@ fn join_namesakes(mut ty: Type) -> Type {
             kept.presence = Presence::Required;
         }
         if matches!(kept.ty.shape, Shape::Any) || matches!(field.ty.shape, Shape::Choice(_)) {
-            kept.ty = field.ty;
+            std::mem::swap(&mut kept.ty, &mut field.ty);
         }
+        kept.ty = add_restrictions(kept.ty.clone(), field.ty.restrictions);
     }
     ty.shape = Shape::Object(Object::new(fields, object.extra));
     ty
