@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{Aligned, Aligner, Leeway};
-use crate::path::Trail;
+use crate::path::{Step, Trail};
 use crate::report::ChangeKind;
-use crate::schema::{Type, Union};
-use crate::tree::Value;
+use crate::schema::{Shape, Type, Union, Variant};
+use crate::tree::{Builder, Kind, Value, sole};
 use crate::validate::{Validator, meant_arms};
 
 impl<'a> Aligner<'a> {
@@ -17,6 +17,42 @@ impl<'a> Aligner<'a> {
         at: Trail<'_>,
         leeway: Leeway,
     ) {
+        let Some(tag) = union.tag.as_deref().filter(|_| self.is_lenient()) else {
+            return self.arm(value, union, at, leeway);
+        };
+        let aligned = self.aside(|this| this.arm(value, union, at, leeway));
+        let object = aligned.tree.root();
+        let Some(variant) = self.implied_tag(object, union, tag) else {
+            return self.draft.append(object, aligned.notes);
+        };
+        let mut tagged = Builder::default();
+        tagged.open(Kind::Object, object.origin());
+        tagged.key(tag);
+        tagged.scalar(variant.kind, &variant.json(), None);
+        for (key, member) in object.members() {
+            tagged.key(&key.text());
+            tagged.copy(member);
+        }
+        tagged.close();
+        self.draft.append(tagged.finish().root(), aligned.notes);
+        self.note(ChangeKind::Default, at.field(tag), None, Some(&variant.json()));
+    }
+
+    /// The tag that `value` lacks, if only one arm fits it.
+    fn implied_tag(&self, value: Value<'_>, union: &'a Union, tag: &str) -> Option<&'a Variant> {
+        if !union.lacks_tag(value) {
+            return None;
+        }
+        let types = self.context.types;
+        let mut validator = Validator::new(self.context);
+        let arm = sole(union.arms.iter().filter(|arm| validator.fits(value, arm)))?;
+        match types.core(types.child(arm, &Step::Field(tag))?) {
+            Shape::Choice(choice) => sole(&choice.variants),
+            _ => None,
+        }
+    }
+
+    fn arm(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>, leeway: Leeway) {
         let types = self.context.types;
         if let Some((arm, inner)) = self.options.reshapings.restore_arm(value, union, types) {
             return self.value(inner, arm, at, leeway);
@@ -25,7 +61,7 @@ impl<'a> Aligner<'a> {
         let arms = meant_arms(types, value, union);
         let is_settled = !value.is_container() && !self.options.reshapings.encodes_json();
         let fitting = union.arms.iter().find(|arm| is_settled && self.validator.fits(value, arm));
-        if let Some(arm) = fitting.or(crate::tree::sole(arms.iter().copied())) {
+        if let Some(arm) = fitting.or(sole(arms.iter().copied())) {
             return self.value(value, arm, at, leeway);
         }
         if !self.unions.contains_key(&key) {

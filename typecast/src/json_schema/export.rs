@@ -121,7 +121,11 @@ impl<'s> Exporter<'s> {
             Shape::Union(union) if union.arms.is_empty() => vec![("not", "{}".into())],
             Shape::Union(union) => {
                 let keyword = if union.is_exclusive { "oneOf" } else { "anyOf" };
-                vec![(keyword, self.write_all(&union.arms, depth + 1))]
+                let mut keywords = vec![(keyword, self.write_all(&union.arms, depth + 1))];
+                if let Some(tag) = &union.tag {
+                    keywords.push(("discriminator", object_of([("propertyName", quote(tag))])));
+                }
+                keywords
             }
             Shape::Ref(id) => self.reference(ty, *id, depth),
         }

@@ -67,8 +67,11 @@ fn common_shape(mut shape: Shape) -> Shape {
                 variant.description = None;
             }
         }
-        // No `oneOf`.
-        Shape::Union(union) => union.is_exclusive = false,
+        // No `oneOf` or `discriminator`.
+        Shape::Union(union) => {
+            union.is_exclusive = false;
+            union.tag = None;
+        }
         // No `propertyNames`.
         Shape::Object(object) => {
             if let Extra::Entries { key, .. } = &mut object.extra {

@@ -105,6 +105,18 @@ pub(crate) struct Union {
     pub(crate) arms: Vec<Type>,
     /// Exactly one arm must fit, as with `oneOf`.
     pub(crate) is_exclusive: bool,
+    /// The key that a `discriminator` names. Its reader needs it, even where the arms have a
+    /// default for it and so do not require it.
+    pub(crate) tag: Option<String>,
+}
+
+impl Union {
+    /// Whether `value` is an object that does not say which arm it is.
+    pub(crate) fn lacks_tag(&self, value: Value<'_>) -> bool {
+        self.tag
+            .as_ref()
+            .is_some_and(|tag| value.kind() == Kind::Object && value.get(tag).is_none())
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -138,7 +138,7 @@ impl Type {
         let arms: Vec<_> = arms.into_iter().collect();
         match <[Self; 1]>::try_from(arms) {
             Ok([arm]) => arm,
-            Err(arms) => Self::new(Shape::Union(Union { arms, is_exclusive: false })),
+            Err(arms) => Self::new(Shape::Union(Union { arms, is_exclusive: false, tag: None })),
         }
     }
 

@@ -17,6 +17,7 @@ pub(super) enum Fit {
 
 impl<'a> Validator<'a> {
     pub(super) fn union(&mut self, value: Value<'_>, union: &'a Union, at: Trail<'_>) -> bool {
+        self.verdict.wants_alignment |= union.lacks_tag(value);
         // With one arm left, there is nothing to try out first.
         let types = self.context.types;
         if let Some(arm) = sole(union.arms.iter().filter(|arm| may_fit(types, value, arm))) {

@@ -35,6 +35,10 @@ impl<'t> Reader<'t> {
             parts.insert(0, own);
         }
         let mut ty = self.intersect(parts, site, left)?;
+        if let Shape::Union(union) = &mut ty.shape {
+            let name = site.get("discriminator").and_then(|it| it.get("propertyName")?.as_str());
+            union.tag = name.map(String::from).or(union.tag.take());
+        }
         for addition in additions {
             ty = add_restrictions(ty, addition.restrictions);
             if let Some(description) = addition.description {
@@ -250,5 +254,5 @@ fn constants(arms: Vec<Type>) -> Result<Type, Vec<Type>> {
 }
 
 fn one_of(arms: Vec<Type>) -> Type {
-    Type::new(Shape::Union(Union { arms, is_exclusive: true }))
+    Type::new(Shape::Union(Union { arms, is_exclusive: true, tag: None }))
 }

@@ -104,8 +104,9 @@ pub(super) fn reshape(
     let mut reshaper = Reshaper { types, subset, used: Reshapings::default() };
     reshaper.used.insert(Reshaping::NullForAbsent);
     let mut root = types.root.clone();
-    reshaper.reshape(&mut root)?;
     let mut definitions = types.definitions.clone();
+    optional::require_tags(&mut root, &mut definitions);
+    reshaper.reshape(&mut root)?;
     for (definition, uses) in definitions.iter_mut().zip(types.uses()) {
         if uses > 0 {
             reshaper.reshape(&mut definition.body)?;

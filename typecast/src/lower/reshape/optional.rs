@@ -1,7 +1,7 @@
 //! An optional field travels as a required one, where null means that it is absent.
 
 use super::{Reshaper, Reshaping, Reshapings};
-use crate::schema::{Field, Presence, TypeGraph};
+use crate::schema::{Definition, Field, Presence, Shape, Type, TypeGraph, Union};
 use crate::tree::{Kind, Value};
 
 pub(super) fn lower_type(reshaper: &mut Reshaper<'_>, fields: &mut [Field]) {
@@ -11,6 +11,34 @@ pub(super) fn lower_type(reshaper: &mut Reshaper<'_>, fields: &mut [Field]) {
     for field in fields.iter_mut().filter(|field| !field.is_required()) {
         reshaper.used.insert(Reshaping::Optional);
         field.ty = field.ty.clone().nullable();
+        field.presence = Presence::Required;
+    }
+}
+
+/// Asks for the tag of each union that has one, though its arms have a default for it.
+pub(super) fn require_tags(root: &mut Type, definitions: &mut [Definition]) {
+    let mut named_arms = Vec::new();
+    let mut pending: Vec<_> = definitions.iter_mut().map(|d| &mut d.body).chain([root]).collect();
+    while let Some(ty) = pending.pop() {
+        if let Shape::Union(Union { arms, tag: Some(tag), .. }) = &mut ty.shape {
+            for arm in arms {
+                match arm.shape {
+                    Shape::Ref(id) => named_arms.push((id, tag.clone())),
+                    _ => require(arm, tag),
+                }
+            }
+        }
+        pending.extend(ty.children_mut());
+    }
+    for (id, tag) in named_arms {
+        require(&mut definitions[id].body, &tag);
+    }
+}
+
+fn require(arm: &mut Type, tag: &str) {
+    if let Shape::Object(object) = &mut arm.shape
+        && let Some(field) = object.fields.iter_mut().find(|field| field.name == tag)
+    {
         field.presence = Presence::Required;
     }
 }
