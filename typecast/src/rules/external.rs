@@ -3,6 +3,7 @@
 //! The type graph of such a schema accepts more than the schema does, and the jsonschema crate
 //! then judges the whole document.
 
+use crate::Alignment;
 use crate::tree::Value;
 
 pub(crate) const REMOTE_REFERENCE: &str =
@@ -11,7 +12,10 @@ pub(crate) const REMOTE_REFERENCE: &str =
 pub(crate) struct ExternalValidator {
     document: String,
     #[cfg(feature = "jsonschema")]
-    validator: jsonschema::Validator,
+    lenient: jsonschema::Validator,
+    /// It differs only in its formats, and is built when it is first needed.
+    #[cfg(feature = "jsonschema")]
+    strict: std::sync::OnceLock<Result<jsonschema::Validator, String>>,
 }
 
 /// A JSON Pointer to a value, and what is wrong with it in words that do not quote it.
@@ -29,7 +33,7 @@ impl ExternalValidator {
         Err(format!("the schema uses {keywords}, which needs typecast's feature `jsonschema`"))
     }
 
-    pub(crate) fn violations(&self, _: &str, _: usize) -> Vec<PointerAndMessage> {
+    pub(crate) fn violations(&self, _: &str, _: Alignment, _: usize) -> Vec<PointerAndMessage> {
         Vec::new()
     }
 }
@@ -37,22 +41,48 @@ impl ExternalValidator {
 #[cfg(feature = "jsonschema")]
 impl ExternalValidator {
     pub(crate) fn new(document: Value<'_>, _: &str) -> Result<Self, String> {
-        let invalid = |error: &dyn std::fmt::Display| format!("the schema is invalid: {error}");
-        let json = serde_json::from_str(document.json()).map_err(|error| invalid(&error))?;
-        // Another crate in the build may have turned on jsonschema's own retrievers.
-        let options = jsonschema::options().with_retriever(Offline).should_validate_formats(true);
-        let validator = options.build(&json).map_err(|error| invalid(&error))?;
-        Ok(Self { document: document.pretty(), validator })
+        let lenient = build(document.json(), Alignment::Lenient)?;
+        Ok(Self { document: document.pretty(), lenient, strict: Default::default() })
     }
 
-    pub(crate) fn violations(&self, json: &str, limit: usize) -> Vec<PointerAndMessage> {
+    pub(crate) fn violations(
+        &self,
+        json: &str,
+        alignment: Alignment,
+        limit: usize,
+    ) -> Vec<PointerAndMessage> {
         let instance = match serde_json::from_str(json) {
             Ok(instance) => instance,
             Err(error) => return vec![(String::new(), error.to_string())],
         };
-        let errors = self.validator.iter_errors(&instance).take(limit);
+        let validator = match alignment {
+            Alignment::Lenient => &self.lenient,
+            Alignment::Strict => match self.strict.get_or_init(|| build(&self.document, alignment))
+            {
+                Ok(validator) => validator,
+                Err(error) => return vec![(String::new(), error.clone())],
+            },
+        };
+        let errors = validator.iter_errors(&instance).take(limit);
         errors.map(|e| (e.instance_path().to_string(), e.masked().to_string())).collect()
     }
+}
+
+#[cfg(feature = "jsonschema")]
+fn build(document: &str, alignment: Alignment) -> Result<jsonschema::Validator, String> {
+    use crate::schema::Format;
+
+    let invalid = |error: &dyn std::fmt::Display| format!("the schema is invalid: {error}");
+    let json = serde_json::from_str(document).map_err(|error| invalid(&error))?;
+    // Another crate in the build may have turned on jsonschema's own retrievers.
+    let mut options = jsonschema::options().with_retriever(Offline).should_validate_formats(true);
+    if alignment == Alignment::Lenient {
+        for format in [Format::DateTimeOrLocal, Format::TimeOrLocal, Format::UriOrIri] {
+            let name = format.name().to_owned();
+            options = options.with_format(name, move |text| format.accepts(text) == Some(true));
+        }
+    }
+    options.build(&json).map_err(|error| invalid(&error))
 }
 
 #[cfg(feature = "jsonschema")]

@@ -114,7 +114,7 @@ impl Rule {
     /// An imported schema's keywords that the type graph lacks.
     pub(crate) fn external(external: ExternalValidator) -> Self {
         let check = move |json: &str| {
-            let violations = external.violations(json, 10).into_iter();
+            let violations = external.violations(json, crate::Alignment::Lenient, 10).into_iter();
             Ok(violations
                 .map(|(pointer, message)| Finding::retry(format!("#{pointer}: {message}")))
                 .collect())

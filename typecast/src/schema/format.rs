@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
 use email_address::EmailAddress;
-use fluent_uri::Uri;
+use fluent_uri::{Iri, Uri};
 use regex::Regex;
 
 use super::kind::is_same;
@@ -33,6 +33,13 @@ pub enum Format {
     Uri,
     /// A UUID with hyphens.
     Uuid,
+    /// A [`DateTime`](Self::DateTime) whose offset may be left out, unless alignment is strict.
+    /// It is what `date-time` means in a runtime schema, since pydantic writes that for both.
+    DateTimeOrLocal,
+    /// Likewise for a [`Time`](Self::Time).
+    TimeOrLocal,
+    /// A [`Uri`](Self::Uri) that may have letters beyond ASCII, unless alignment is strict.
+    UriOrIri,
     /// A format that is shown to the model, and reported as unchecked.
     Other(String),
 }
@@ -53,6 +60,9 @@ macro_rules! names {
             pub fn name(&self) -> &str {
                 match self {
                     $(Self::$variant => $name,)*
+                    Self::DateTimeOrLocal => Self::DateTime.name(),
+                    Self::TimeOrLocal => Self::Time.name(),
+                    Self::UriOrIri => Self::Uri.name(),
                     Self::Other(name) => name,
                 }
             }
@@ -83,12 +93,36 @@ names! {
 }
 
 impl Format {
+    /// The wider format that schema generators mean by this one's name, if there is one.
+    pub(crate) fn lenient(&self) -> Option<Self> {
+        match self {
+            Self::DateTime => Some(Self::DateTimeOrLocal),
+            Self::Time => Some(Self::TimeOrLocal),
+            Self::Uri => Some(Self::UriOrIri),
+            _ => None,
+        }
+    }
+
+    /// The format as JSON Schema defines it.
+    pub(crate) fn strict(&self) -> &Self {
+        match self {
+            Self::DateTimeOrLocal => &Self::DateTime,
+            Self::TimeOrLocal => &Self::Time,
+            Self::UriOrIri => &Self::Uri,
+            format => format,
+        }
+    }
+
     /// How the format is laid out, where its name alone leaves a model in doubt.
     pub(crate) fn layout(&self) -> Option<&'static str> {
         match self {
             Self::Date => Some("YYYY-MM-DD"),
             Self::DateTime => Some("YYYY-MM-DDThh:mm:ss, then Z or ±hh:mm"),
             Self::Time => Some("hh:mm:ss, then Z or ±hh:mm"),
+            Self::DateTimeOrLocal => {
+                Some("YYYY-MM-DDThh:mm:ss, then Z or ±hh:mm only if the time zone is stated")
+            }
+            Self::TimeOrLocal => Some("hh:mm:ss, then Z or ±hh:mm only if the time zone is stated"),
             Self::Duration => Some("PnYnMnDTnHnMnS"),
             _ => None,
         }
@@ -113,6 +147,11 @@ impl Format {
             Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
             Self::Time => is_time(text),
             Self::Uri => Uri::parse(text).is_ok(),
+            Self::DateTimeOrLocal => text
+                .split_once(['T', 't'])
+                .is_some_and(|(date, time)| is_date(date) && (is_time(time) || is_clock(time))),
+            Self::TimeOrLocal => is_time(text) || is_clock(text),
+            Self::UriOrIri => Iri::parse(text).is_ok() && !text.contains(char::is_whitespace),
             Self::Uuid => {
                 text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
                     && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
@@ -157,13 +196,17 @@ fn is_time(text: &str) -> bool {
     let Some((clock, offset)) = text.find(['Z', 'z', '+', '-']).map(|at| text.split_at(at)) else {
         return false;
     };
-    let (clock, fraction) = clock.split_once('.').unwrap_or((clock, "0"));
     let is_offset = offset.eq_ignore_ascii_case("z")
         || offset
             .strip_prefix(['+', '-'])
             .is_some_and(|offset| matches!(numbers(offset, ':', [2, 2]), Some([..24, ..60])));
-    is_offset
-        && matches!(numbers(clock, ':', [2, 2, 2]), Some([..24, ..60, ..=60]))
+    is_offset && is_clock(clock)
+}
+
+/// A time with no offset.
+fn is_clock(text: &str) -> bool {
+    let (clock, fraction) = text.split_once('.').unwrap_or((text, "0"));
+    matches!(numbers(clock, ':', [2, 2, 2]), Some([..24, ..60, ..=60]))
         && !fraction.is_empty()
         && fraction.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::{Stage, Validator, address};
+use crate::Alignment;
 use crate::number::Digits;
 use crate::path::Trail;
 use crate::report::Issue;
@@ -50,7 +51,13 @@ impl<'a> Validator<'a> {
         let asserts = broken(true);
         self.verdict.is_final |= !asserts.is_empty();
         for restriction in bounds.into_iter().chain(asserts) {
-            self.record(|| violation(subject.value, &restriction.constraint, at));
+            let constraint = match &restriction.constraint {
+                Constraint::Format(format) if self.context.alignment == Alignment::Strict => {
+                    &Constraint::Format(format.strict().clone())
+                }
+                constraint => constraint,
+            };
+            self.record(|| violation(subject.value, constraint, at));
         }
         false
     }
@@ -75,6 +82,9 @@ impl<'a> Validator<'a> {
             Constraint::MinLength(least, unit) => length(value, *unit).is_none_or(|n| n >= *least),
             Constraint::MaxLength(most, unit) => length(value, *unit).is_none_or(|n| n <= *most),
             Constraint::Pattern(pattern) => !is_string || pattern.is_match(&value.text()),
+            Constraint::Format(format) if self.context.alignment == Alignment::Strict => {
+                !is_string || format.strict().accepts(&value.text())?
+            }
             Constraint::Format(format) => !is_string || format.accepts(&value.text())?,
             Constraint::Unique { key, ignore_case } => {
                 repeats(value, key.as_deref(), *ignore_case).is_empty()

@@ -83,7 +83,9 @@ impl<'a> Validator<'a> {
         // The external validator finds our own violations again, at or above their paths.
         let known: Vec<_> =
             self.verdict.violations.iter().map(|violation| violation.path.clone()).collect();
-        for (pointer, message) in external.violations(root.json(), self.context.most_errors) {
+        for (pointer, message) in
+            external.violations(root.json(), self.context.alignment, self.context.most_errors)
+        {
             let tokens =
                 pointer.split('/').skip(1).map(|t| t.replace("~1", "/").replace("~0", "~"));
             let path = self.context.types.path_of(root, tokens);

@@ -155,7 +155,7 @@ pub(super) fn constrain(
     if let Some(pattern) = site.expect("pattern", Kind::String)? {
         constraints.push(("pattern", Constraint::Pattern(Pattern::new(pattern.text()))));
     }
-    if site.expect("uniqueItems", Kind::Boolean)?.is_some_and(|flag| flag.json() == "true") {
+    if site.flag("uniqueItems")? {
         constraints.push(("uniqueItems", Constraint::Unique { key: None, ignore_case: false }));
     }
     let format = site.expect("format", Kind::String)?.map(Value::text);
@@ -163,7 +163,13 @@ pub(super) fn constrain(
     match format.as_deref() {
         Some(format) if EXTERNAL_FORMATS.contains(&format) => left.push("format"),
         Some(format) if range.is_none() => {
-            constraints.push(("format", Constraint::Format(Format::named(format))));
+            let named = Format::named(format);
+            let format = if site.flag("x-strict-format")? {
+                named
+            } else {
+                named.lenient().unwrap_or(named)
+            };
+            constraints.push(("format", Constraint::Format(format)));
         }
         _ => {}
     }

@@ -100,6 +100,10 @@ impl<'t> Site<'t, '_> {
         }
     }
 
+    fn flag(&self, keyword: &str) -> Result<bool, SchemaError> {
+        Ok(self.expect(keyword, Kind::Boolean)?.is_some_and(|flag| flag.json() == "true"))
+    }
+
     fn error(&self, problem: impl std::fmt::Display) -> SchemaError {
         let steps = self.at.to_path().0.into_iter().map(|step| match step {
             Step::Field(name) | Step::Key(name) => name,
