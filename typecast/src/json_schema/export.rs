@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::schema::{
-    Choice, Constraint, DEEPEST_INLINE, Extra, Object, Role, Shape, Type, TypeGraph, Unit, Variant,
-    decimal_pattern,
-};
+use super::constraints::constraints;
+use crate::schema::{Choice, DEEPEST_INLINE, Extra, Object, Shape, Type, TypeGraph, Variant};
 use crate::tree::{Kind, list_of, object_of, quote, sole};
 
 /// The members of one schema object, as JSON.
-type Keywords = Vec<(&'static str, String)>;
+pub(super) type Keywords = Vec<(&'static str, String)>;
 
 /// Which definitions are written out where they are used.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,27 +73,12 @@ impl<'s> Exporter<'s> {
         if ty.is_inferred {
             keywords.retain(|(keyword, _)| *keyword != "type");
         }
-        let mut notes = Vec::from_iter(ty.description.clone());
-        let mut constraints = Keywords::new();
-        let is_decimal = matches!(ty.shape, Shape::Decimal { .. });
-        if let Shape::Decimal { whole } = ty.shape {
-            constraints.push(("pattern", quote(decimal_pattern(whole))));
-        }
-        for restriction in ty.tightest(|restriction| restriction.role != Role::Asserted) {
-            let constraint = &restriction.constraint;
-            match keyword(constraint) {
-                Some(new) if !(is_decimal && constraint.kind() == Kind::Number) => {
-                    constraints.push(new);
-                }
-                _ => notes.push(format!("Must {constraint}.")),
-            }
-        }
-        keywords.extend(without_repeats(constraints));
+        keywords.extend(constraints(ty));
         if !ty.examples.is_empty() {
             keywords.push(("examples", list_of(ty.examples.clone())));
         }
-        if !notes.is_empty() {
-            describe(&mut keywords, notes.join("\n"));
+        if let Some(description) = &ty.description {
+            describe(&mut keywords, description.clone());
         }
         keywords
     }
@@ -134,7 +117,7 @@ impl<'s> Exporter<'s> {
     fn reference(&mut self, ty: &Type, id: usize, depth: usize) -> Keywords {
         let definition = &self.types.definitions[id];
         // Keywords of the reference's own could clash with those of the definition.
-        let is_bare = ty.restrictions.is_empty() && ty.examples.is_empty();
+        let is_bare = constraints(ty).is_empty() && ty.examples.is_empty();
         let is_root = depth == 0;
         let is_single_use = self.uses[id] == 1 && depth < DEEPEST_INLINE;
         if self.inline == Inline::All || is_bare && (is_root || is_single_use) {
@@ -233,41 +216,4 @@ fn constant(variant: &Variant) -> String {
         describe(&mut keywords, description.clone());
     }
     object_of(keywords)
-}
-
-/// A keyword can stand only once in an object, so a second one goes under `allOf`.
-fn without_repeats(all: Keywords) -> Keywords {
-    let mut keywords = Keywords::new();
-    let mut repeats = Vec::new();
-    for (keyword, json) in all {
-        if keywords.iter().any(|(earlier, _)| *earlier == keyword) {
-            repeats.push(object_of([(keyword, json)]));
-        } else {
-            keywords.push((keyword, json));
-        }
-    }
-    if !repeats.is_empty() {
-        keywords.push(("allOf", list_of(repeats)));
-    }
-    keywords
-}
-
-fn keyword(constraint: &Constraint) -> Option<(&'static str, String)> {
-    Some(match constraint {
-        Constraint::Minimum(bound) => ("minimum", bound.to_string()),
-        Constraint::Maximum(bound) => ("maximum", bound.to_string()),
-        Constraint::ExclusiveMinimum(bound) => ("exclusiveMinimum", bound.to_string()),
-        Constraint::ExclusiveMaximum(bound) => ("exclusiveMaximum", bound.to_string()),
-        Constraint::MultipleOf(divisor) => ("multipleOf", divisor.to_string()),
-        Constraint::MinLength(n, Unit::Characters) => ("minLength", n.to_string()),
-        Constraint::MaxLength(n, Unit::Characters) => ("maxLength", n.to_string()),
-        Constraint::MinLength(n, Unit::Items) => ("minItems", n.to_string()),
-        Constraint::MaxLength(n, Unit::Items) => ("maxItems", n.to_string()),
-        Constraint::MinLength(n, Unit::Entries) => ("minProperties", n.to_string()),
-        Constraint::MaxLength(n, Unit::Entries) => ("maxProperties", n.to_string()),
-        Constraint::Pattern(pattern) => ("pattern", quote(pattern.as_str())),
-        Constraint::Format(format) => ("format", quote(format.name())),
-        Constraint::Unique { key: None, ignore_case: false } => ("uniqueItems", "true".into()),
-        Constraint::Unique { .. } | Constraint::Verbatim => return None,
-    })
 }

@@ -1,5 +1,6 @@
 //! Reads and writes JSON Schema.
 
+mod constraints;
 mod export;
 mod import;
 
@@ -10,7 +11,7 @@ pub(crate) use export::{Inline, export};
 use crate::schema::{Builder, Schema, SchemaError, Type};
 
 impl Schema {
-    /// Reads a JSON Schema of draft 2020-12 or draft 7, with local references.
+    /// Reads a JSON Schema of draft 2020-12, 7 or 4, or of OpenAPI, with local references.
     ///
     /// # Errors
     ///
@@ -22,8 +23,8 @@ impl Schema {
 
     /// Writes the schema as indented JSON Schema.
     ///
-    /// Rules, `assert`s and checks against the source text have no keyword there;
-    /// [`entries`](Self::entries) lists them.
+    /// Constraints that JSON Schema lacks become `x-` keywords, which [`from_json`](Self::from_json)
+    /// reads back. `check` functions are only named, for a report to list as unchecked.
     pub fn to_json(&self) -> String {
         match &self.0.external {
             Some(external) => external.document().to_owned(),

@@ -8,7 +8,7 @@ use super::bounds::wire_bound;
 use super::{Form, ModePreference, Skipped};
 use crate::report::IssueKind;
 use crate::scan::indent;
-use crate::schema::{Role, Schema, SchemaError, Shape, TypeGraph};
+use crate::schema::{Constraint, Role, Schema, SchemaError, Shape, TypeGraph};
 
 /// A [`Schema`] as one model of one provider gets it. `Display` explains it.
 ///
@@ -114,7 +114,9 @@ fn enforcements(types: &TypeGraph, subset: &SchemaSubset) -> Vec<Enforcement> {
                 let is_sent = choice.variants.iter().all(|v| v.kind != crate::tree::Kind::Boolean);
                 add(IssueKind::Choice, format!("be {}", layer.shape.noun()), is_sent);
             }
-            let asserted = layer.tightest(|r| r.role == Role::Asserted);
+            let asserted = layer.tightest(|r| {
+                r.role == Role::Asserted && !matches!(r.constraint, Constraint::Unchecked(_))
+            });
             for restriction in layer.tightest(|r| r.is_told()).into_iter().chain(asserted) {
                 let constraint = &restriction.constraint;
                 // A maximum that is sent with room to spare enforces nothing.

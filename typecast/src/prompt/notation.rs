@@ -247,6 +247,7 @@ fn terms(ty: &Type) -> Vec<String> {
             Constraint::Verbatim if matches!(ty.shape, Shape::Decimal { .. }) => {
                 "stated in the document, no thousands separator, . for decimals".to_owned()
             }
+            Constraint::Unchecked(_) => return None,
             Constraint::Verbatim => "as written in the document".to_owned(),
         })
     };

@@ -38,6 +38,9 @@ pub enum Constraint {
     },
     /// A string or number occurs in the source text.
     Verbatim,
+    /// What only code elsewhere can check, such as a `check` function of the type that a JSON
+    /// Schema was exported from. The report lists it as unchecked.
+    Unchecked(String),
 }
 
 /// What a length counts.
@@ -132,6 +135,7 @@ impl Constraint {
             Self::Format(_) => IssueKind::Format,
             Self::Unique { .. } => IssueKind::Unique,
             Self::Verbatim => IssueKind::Verbatim,
+            Self::Unchecked(_) => IssueKind::Rule,
             _ => IssueKind::Range,
         }
     }
@@ -182,6 +186,7 @@ impl fmt::Display for Constraint {
                 )
             }
             Self::Verbatim => f.write_str("occur in the text"),
+            Self::Unchecked(requirement) => f.write_str(requirement),
         }
     }
 }

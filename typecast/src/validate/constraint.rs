@@ -89,6 +89,7 @@ impl<'a> Validator<'a> {
             Constraint::Unique { key, ignore_case } => {
                 repeats(value, key.as_deref(), *ignore_case).is_empty()
             }
+            Constraint::Unchecked(_) => return None,
             Constraint::Verbatim if self.context.stage == Stage::Tidied => true,
             Constraint::Verbatim if let Some(number) = number => {
                 let source = self.context.source?;
@@ -106,6 +107,9 @@ impl<'a> Validator<'a> {
             let message = match &restriction.constraint {
                 Constraint::Format(format) => {
                     format!("the format `{}` is not one that is checked", format.name())
+                }
+                Constraint::Unchecked(requirement) => {
+                    format!("must {requirement}, which this schema cannot check")
                 }
                 constraint => format!("must {constraint}, but there is no text to check"),
             };

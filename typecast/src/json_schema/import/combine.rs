@@ -149,7 +149,7 @@ pub(super) fn add_restrictions(mut ty: Type, restrictions: Vec<Restriction>) -> 
 }
 
 /// Whether the shape says no more than `type` can.
-fn is_only_a_type(ty: &Type) -> bool {
+pub(super) fn is_only_a_type(ty: &Type) -> bool {
     let is_free = |inner: &Type| inner.restrictions.is_empty() && is_only_a_type(inner);
     let is_anything = |inner: &Type| matches!(inner.shape, Shape::Any) && is_free(inner);
     ty.unmodelled.is_none()

@@ -197,7 +197,7 @@ pub(super) fn constrain(
     Ok(ty)
 }
 
-fn can_be(ty: &Type, kind: Kind) -> bool {
+pub(super) fn can_be(ty: &Type, kind: Kind) -> bool {
     match &ty.shape {
         Shape::Nullable(_) | Shape::Union(_) => ty.children().any(|arm| can_be(arm, kind)),
         Shape::Ref(_) => true,

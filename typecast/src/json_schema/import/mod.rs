@@ -4,6 +4,7 @@
 //! schema does, and never less.
 
 mod combine;
+mod extensions;
 mod keywords;
 mod resolve;
 mod shape;
@@ -181,6 +182,7 @@ impl<'t> Reader<'t> {
             let ty = self.combine(site, &mut left)?;
             keywords::constrain(ty, site, &mut left)?
         };
+        let ty = self.extend(ty, site, &left)?;
         self.unmodelled.extend(&left);
         let unmodelled = (!left.is_empty()).then(|| excerpt(site, &left)).or(ty.unmodelled.clone());
         Ok(keywords::annotate(Type { unmodelled, ..ty }, site))
