@@ -1,5 +1,7 @@
 //! Regular expressions, read as JSON Schema reads them.
 
+use std::sync::Arc;
+
 use regex::Regex;
 
 /// A regular expression that matches anywhere in a string unless it is anchored.
@@ -8,14 +10,15 @@ use regex::Regex;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     source: String,
-    regex: Result<Regex, regex::Error>,
+    /// Shared, because each clone of a `Regex` has search caches of its own.
+    regex: Result<Arc<Regex>, regex::Error>,
 }
 
 impl Pattern {
     /// Compiles `source`. A syntax error in it is reported when the schema is finished.
     pub fn new(source: impl Into<String>) -> Self {
         let source = source.into();
-        Self { regex: Regex::new(&with_ascii_classes(&source)), source }
+        Self { regex: Regex::new(&with_ascii_classes(&source)).map(Arc::new), source }
     }
 
     /// The expression as it was written.

@@ -43,7 +43,7 @@ impl Shape {
             Self::Boolean => kind == Kind::Boolean,
             Self::Integer | Self::Number => kind == Kind::Number,
             Self::String | Self::Decimal { .. } => kind == Kind::String,
-            Self::Choice(choice) => choice.variants.iter().any(|variant| variant.kind == kind),
+            Self::Choice(choice) => choice.kinds.contains(&kind),
             Self::List(_) | Self::Tuple { .. } => kind == Kind::List,
             Self::Object(_) => kind == Kind::Object,
             Self::Never | Self::Union(_) | Self::Ref(_) => false,
@@ -122,12 +122,18 @@ impl Union {
 #[derive(Clone, Debug)]
 pub(crate) struct Choice {
     pub(crate) variants: Vec<Variant>,
+    /// These two are asked for each value that is aligned, and an enum may be long.
+    kinds: Vec<Kind>,
+    fallback: Option<usize>,
     names: OnceLock<Box<Names>>,
 }
 
 impl Choice {
     pub(crate) fn new(variants: Vec<Variant>) -> Self {
-        Self { variants, names: OnceLock::new() }
+        let mut kinds: Vec<_> = variants.iter().map(|variant| variant.kind).collect();
+        kinds.dedup();
+        let fallback = variants.iter().position(|variant| variant.is_fallback);
+        Self { variants, kinds, fallback, names: OnceLock::new() }
     }
 
     fn names(&self) -> &Names {
@@ -153,7 +159,7 @@ impl Choice {
     }
 
     pub(crate) fn fallback(&self) -> Option<&Variant> {
-        self.variants.iter().find(|variant| variant.is_fallback)
+        self.fallback.map(|index| &self.variants[index])
     }
 }
 

@@ -1,5 +1,6 @@
 //! The keywords that constrain or describe a value, and the check for misspelt ones.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use super::{Left, Site};
@@ -111,7 +112,7 @@ pub(super) fn check_is_schema(document: Value<'_>) -> Result<(), SchemaError> {
 /// JSON Schema ignores `maxlength`, and its author would never know.
 pub(super) fn check_spelling(site: Site<'_, '_>) -> Result<(), SchemaError> {
     let (keywords, names) = &*ASSERTIONS;
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     for key in site.schema.members().map(|(key, _)| key.text()) {
         let mistyped = || keywords.iter().copied().find(|word| is_one_slip_from(word, &key));
         match names.similar(&key).map(|index| keywords[index]).or_else(mistyped) {
@@ -141,6 +142,7 @@ pub(super) fn constrain(
     mut ty: Type,
     site: Site<'_, '_>,
     left: &mut Left,
+    patterns: &mut HashMap<String, Pattern>,
 ) -> Result<Type, SchemaError> {
     let mut constraints = Vec::new();
     for (keyword, constraint) in BOUNDS {
@@ -153,7 +155,9 @@ pub(super) fn constrain(
         constraints.extend(count(site, max)?.map(|n| (max, Constraint::MaxLength(n, unit))));
     }
     if let Some(pattern) = site.expect("pattern", Kind::String)? {
-        constraints.push(("pattern", Constraint::Pattern(Pattern::new(pattern.text()))));
+        let compiled =
+            patterns.entry(pattern.text().into()).or_insert_with_key(|text| Pattern::new(text));
+        constraints.push(("pattern", Constraint::Pattern(compiled.clone())));
     }
     if site.flag("uniqueItems")? {
         constraints.push(("uniqueItems", Constraint::Unique { key: None, ignore_case: false }));

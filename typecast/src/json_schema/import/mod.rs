@@ -16,7 +16,7 @@ use self::resolve::{Resolved, Resolver};
 use crate::path::{Step, Trail};
 use crate::rules::{ExternalValidator, REMOTE_REFERENCE};
 use crate::scan::scan;
-use crate::schema::{Definition, SchemaError, Shape, Type, TypeGraph};
+use crate::schema::{Definition, Pattern, SchemaError, Shape, Type, TypeGraph};
 use crate::tree::{Kind, NodeId, Tree, Value, clip, object_of};
 
 pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
@@ -53,6 +53,8 @@ struct Reader<'t> {
     /// Up to draft 7, `$ref` hides the keywords beside it.
     is_legacy: bool,
     resolver: Resolver<'t>,
+    /// Each is compiled once: with Unicode classes, one can take megabytes.
+    patterns: HashMap<String, Pattern>,
     ids: HashMap<NodeId, usize>,
     names: HashSet<String>,
     targets: Vec<Target<'t>>,
@@ -122,6 +124,7 @@ impl<'t> Reader<'t> {
         Self {
             is_legacy,
             resolver: Resolver::new(document, is_legacy),
+            patterns: HashMap::new(),
             ids: HashMap::new(),
             names: HashSet::new(),
             targets: Vec::new(),
@@ -180,7 +183,7 @@ impl<'t> Reader<'t> {
         } else {
             left.extend(keywords::UNMODELLED.iter().filter(|word| site.get(word).is_some()));
             let ty = self.combine(site, &mut left)?;
-            keywords::constrain(ty, site, &mut left)?
+            keywords::constrain(ty, site, &mut left, &mut self.patterns)?
         };
         let ty = self.extend(ty, site, &left)?;
         self.unmodelled.extend(&left);
