@@ -4,6 +4,7 @@ mod attributes;
 mod batches;
 mod budgets;
 mod compile;
+mod dialects;
 mod eval;
 mod events;
 mod fixtures;
