@@ -3,7 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 
-use super::sequence::{Line, PAGE_TOKENS, Sequence};
+use super::line::add_products;
+use super::sequence::{PAGE_TOKENS, Sequence};
 use crate::math;
 
 /// The keys and values that some query heads of one token attend to.
@@ -70,28 +71,4 @@ impl Memory<'_> {
             }
         }
     }
-}
-
-/// Adds to each of `sums` the `lines`, weighted by its own row of `factors`. The rows start
-/// `stride` numbers apart.
-#[inline(always)]
-fn add_products<S: Simd, const N: usize>(
-    simd: S,
-    mut sums: [[f32x16<S>; 2]; N],
-    factors: &[f32],
-    stride: usize,
-    lines: &[Line],
-) -> [[f32x16<S>; 2]; N] {
-    let mut rows = [factors; N];
-    for (index, row) in rows.iter_mut().enumerate() {
-        *row = &factors[index * stride..][..lines.len()];
-    }
-    for (index, Line(line)) in lines.iter().enumerate() {
-        let low = f32x16::from_slice(simd, &line[..16]);
-        let high = f32x16::from_slice(simd, &line[16..]);
-        for (sum, row) in sums.iter_mut().zip(rows) {
-            *sum = [low.mul_add(row[index], sum[0]), high.mul_add(row[index], sum[1])];
-        }
-    }
-    sums
 }

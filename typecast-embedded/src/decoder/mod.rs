@@ -5,6 +5,7 @@
 
 mod attention;
 mod layer;
+mod line;
 mod matrix;
 pub(crate) mod rope;
 mod sequence;

@@ -7,19 +7,11 @@ use std::sync::Arc;
 
 use llguidance::toktrie::TokenId;
 
+use super::line::{self, Line};
 use crate::architecture::Architecture;
 
-/// The tokens in a page, and the numbers in a [`Line`].
-pub(crate) const PAGE_TOKENS: usize = 32;
-
-/// What attention multiplies at once: one dimension of a page's keys, or a part of one value.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub(super) struct Line(pub(super) [f32; PAGE_TOKENS]);
-
-impl Line {
-    pub(super) const ZERO: Self = Self([0.0; _]);
-}
+/// A line of a page holds one dimension of all its keys, or a part of one value.
+pub(crate) const PAGE_TOKENS: usize = line::WIDTH;
 
 /// Where things are in a page: by layer, then by head, the keys and then the values.
 #[derive(Clone, Copy)]

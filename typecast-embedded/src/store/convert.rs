@@ -112,8 +112,8 @@ fn convert(
     let model = &config.architecture;
     let dtype = match stored.shape[..] {
         [_, row] if row.is_multiple_of(GgmlDType::Q4K.block_size()) => k_quant(place, config),
-        // Candle widens this to f32 on loading, which it multiplies faster than any block type
-        // that would fit such a row.
+        // This is widened to f32 on loading, which is multiplied faster than any block type that
+        // would fit such a row.
         [_, _] => GgmlDType::F16,
         _ => GgmlDType::F32,
     };

@@ -17,9 +17,7 @@ fn record() -> Output {
 #[track_caller]
 fn assert_alike(found: &Reply, expected: &Reply) {
     assert_eq!(found.text, expected.text);
-    for (found, expected) in found.logprobs.iter().zip(&expected.logprobs) {
-        assert!((found.logprob - expected.logprob).abs() < 1e-3, "{found:?} {expected:?}");
-    }
+    assert_eq!(found.logprobs, expected.logprobs);
 }
 
 #[test]

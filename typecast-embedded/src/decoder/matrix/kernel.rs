@@ -11,8 +11,9 @@ use std::arch::x86_64::{
 use fearless_simd::prelude::*;
 use fearless_simd::{Avx2, Avx512, kernel};
 
+use super::ROWS;
 use super::activations::{Activations, Block};
-use super::tile::{COLUMNS, ROWS, Tile, Unpacked};
+use super::tile::{COLUMNS, Tile, Unpacked};
 
 const CACHE_LINE: usize = 64;
 

@@ -5,7 +5,8 @@
 
 use half::f16;
 
-pub(super) const ROWS: usize = 32;
+use super::ROWS;
+
 pub(super) const COLUMNS: usize = 256;
 const WEIGHTS: usize = ROWS * COLUMNS;
 

@@ -5,8 +5,8 @@ use fearless_simd::{Avx2, Avx512, Level, Simd};
 use rayon::prelude::*;
 
 use super::activations::Activations;
-use super::kernel;
-use super::tile::{COLUMNS, Q4K, Q6K, ROWS, Tile};
+use super::tile::{COLUMNS, Q4K, Q6K, Tile};
+use super::{ROWS, by_token, kernel};
 use crate::error::Result;
 
 pub(in crate::decoder) struct Tiled {
@@ -50,15 +50,7 @@ impl Tiled {
             Tiles::Q4K(tiles) => self.multiply_tiles(tiles, input),
             Tiles::Q6K(tiles) => self.multiply_tiles(tiles, input),
         };
-        let mut by_token = Vec::with_capacity(input.tokens * self.rows + ROWS);
-        for token in 0..input.tokens {
-            for outputs in by_tile[token..].iter().step_by(input.tokens) {
-                by_token.extend_from_slice(outputs);
-            }
-            // The last tiles may have more rows than the matrix.
-            by_token.truncate((token + 1) * self.rows);
-        }
-        by_token
+        by_token(&by_tile, input.tokens, self.rows)
     }
 
     fn multiply_tiles<T: Tile>(&self, tiles: &[T], input: &Activations) -> Vec<[f32; ROWS]> {
