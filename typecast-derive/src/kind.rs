@@ -101,7 +101,10 @@ impl Expander<'_> {
                     "strings, lists and maps; for a number, write `range(…)`",
                 ),
                 Kind::Unique { .. } | Kind::Cut(_) => (list.clone(), "lists"),
-                Kind::Inner(_) => (quote!(#list | #map), "lists and maps"),
+                Kind::Inner(_) => (
+                    quote!(#list | #map),
+                    "lists and maps; for the value of a `Cited`, constrain a newtype",
+                ),
                 Kind::Assert(inner) => {
                     self.collect_assertions(inner, kind, all);
                     continue;
