@@ -126,6 +126,13 @@ fn a_local_time_needs_no_offset_unless_the_type_or_the_alignment_does() {
 }
 
 #[test]
+fn a_word_for_nothing_is_null_where_the_format_rules_it_out() {
+    let nullable = |format| json!({"type": ["string", "null"], "format": format});
+    assert_eq!(read(&nullable("date"), "N/A".into()), Some(Value::Null));
+    assert_eq!(read(&nullable("hostname"), "none".into()), Some("none".into()));
+}
+
+#[test]
 fn a_name_matches_in_another_spelling_only_if_it_is_the_same_name() {
     let names = [
         "A-",

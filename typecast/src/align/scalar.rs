@@ -43,6 +43,13 @@ impl Aligner<'_> {
         else {
             return false;
         };
+        // No date is spelt "N/A".
+        let mut restrictions = self.context.types.layers(ty).flat_map(|layer| &layer.restrictions);
+        if restrictions.any(
+            |r| matches!(&r.constraint, Constraint::Format(f) if f.accepts(&word) == Some(false)),
+        ) {
+            return true;
+        }
         !self.context.types.any_arm(ty, &mut |shape| match shape {
             Shape::Choice(choice) if shape.takes(Kind::String) => {
                 word.trim().eq_ignore_ascii_case("none")
