@@ -54,8 +54,8 @@ fn modes_depend_on_the_model() {
 #[test]
 fn subsets_depend_on_the_model() {
     let native = |provider, model| of(provider).subset(model, Native);
-    assert!(native(Provider::OpenAi, "gpt-6-luna").number_bounds);
-    assert!(!native(Provider::OpenAi, "ft:gpt-4o-mini:x").number_bounds);
+    assert!(native(Provider::OpenAi, "gpt-6-luna").max_items > 0);
+    assert_eq!(native(Provider::OpenAi, "ft:gpt-4o-mini:x").max_items, 0);
     assert!(native(Provider::Anthropic, "claude-sonnet-4-6").size.unions < 16);
     assert!(native(Provider::OpenRouter, "anthropic/claude-sonnet-4.6").size.unions < 16);
     assert_eq!(native(Provider::Anthropic, "claude-sonnet-5-6").size, SizeLimits::NONE);
