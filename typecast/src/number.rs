@@ -1,5 +1,6 @@
 //! Exact arithmetic on numbers as they are written, so that none passes through a float.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -194,4 +195,32 @@ pub(crate) fn is_json_number(text: &str) -> bool {
 /// Whether a JSON number is written as serde expects an integer.
 pub(crate) fn is_plain_integer(text: &str) -> bool {
     text != "-0" && !text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
+}
+
+/// Python's and Rust's `1_000_000` as plain digits. Any other text stays as it is.
+pub(crate) fn without_digit_separators(text: &str) -> Cow<'_, str> {
+    let whole = text.split('.').next().unwrap_or_default();
+    let is_grouped = whole.contains('_') && whole.split('_').skip(1).all(|group| group.len() == 3);
+    if is_grouped && !text.starts_with('_') { text.replace('_', "").into() } else { text.into() }
+}
+
+/// Whether an integer is written as a float that is too large to hold all its digits, as in
+/// `1.2345678901234568e18`.
+pub(crate) fn is_rounded_integer(text: &str) -> bool {
+    !is_plain_integer(text) && may_be_rounded(text)
+}
+
+/// Whether `text` is just what a float would make of a longer integer.
+pub(crate) fn may_be_rounded(text: &str) -> bool {
+    const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    let Ok(float) = text.parse::<f64>() else { return false };
+    if float.abs() <= LARGEST_EXACT {
+        return false;
+    }
+    // A round number such as `1e18` was never longer.
+    let Some(number) = Exact::parse(text).filter(|number| number.digits.len() >= 14) else {
+        return false;
+    };
+    let spellings = [format!("{float}"), format!("{float:.0}")];
+    spellings.iter().any(|spelling| Exact::parse(spelling).as_ref() == Some(&number))
 }

@@ -103,6 +103,14 @@ impl<'a> Trail<'a> {
         Self::Below(self, Step::Index(index))
     }
 
+    /// The key that the value stands under.
+    pub(crate) fn key_name(self) -> Option<&'a str> {
+        match self {
+            Self::Below(_, Step::Field(name) | Step::Key(name)) => Some(name),
+            _ => None,
+        }
+    }
+
     pub(crate) fn depth(self) -> usize {
         match self {
             Self::Root => 0,

@@ -12,22 +12,27 @@ use crate::schema::{Constraint, Shape, Type, Unit};
 use crate::tree::{Edits, Kind, Value};
 use crate::validate::repeats;
 
-/// Whether `value` can only be one item: not nothing, and not several in one string.
-pub(super) fn is_one_item(value: Value<'_>) -> bool {
-    match value.kind() {
-        Kind::Null | Kind::List => false,
-        Kind::Object => value.members().next().is_some() && !is_schema_echo(value, None),
-        Kind::String => {
-            let text = value.text();
-            let is_several = text.trim().contains([',', ';', '|', '\n', '，', '、', '；']);
-            let is_broken_json = text.trim_start().starts_with(['[', '{']);
-            !(is_several || is_broken_json || is_null_word(&text) || text.trim().is_empty())
-        }
-        _ => true,
-    }
-}
-
 impl<'a> Aligner<'a> {
+    /// Whether `value` can only be one `item`: not several in one string, a count, or a remark.
+    pub(super) fn is_one_item(&mut self, value: Value<'_>, item: &'a Type) -> bool {
+        let types = self.context.types;
+        match (value.kind(), types.core(item)) {
+            (Kind::Null | Kind::List, _) => false,
+            (Kind::Object, _) => value.members().next().is_some() && !is_schema_echo(value, None),
+            (Kind::String, _) if is_null_word(&value.text()) => false,
+            // A listed value or a number shows by itself that it is one.
+            (Kind::String, Shape::Choice(choice)) => choice.similar(&value.text()).is_some(),
+            (Kind::String, _) => {
+                let text = value.text();
+                let is_one_word = text.contains(char::is_alphanumeric)
+                    && text.trim().chars().all(|c| c.is_alphanumeric() || "+#.@_-'".contains(c));
+                is_one_word && self.context.source.is_none_or(|source| source.has_value(value))
+            }
+            // `"skills": 0` is a count.
+            _ => value.json() != "0" && value.json() != "false" && self.validator.fits(value, item),
+        }
+    }
+
     /// Writes the list of `items`, which were read from `list`.
     pub(super) fn list<'t>(
         &mut self,

@@ -1,4 +1,4 @@
-//! Rewrites a value toward its schema, wherever it has only one reading.
+//! Rewrites a value toward its schema, wherever that is unambiguous.
 //!
 //! What cannot be aligned is copied as it is, for validation to name. Undoing our own lowering
 //! happens in the same walk; it is not recorded, and strictness does not turn it off.
@@ -7,6 +7,7 @@ mod list;
 mod object;
 mod scalar;
 mod union;
+mod unknown;
 mod wrapper;
 
 use std::collections::HashSet;
@@ -21,6 +22,7 @@ use crate::repair;
 use crate::report::{ChangeKind, IssueKind};
 use crate::scan::scan;
 use crate::schema::{Shape, Type};
+use crate::spelling::fold;
 use crate::tree::{Builder, Kind, NodeId, Tree, Value, clip, sole};
 use crate::validate::{Alignment, Context, Validator};
 use crate::violation::{Rewrite, Violation};
@@ -36,8 +38,11 @@ pub(crate) struct Options {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Structure {
     AsWritten,
-    /// Repair supplied a quote, a colon or a bracket. An unknown key may then be text of a value,
-    /// and an absent one may have landed elsewhere, so none is dropped or filled in.
+    /// Repair added or removed a bracket, so a key may have landed in another object. None is
+    /// dropped, and none that stands elsewhere is filled in.
+    Renested,
+    /// Repair supplied a quote or a colon, so a key may be text of a value. None is dropped or
+    /// filled in.
     Inferred,
 }
 
@@ -55,7 +60,10 @@ pub(crate) fn align<'a>(
 
     // A key that is unknown in one place and absent in another was misplaced.
     let Notes { dropped, tolerated, absent, violations, .. } = &mut aligned.notes;
-    if !dropped.is_disjoint(absent) {
+    let mut keys = root.descendants().flat_map(Value::members);
+    let may_have_moved = options.structure == Structure::Renested
+        && keys.any(|(key, _)| absent.contains(&fold(&key.text())));
+    if may_have_moved || !dropped.is_disjoint(absent) {
         return align(context, Options { structure: Structure::Inferred, ..options }, root, ty);
     }
     for (_, path) in tolerated.drain(..).filter(|(name, _)| absent.contains(name)) {
@@ -122,11 +130,10 @@ impl Draft {
 struct Leeway {
     list: bool,
     unlist: bool,
-    unwrap: bool,
 }
 
 impl Leeway {
-    const FULL: Self = Self { list: true, unlist: true, unwrap: true };
+    const FULL: Self = Self { list: true, unlist: true };
 }
 
 impl<'a> Aligner<'a> {
@@ -199,18 +206,19 @@ impl<'a> Aligner<'a> {
         if wants_container && let Some(tree) = self.decoded(value, at) {
             self.note(ChangeKind::Decoded, at, Some(value), Some(&tree.root().excerpt()));
             self.other_tree(&tree.decoded_from(value), ty, at, leeway);
-        } else if leeway.unwrap
-            && let Some(payload) = wrapper::payload(types, value, &ty.shape, at)
-        {
+        } else if let Some(payload) = wrapper::payload(types, value, ty, at) {
             self.note(ChangeKind::Unwrapped, at, Some(value), Some(&payload.excerpt()));
-            self.value(payload, ty, at, Leeway { unwrap: false, ..leeway });
+            self.value(payload, ty, at, leeway);
         } else if leeway.unlist
             && !ty.shape.takes(Kind::List)
             && let Some(item) = sole(value.items())
         {
             self.note(ChangeKind::Unlisted, at, Some(value), Some(&item.excerpt()));
             self.value(item, ty, at, Leeway { unlist: false, ..leeway });
-        } else if leeway.list && matches!(ty.shape, Shape::List(_)) && list::is_one_item(value) {
+        } else if leeway.list
+            && let Shape::List(item) = &ty.shape
+            && self.is_one_item(value, item)
+        {
             self.note(ChangeKind::Listed, at, Some(value), Some(&format!("[{}]", value.excerpt())));
             self.list(value, [value].into_iter(), ty, at, Leeway { list: false, ..leeway });
         } else {
@@ -227,7 +235,9 @@ impl<'a> Aligner<'a> {
             let candidate = sole(repair::search(text, depth, false).ok()?.candidates)?;
             let is_whole =
                 candidate.span == (0..text.len()) && candidate.standing == repair::Standing::Alone;
-            (is_whole && !candidate.has_inferred_keys()).then_some(candidate.tree)
+            // Nothing here could account for what was discarded or guessed.
+            let is_plain = candidate.comments.is_empty() && candidate.bare_text.is_empty();
+            (is_whole && is_plain && !candidate.has_inferred_keys()).then_some(candidate.tree)
         })
     }
 

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::scalar::unmistakable_number;
+use super::unknown::may_carry_data;
 use super::{Aligner, Leeway, Structure};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::schema::{Extra, Field, Object, Presence, Shape};
-use crate::spelling::{fold, words};
+use crate::spelling::fold;
 use crate::tree::{Kind, Value, quote};
 
 struct Member<'t> {
@@ -35,6 +36,7 @@ impl<'a> Aligner<'a> {
             .zip(&filled)
             .filter(|(field, value)| value.is_none() && field.presence != Presence::Computed);
         let absent: Vec<_> = absent.map(|(field, _)| field).collect();
+        let may_fill_in = self.is_lenient() && self.options.structure != Structure::Inferred;
         let may_drop = self.is_lenient()
             && self.options.structure == Structure::AsWritten
             && absent.is_empty()
@@ -47,7 +49,14 @@ impl<'a> Aligner<'a> {
                 Some(position) => {
                     self.field(member, &object.fields[position], at, filled[position])
                 }
-                None if may_drop && !may_hold_the_answer(member, object, &filled) => {
+                None if may_drop
+                    && !may_carry_data(
+                        self.context.types,
+                        (&member.name, member.value),
+                        object,
+                        &filled,
+                    ) =>
+                {
                     self.note(
                         ChangeKind::UnknownKey,
                         at.key(&member.name),
@@ -56,14 +65,20 @@ impl<'a> Aligner<'a> {
                     );
                     self.draft.notes.dropped.insert(fold(&member.name));
                 }
-                None => self.entry(member, object, at, &mut written),
+                None => {
+                    if self.is_lenient() && matches!(object.extra, Extra::Tolerated) {
+                        let path = at.key(&member.name).to_path();
+                        self.draft.notes.tolerated.push((fold(&member.name), path));
+                    }
+                    self.entry(member, object, at, &mut written);
+                }
             }
         }
         // Beside an unknown key, the field may be there under another name.
         let is_understood = object.entries().is_some() || members.iter().all(|m| m.field.is_some());
         for field in absent {
             self.draft.notes.absent.insert(fold(&field.name));
-            if self.is_lenient()
+            if may_fill_in
                 && is_understood
                 && field.is_required()
                 && self.context.types.is_nullable(&field.ty)
@@ -93,12 +108,8 @@ impl<'a> Aligner<'a> {
             }
             assigned.push(Member { key, name, value, field });
         }
-        // Where other keys are allowed, one that spells a field is itself unless the object is
-        // invalid without it, or serde would read it as that field.
-        let lacks_field =
-            || object.fields.iter().zip(&filled).any(|(f, v)| f.is_required() && v.is_none());
-        let is_derived = self.context.types.is_derived;
-        if self.is_lenient() && (object.is_closed() || is_derived || lacks_field()) {
+        // Where other keys are allowed, one that spells a field is that field only if it is absent.
+        if self.is_lenient() {
             for member in assigned.iter_mut().filter(|member| member.field.is_none()) {
                 member.field = object.similar(&member.name).filter(is_asked);
                 member.field = member
@@ -196,30 +207,3 @@ impl<'a> Aligner<'a> {
 
 /// The first value of each undeclared key.
 type Written<'t> = HashMap<String, Value<'t>>;
-
-/// Whether an unknown key may hold a second answer: `{"total": 9, "corrected": {"total": 12}}`,
-/// or `{"total": 9, "final_total": 12}`.
-fn may_hold_the_answer(member: &Member<'_>, object: &Object, filled: &[Option<Value<'_>>]) -> bool {
-    let required = object.fields.iter().filter(|field| field.is_required()).count();
-    let is_answer = |inner: Value<'_>| {
-        let declared =
-            inner.members().filter(|(key, _)| object.similar(&key.text()).is_some()).count();
-        declared > 0 && (declared >= required || declared == inner.members().count())
-    };
-    let is_encoded = |inner: Value<'_>| {
-        let text = inner.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
-        text.is_some_and(|text| text.split(['"', '\'']).any(|word| object.field(word).is_some()))
-    };
-    let is_other_value = |position: usize| {
-        filled[position].is_some_and(|value| {
-            (value.kind() == member.value.kind() || value.kind() == Kind::Null)
-                && !value.equals(member.value)
-        })
-    };
-    let words = words(&member.name);
-    let shortened = [words.get(1..), words.get(..words.len().saturating_sub(1))];
-    let mut namesakes =
-        shortened.into_iter().flatten().filter_map(|words| object.similar(&words.concat()));
-    namesakes.any(is_other_value)
-        || member.value.descendants().any(|inner| is_answer(inner) || is_encoded(inner))
-}

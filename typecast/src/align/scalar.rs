@@ -1,7 +1,9 @@
 //! Numbers, booleans, strings, choices and null.
 
 use super::{Aligner, Scalar};
-use crate::number::{Exact, is_json_number, is_plain_integer};
+use crate::number::{
+    Exact, is_json_number, is_plain_integer, is_rounded_integer, without_digit_separators,
+};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
@@ -55,7 +57,10 @@ impl Aligner<'_> {
                 word.trim().eq_ignore_ascii_case("none")
                     || choice.variants.iter().any(|v| is_null_word(&v.text))
             }
-            Shape::Decimal { .. } => false,
+            // "none" and "nil" may be a count of zero.
+            Shape::Integer | Shape::Number | Shape::Decimal { .. } => {
+                ["none", "nil"].contains(&word.trim())
+            }
             shape => shape.takes(Kind::String),
         })
     }
@@ -76,9 +81,12 @@ fn coerce(value: Value<'_>, shape: &Shape) -> Option<(Scalar, ChangeKind)> {
         (Shape::Number, Kind::String | Kind::Numeral) => {
             ((Kind::Number, number(value)?), ChangeKind::Number)
         }
+        // A decimal is asked for as a string, so its point is a point.
+        (Shape::Decimal { whole: false }, Kind::String) if may_be_grouped(value) => return None,
         (Shape::Decimal { whole: true }, _) => (string(&integer(value)?), ChangeKind::Text),
         (Shape::Decimal { .. }, _) => (string(&decimal(value)?), ChangeKind::Text),
         (Shape::Boolean, _) => ((Kind::Boolean, boolean(value)?.into()), ChangeKind::Boolean),
+        (Shape::String, Kind::Number) if is_rounded_integer(value.json()) => return None,
         (Shape::String, Kind::Number | Kind::Numeral) => (string(value.json()), ChangeKind::Text),
         (Shape::Choice(choice), _) if !choice.holds(value) => {
             let (variant, change) = variant(value, choice)?;
@@ -95,21 +103,38 @@ fn decimal(value: Value<'_>) -> Option<String> {
 }
 
 fn exact(value: Value<'_>) -> Option<Exact> {
-    (!value.is_container()).then(|| Exact::parse(value.text().trim())).flatten()
+    match value.kind() {
+        Kind::List | Kind::Object => None,
+        Kind::Numeral => Exact::parse(&without_digit_separators(value.json())),
+        _ if may_be_grouped(value) => None,
+        _ => Exact::parse(value.text().trim()),
+    }
+}
+
+/// In much of the world, the text `12.500` is twelve and a half thousand.
+fn may_be_grouped(value: Value<'_>) -> bool {
+    let text = value.as_str().unwrap_or_default();
+    let Some((whole, fraction)) = text.trim().split_once('.') else { return false };
+    fraction.len() == 3
+        && matches!(whole.trim_start_matches('-').as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
 }
 
 /// The number as it was written, if JSON allows that spelling.
 fn number(value: Value<'_>) -> Option<String> {
-    let (exact, text) = (exact(value)?, value.text());
+    let exact = exact(value)?;
+    let text = value.text();
     // "1e999" is more likely a code than a number that no float can hold.
-    text.trim().parse::<f64>().ok().filter(|number| number.is_finite())?;
+    if !exact.to_string().parse().is_ok_and(f64::is_finite) {
+        return None;
+    }
     Some(if is_json_number(text.trim()) { text.trim().to_owned() } else { exact.to_string() })
 }
 
 fn integer(value: Value<'_>) -> Option<String> {
-    // In much of the world "2.000" is two thousand.
-    let may_be_grouped = value.as_str().is_some_and(|text| text.trim().ends_with(".000"));
-    let digits = exact(value).filter(|_| !may_be_grouped)?.to_string();
+    if is_rounded_integer(value.text().trim()) {
+        return None;
+    }
+    let digits = exact(value)?.to_string();
     is_plain_integer(&digits).then_some(digits)
 }
 

@@ -1,154 +1,204 @@
-//! Picks the answer among the candidates that repair found, unless there are two.
+//! Picks the answer among the candidates that repair found, unless the reply is ambiguous.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
+use super::discarded::Discarded;
 use super::wanted::Wanted;
-use super::{Answer, Judge, unreadable};
-use crate::repair::{Found, Standing};
-use crate::report::{Issue, IssueKind, Repair, RepairKind};
-use crate::scan::scan;
+use super::{Answer, Judge, Structure, unreadable};
+use crate::repair::{Candidate, Comment, Found, Standing};
+use crate::report::{ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use crate::syntax::{SyntaxError, position};
-use crate::tree::{Kind, Value, clip};
+use crate::tree::{Builder, Kind, Span, Value, clip};
 
+/// A candidate that may be the answer, judged as if it were.
 pub(super) struct Contender {
-    span: Range<usize>,
+    pub(super) span: Range<usize>,
     pub(super) standing: Standing,
-    /// As it was written.
-    pub(super) has_keys: bool,
-    pub(super) reading: Answer,
+    pub(super) comments: Vec<Comment>,
+    pub(super) bare_text: Vec<Range<usize>>,
+    /// As written it is `[]`, `{}` or a list of one, like the marks that prose has.
+    pub(super) is_mark: bool,
+    pub(super) answer: Answer,
+}
+
+/// The candidates of one reply, sorted by what they can be.
+#[derive(Default)]
+struct Candidates {
+    contenders: Vec<Contender>,
+    /// JSON that is no attempt at the answer.
+    others: Vec<Range<usize>>,
+    /// JSON that says nothing new: a copy of a contender, or of the schema.
+    echoes: Vec<Range<usize>>,
 }
 
 impl Contender {
     pub(super) fn root(&self) -> Value<'_> {
-        self.reading.tree.root()
+        self.answer.tree.root()
+    }
+
+    /// Whether it is one item, which alignment has put in a list.
+    pub(super) fn is_listed(&self) -> bool {
+        let first = self.answer.changes.first();
+        first.is_some_and(|change| change.kind == ChangeKind::Listed && change.path.0.is_empty())
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        self.reading.verdict.is_valid()
+        self.answer.verdict.is_valid()
     }
 }
 
 impl Judge<'_> {
-    pub(super) fn choose(self, reply: &str, found: Found) -> Result<Answer, Issue> {
+    pub(super) fn choose(self, reply: &str, mut found: Found) -> Result<Answer, Issue> {
         let wanted = Wanted::of(self.types);
-        let has_prose = found.packaging.iter().any(|repair| repair.kind == RepairKind::Prose);
-        let has_choice = found.candidates.len() > 1;
-        let mut repairs = found.packaging;
-        let (mut contenders, mut judged, mut repeats) = (Vec::new(), HashSet::new(), Vec::new());
-        for candidate in found.candidates {
-            if wanted.admits(&candidate, has_prose)
-                && !(has_choice && wanted.is_echoed_by(candidate.tree.root()))
-            {
-                let may_drop_keys = if candidate.has_inferred_keys() {
-                    super::Structure::Inferred
-                } else {
-                    super::Structure::AsWritten
-                };
-                let has_keys =
-                    candidate.tree.root().descendants().flat_map(Value::members).next().is_some();
-                // A model that loops writes one thing thousands of times.
-                if has_choice
-                    && !judged.insert((&reply[candidate.span.clone()], candidate.standing))
-                {
-                    repeats.push((candidate.span.start, has_keys));
-                    continue;
-                }
-                let reading = Answer {
-                    repairs: candidate.repairs,
-                    ..self.assess(candidate.tree, may_drop_keys)
-                };
-                contenders.push(Contender {
-                    span: candidate.span,
-                    standing: candidate.standing,
-                    has_keys,
-                    reading,
-                });
-            } else if candidate.tree.root().is_container() {
-                repairs.push(Repair { kind: RepairKind::OtherJson, at: candidate.span.start });
-            }
-        }
-
         // A broken second answer is still a second answer.
-        let mut all_broken = found.broken.iter();
-        if let Some(broken) =
-            all_broken.clone().find(|broken| wanted.is_attempted_by(broken, reply))
-        {
+        if let Some(broken) = found.broken.iter().find(|json| wanted.is_attempted_by(json, reply)) {
             return Err(unreadable(reply, broken.error, broken.at));
         }
-        let best = |test: &dyn Fn(&Contender) -> bool| {
-            contenders.iter().position(|c| c.standing != Standing::Doubtful && test(c))
+        let mut candidates = std::mem::take(&mut found.candidates);
+        if wanted.takes_only_rows() {
+            candidates = join_rows(reply, candidates);
+        }
+        let mut sorted = self.judge_candidates(reply, candidates, &wanted, &found);
+        let Some(best) = best(&sorted.contenders, &wanted, &found) else {
+            return Err(no_answer(reply, &found));
         };
-        let chosen = best(&Contender::is_valid)
-            .or_else(|| best(&|c| c.standing != Standing::Bare && wanted.is_mentioned_in(c.root())))
-            .or_else(|| best(&|c| c.standing != Standing::Bare && found.broken.is_empty()));
-        let Some(chosen) = chosen else {
-            let nothing = || Issue::at_root(IssueKind::Syntax, "the reply holds no JSON answer");
-            let broken = all_broken.next().map(|broken| unreadable(reply, broken.error, broken.at));
-            return Err(broken.unwrap_or_else(|| nothing().got(clip(reply.trim()))));
-        };
+        let mut chosen = sorted.contenders.swap_remove(best);
 
-        let mut answer = contenders.swap_remove(chosen);
-        if !contenders.is_empty() {
-            let identity = answer.root().identity();
-            let differs = |other: &&Contender| other.root().identity() != identity;
-            if let Some(rival) =
-                contenders.iter().filter(differs).find(|other| wanted.competes(other, &answer))
-            {
-                return Err(two_answers(reply, &answer, rival));
+        // Two copies of one row may be a list of two.
+        if chosen.is_listed() && !sorted.echoes.is_empty() {
+            return Err(unreadable(reply, SyntaxError::Expected("a list"), chosen.span.start));
+        }
+        let mut discarded = found.prose;
+        discarded.extend(sorted.others.iter().cloned());
+        for other in &sorted.contenders {
+            if other.root().equals(chosen.root()) || wanted.is_citation_mark(other, &chosen) {
+                continue;
+            }
+            if wanted.competes(other, &chosen) {
+                return Err(two_answers(reply, &chosen, other));
+            }
+            if !wanted.only_restates(other, &chosen) {
+                discarded.push(other.span.clone());
             }
         }
-        let others =
-            contenders.iter().map(|other| (other.span.start, other.has_keys)).chain(repeats);
-        let others: Vec<_> = others.collect();
-        let next = repairs.iter().filter(|r| r.kind == RepairKind::OtherJson).map(|r| r.at);
-        let next = next
-            .chain(others.iter().filter_map(|&(at, has_keys)| has_keys.then_some(at)))
-            .filter(|at| *at >= answer.span.end);
-        if let Some(issue) = afterthought(&reply[..next.min().unwrap_or(reply.len())], &answer) {
-            return Err(issue);
+        // Of a schema that is sent back, nothing will be kept.
+        if chosen.is_valid() || !wanted.is_echoed_by(chosen.root()) {
+            Discarded::new(self, reply, &chosen).check(&discarded)?;
         }
-        let others =
-            others.iter().map(|&(at, _)| at).chain(all_broken.map(|broken| broken.span.start));
-        repairs.retain(|repair| !answer.span.contains(&repair.at));
-        repairs.extend(others.map(|at| Repair { kind: RepairKind::OtherJson, at }));
-        answer.reading.repairs.extend(repairs);
-        answer.reading.repairs.sort_by_key(|repair| repair.at);
-        Ok(answer.reading)
+
+        let spans = sorted.contenders.iter().map(|other| &other.span);
+        let spans = spans.chain(&sorted.others).chain(&sorted.echoes);
+        let spans = spans.chain(found.broken.iter().map(|json| &json.span));
+        let repairs = &mut chosen.answer.repairs;
+        // A scalar is found in prose, which was then not left out.
+        repairs.extend(found.packaging.iter().filter(|repair| !chosen.span.contains(&repair.at)));
+        repairs.extend(spans.map(|span| Repair { kind: RepairKind::OtherJson, at: span.start }));
+        repairs.sort_by_key(|repair| repair.at);
+        Ok(chosen.answer)
+    }
+
+    fn judge_candidates(
+        self,
+        reply: &str,
+        candidates: Vec<Candidate>,
+        wanted: &Wanted<'_>,
+        found: &Found,
+    ) -> Candidates {
+        let has_prose = found.packaging.iter().any(|repair| repair.kind == RepairKind::Prose);
+        let has_choice = candidates.len() > 1;
+        let mut sorted = Candidates::default();
+        let mut seen = HashSet::new();
+        for candidate in candidates {
+            let root = candidate.tree.root();
+            if !wanted.admits(&candidate, has_prose) {
+                // A scalar is part of the prose already.
+                sorted.others.extend(root.is_container().then_some(candidate.span));
+            } else if has_choice && wanted.is_echoed_by(root) {
+                sorted.echoes.push(candidate.span);
+            } else if has_choice
+                && !seen.insert((&reply[candidate.span.clone()], candidate.standing))
+            {
+                // A model that loops writes one thing thousands of times.
+                sorted.echoes.push(candidate.span);
+            } else {
+                sorted.contenders.push(self.contender(candidate));
+            }
+        }
+        sorted
+    }
+
+    fn contender(self, candidate: Candidate) -> Contender {
+        let structure = if candidate.has_inferred_keys() {
+            Structure::Inferred
+        } else if candidate.has_inferred_nesting() {
+            Structure::Renested
+        } else {
+            Structure::AsWritten
+        };
+        let Candidate { span, standing, tree, repairs, comments, bare_text } = candidate;
+        let is_mark = tree.nodes.len() <= 2;
+        let answer = Answer { repairs, ..self.assess(tree, structure) };
+        Contender { span, standing, comments, bare_text, is_mark, answer }
     }
 }
 
-/// What follows the answer and takes it back: a comma after what was read as a list of one, or
-/// `age: 42` after an answer with another age.
-fn afterthought(reply: &str, answer: &Contender) -> Option<Issue> {
-    let (end, root) = (answer.span.end, answer.root());
-    let rest = &reply[end..];
-    if root.kind() == Kind::List
-        && reply[answer.span.start..].starts_with('{')
-        && rest.trim_start().starts_with(',')
-    {
-        return Some(unreadable(reply, SyntaxError::Unfinished, end));
+/// The first contender that is valid; or else the first that is worth a targeted retry.
+fn best(contenders: &[Contender], wanted: &Wanted<'_>, found: &Found) -> Option<usize> {
+    let first = |test: &dyn Fn(&Contender) -> bool| {
+        contenders.iter().position(|c| c.standing != Standing::Doubtful && test(c))
+    };
+    let is_json = |contender: &Contender| contender.standing != Standing::Bare;
+    first(&Contender::is_valid)
+        .or_else(|| first(&|c| is_json(c) && wanted.is_mentioned_in(c.root())))
+        .or_else(|| first(&|c| is_json(c) && found.broken.is_empty()))
+}
+
+/// Objects in a row, as in JSON Lines, as the one list that they stand for.
+fn join_rows(reply: &str, rows: Vec<Candidate>) -> Vec<Candidate> {
+    let [first, .., last] = rows.as_slice() else { return rows };
+    let is_row = |row: &Candidate| {
+        row.tree.root().kind() == Kind::Object
+            && row.standing != Standing::Doubtful
+            && !row.has_inferred_keys()
+            && !row.has_inferred_nesting()
+    };
+    let are_adjacent =
+        rows.windows(2).all(|pair| reply[pair[0].span.end..pair[1].span.start].trim().is_empty());
+    // A model that loops writes the same rows again.
+    let distinct: HashSet<_> = rows.iter().map(|row| &row.tree.text).collect();
+    if !rows.iter().all(is_row) || !are_adjacent || distinct.len() < rows.len() {
+        return rows;
     }
-    let values: HashMap<_, _> = root.members().map(|(key, value)| (key.text(), value)).collect();
-    let restated = rest.split(['\n', ',']).find(|part| {
-        let Some((key, value)) = part.rsplit_once(':') else { return false };
-        let key = key.trim_end_matches(['"', ' ']).rsplit([' ', '"']).next().unwrap_or_default();
-        values.get(key).is_some_and(|ours| {
-            scan(value, 0).is_ok_and(|theirs| {
-                theirs.root().kind() == ours.kind() && !theirs.root().equals(*ours)
-            })
-        })
-    });
-    let message = "the text after the JSON gives another value for one of its keys; give one";
-    Some(Issue::at_root(IssueKind::Ambiguous, message).got(clip(restated?.trim())))
+    let span = first.span.start..last.span.end;
+    let mut list = Builder::default();
+    list.open(Kind::List, Some(Span::new(span.clone())));
+    rows.iter().for_each(|row| list.copy(row.tree.root()));
+    list.close();
+    let mut joined = Candidate::new(span, Standing::Alone, list.finish());
+    joined.repairs.push(Repair { kind: RepairKind::Rows, at: joined.span.start });
+    for row in rows {
+        joined.repairs.extend(row.repairs);
+        joined.comments.extend(row.comments);
+        joined.bare_text.extend(row.bare_text);
+    }
+    vec![joined]
+}
+
+fn no_answer(reply: &str, found: &Found) -> Issue {
+    match found.broken.first() {
+        Some(broken) => unreadable(reply, broken.error, broken.at),
+        None => Issue::at_root(IssueKind::Syntax, "the reply holds no JSON answer")
+            .got(clip(reply.trim())),
+    }
 }
 
 fn two_answers(reply: &str, one: &Contender, other: &Contender) -> Issue {
-    let (first, second) =
-        if one.span.start < other.span.start { (one, other) } else { (other, one) };
-    let [here, there] = [first, second].map(|answer| position(reply, answer.span.start));
+    let mut both = [one, other];
+    both.sort_by_key(|answer| answer.span.start);
+    let [here, there] = both.map(|answer| position(reply, answer.span.start));
     let message =
         format!("the reply holds two different answers, at {here} and at {there}; give one");
-    let got = format!("{} and {}", first.root().excerpt(), second.root().excerpt());
+    let got = both.map(|answer| answer.root().excerpt()).join(" and ");
     Issue::at_root(IssueKind::Ambiguous, message).got(got)
 }

@@ -2,6 +2,8 @@
 
 mod answer;
 mod choose;
+mod corruption;
+mod discarded;
 mod locate;
 mod tidy;
 mod unescape;
@@ -98,7 +100,14 @@ impl<'a> Judge<'a> {
             Some(source) => unescape::unescaped(tree, source.text()),
             None => tree,
         };
-        self.assess_at(Stage::Answered, tree, structure)
+        if self.alignment == Alignment::Strict {
+            return self.assess_at(Stage::Answered, tree, structure);
+        }
+        let (tree, restored) = self.restore_backslashes(&tree).unwrap_or((tree, Vec::new()));
+        let mut answer = self.assess_at(Stage::Answered, tree, structure);
+        answer.changes.splice(..0, restored);
+        answer.verdict.violations.extend(self.corrupt_values(&answer.tree));
+        answer
     }
 
     fn assess_at(self, stage: Stage, tree: Tree, structure: Structure) -> Answer {

@@ -6,46 +6,40 @@ use crate::repair::{BrokenJson, Candidate, Standing};
 use crate::schema::{Object, Shape, TypeGraph};
 use crate::tree::{Kind, Value};
 
+#[derive(Default)]
 pub(super) struct Wanted<'s> {
     /// The structs that the root, or an item of it, can be.
     objects: Vec<&'s Object>,
     takes_list: bool,
+    takes_object: bool,
     takes_map: bool,
     takes_text: bool,
 }
 
 impl<'s> Wanted<'s> {
     pub(super) fn of(types: &'s TypeGraph) -> Self {
-        let mut wanted =
-            Self { objects: Vec::new(), takes_list: false, takes_map: false, takes_text: false };
-        let mut items = Vec::new();
-        types.any_arm(&types.root, &mut |shape| {
+        let mut wanted = Self::default();
+        for shape in types.arms(&types.root) {
             wanted.takes_list |= shape.takes(Kind::List);
+            wanted.takes_object |= shape.takes(Kind::Object);
             wanted.takes_text |= matches!(shape, Shape::String | Shape::Any);
-            wanted.takes_map |= matches!(shape, Shape::Any);
             match shape {
-                Shape::Object(object) if object.fields.is_empty() => wanted.takes_map = true,
-                Shape::Object(object) => wanted.objects.push(object),
-                Shape::List(item) => items.push(item),
+                Shape::Object(object) if !object.fields.is_empty() => wanted.objects.push(object),
+                Shape::Object(_) | Shape::Any => wanted.takes_map = true,
+                Shape::List(item) => wanted.objects.extend(types.objects(item)),
                 _ => {}
             }
-            false
-        });
-        for item in items {
-            types.any_arm(item, &mut |shape| {
-                wanted.objects.extend(if let Shape::Object(object) = shape {
-                    Some(object)
-                } else {
-                    None
-                });
-                false
-            });
         }
         wanted
     }
 
     fn is_scalar(&self) -> bool {
         self.objects.is_empty() && !self.takes_list && !self.takes_map
+    }
+
+    /// Whether the answer is a list of structs, and cannot be one struct.
+    pub(super) fn takes_only_rows(&self) -> bool {
+        self.takes_list && !self.takes_object && !self.objects.is_empty()
     }
 
     fn declares(&self, key: &str) -> bool {
@@ -85,27 +79,31 @@ impl<'s> Wanted<'s> {
             || broken.keys(reply).any(|key| self.declares(key.trim()))
     }
 
-    /// Whether `other`, which differs from `answer`, may be what the model meant.
-    pub(super) fn competes(&self, other: &Contender, answer: &Contender) -> bool {
-        let agrees = || {
-            let mut stated =
-                other.root().members().filter(|(key, _)| self.declares(&key.text())).peekable();
-            stated.peek().is_some()
-                && stated.all(|(key, value)| {
-                    answer.root().get(&key.text()).is_some_and(|ours| ours.equals(value))
-                })
-        };
-        match other.standing {
-            // A citation mark, unless the answer is written just like one.
-            Standing::Doubtful if !other.has_keys => {
-                other.is_valid()
-                    && other.reading.changes.is_empty()
-                    && answer.standing == Standing::Inline
-                    && other.root().items().next().is_some()
-            }
-            _ if other.root().kind() == Kind::Null => true,
-            Standing::Bare => other.is_valid(),
-            _ => other.is_valid() || self.is_mentioned_in(other.root()) && !agrees(),
+    /// Whether `other`, which differs from `chosen`, may be what the model meant.
+    pub(super) fn competes(&self, other: &Contender, chosen: &Contender) -> bool {
+        if other.is_valid() || other.root().kind() == Kind::Null {
+            return true;
         }
+        other.standing != Standing::Bare
+            && self.is_mentioned_in(other.root())
+            && !self.only_restates(other, chosen)
+    }
+
+    /// Whether all that `other` has are some of the members of `chosen`.
+    pub(super) fn only_restates(&self, other: &Contender, chosen: &Contender) -> bool {
+        let mut members = other.root().members().peekable();
+        members.peek().is_some()
+            && members.all(|(key, value)| {
+                chosen.root().get(&key.text()).is_some_and(|own| own.equals(value))
+            })
+    }
+
+    /// `[1]` or `{}` in a sentence, unless the answer is written just like it.
+    pub(super) fn is_citation_mark(&self, other: &Contender, chosen: &Contender) -> bool {
+        let is_like_answer = other.is_valid()
+            && other.answer.changes.is_empty()
+            && other.root().items().next().is_some()
+            && chosen.standing == Standing::Inline;
+        other.standing == Standing::Doubtful && other.is_mark && !is_like_answer
     }
 }

@@ -2,11 +2,12 @@
 
 use super::key::starts_member;
 use super::packaging::starts_marker;
+use super::quote::is_quote;
 use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow, plain_word_length};
 use super::space::{has_ellipsis, is_space, starts_comment};
-use super::string::is_quote;
-use crate::number::{Exact, is_json_number};
+use crate::number::{Exact, is_json_number, without_digit_separators};
 use crate::report::RepairKind;
+use crate::spelling::words;
 use crate::syntax::{LONGEST_NUMBER, SyntaxError};
 use crate::tree::Kind;
 
@@ -15,8 +16,6 @@ const TYPE_WORDS: &[&str] = &[
     "any", "array", "bool", "boolean", "float", "int", "integer", "list", "null", "number",
     "object", "or", "str", "string",
 ];
-
-const NOT_NUMBERS: &[&str] = &["nan", "inf", "infinity"];
 
 pub(super) fn literal(word: &str) -> Option<&'static str> {
     match word {
@@ -28,7 +27,7 @@ pub(super) fn literal(word: &str) -> Option<&'static str> {
 }
 
 fn is_numeral(word: &str) -> bool {
-    is_json_number(word) || Exact::parse(word).is_some()
+    is_json_number(word) || Exact::parse(&without_digit_separators(word)).is_some()
 }
 
 fn has_leading_zero(word: &str) -> bool {
@@ -129,34 +128,45 @@ impl<'r> Reader<'r> {
         let unopened = written.strip_suffix('"').filter(|text| !text.ends_with(char::is_numeric));
         let text = unopened.unwrap_or(written);
         check_is_text(text)?;
-        if rest[length..].starts_with(['{', '[']) {
+        // With no quote to end it, a bracket or `//` may be part of the text.
+        if rest[length..].starts_with(['{', '[', ' ']) {
             return Err(SyntaxError::NotAValue);
         }
         self.note(if unopened.is_some() { RepairKind::MissingQuote } else { RepairKind::BareText });
         let start = self.at;
         self.at += written.len();
         self.out.string(text, self.since(start));
+        // A closing quote shows that a string was meant.
+        if unopened.is_none() {
+            self.bare_text.push(start..self.at);
+        }
         self.last = Last::Unbounded;
         Ok(())
     }
 }
 
+/// Whether words without quotes can be a string at all. The judge decides whether they are one.
 fn check_is_text(text: &str) -> Read {
-    let lowercase = text.to_lowercase();
-    let mut words = lowercase.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    if text.is_empty() {
+        return Err(SyntaxError::Expected("a value"));
+    }
+    if has_ellipsis(text) {
+        return Err(SyntaxError::Elided);
+    }
+    let words = words(text);
+    if text.starts_with('<') || words.iter().all(|word| TYPE_WORDS.contains(&word.as_str())) {
+        return Err(SyntaxError::Placeholder);
+    }
+    // `null - not stated` is a literal with a remark, and `True Grit` is a name.
+    let first_word = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     let is_code = text.contains(['"', '“', '”', '(', ')', '<', '>', '|', '*', '\\', '`'])
         || text.starts_with(|c| is_quote(c) || narrow(c) == ':')
         || text.ends_with(['\'', ':'])
         || [": ", "：", " + ", " = ", " / "].iter().any(|operator| text.contains(operator));
-    if text.is_empty() {
-        Err(SyntaxError::Expected("a value"))
-    } else if has_ellipsis(text) || ["etc", "etc.", "and so on"].contains(&lowercase.as_str()) {
-        Err(SyntaxError::Elided)
-    } else if text.starts_with('<') || words.all(|word| TYPE_WORDS.contains(&word)) {
-        Err(SyntaxError::Placeholder)
-    } else if is_code || NOT_NUMBERS.contains(&lowercase.trim_start_matches(['-', '+'])) {
-        Err(SyntaxError::NotAValue)
-    } else {
-        Ok(())
+    let is_name =
+        text.split(' ').all(|word| word.starts_with(char::is_uppercase)) && text.contains(' ');
+    if is_code || literal(first_word).is_some() && !is_name {
+        return Err(SyntaxError::NotAValue);
     }
+    Ok(())
 }

@@ -5,42 +5,11 @@
 
 use std::ops::Range;
 
+use super::quote::is_quote;
 use super::reader::{Read, Reader};
-use super::string::is_quote;
 use crate::report::RepairKind;
 use crate::scan::escape_length;
 use crate::syntax::SyntaxError;
-
-/// LaTeX commands that begin like an escape of JSON.
-const COMMANDS: &[&str] = &[
-    "bar",
-    "begin",
-    "beta",
-    "bf",
-    "big",
-    "binom",
-    "boxed",
-    "forall",
-    "frac",
-    "nabla",
-    "ne",
-    "neq",
-    "not",
-    "nu",
-    "rangle",
-    "rho",
-    "right",
-    "rightarrow",
-    "tan",
-    "tau",
-    "text",
-    "textbf",
-    "tfrac",
-    "theta",
-    "tilde",
-    "times",
-    "to",
-];
 
 /// What the strings of one answer have shown.
 #[derive(Clone, Copy, Default)]
@@ -108,15 +77,41 @@ pub(super) fn has_stray_backslash(body: &str) -> bool {
     escapes(body).any(|(_, escape)| escape == Ok(Escape::Stray))
 }
 
-fn starts_with_drive(body: &str) -> bool {
-    matches!(body.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..])
+/// Whether some word starts like `C:\temp`, with its backslash unescaped.
+fn has_drive(body: &str) -> bool {
+    body.split(' ').any(|word| match word.as_bytes() {
+        [drive, b':', b'\\', next, rest @ ..] if drive.is_ascii_alphabetic() && *next != b'\\' => {
+            // `Q:\nWhat` is a line break.
+            *next != b'n' || rest.first().is_some_and(u8::is_ascii_lowercase)
+        }
+        _ => false,
+    })
 }
 
+/// Whether `after` a backslash is a word like `frac` or `beta`. No text has a form feed or a
+/// backspace there.
 fn is_command(after: &str) -> bool {
-    after
-        .split(|c: char| !c.is_ascii_alphabetic())
-        .next()
-        .is_some_and(|word| COMMANDS.contains(&word))
+    matches!(after.as_bytes(), [b'f' | b'b', b'a'..=b'z', ..])
+}
+
+/// How one string uses backslashes.
+#[derive(Clone, Copy)]
+struct Style {
+    /// Some backslash starts no escape.
+    is_unescaped: bool,
+    is_path: bool,
+    is_one_word: bool,
+    /// The string's length, if it is the path of a network share.
+    share: Option<usize>,
+}
+
+impl Style {
+    fn of(body: &str) -> Self {
+        let is_unescaped = has_stray_backslash(body);
+        let share = (is_unescaped && body.starts_with(r"\\")).then_some(body.len());
+        let is_one_word = !body.contains(char::is_whitespace);
+        Self { is_unescaped, is_path: has_drive(body) || share.is_some(), is_one_word, share }
+    }
 }
 
 impl Reader<'_> {
@@ -125,58 +120,66 @@ impl Reader<'_> {
         if let Some(at) = body.bytes().position(|byte| byte < b' ') {
             self.note_at(RepairKind::ControlCharacter, span.start + at);
         }
-        let is_unescaped = has_stray_backslash(body);
-        let is_share = is_unescaped && body.starts_with(r"\\");
-        let (is_path, is_one_word) =
-            (starts_with_drive(body) || is_share, !body.contains(char::is_whitespace));
-        let (mut text, mut copied) = (String::with_capacity(body.len()), 0);
+        let style = Style::of(body);
+        let mut text = String::with_capacity(body.len());
+        let mut copied = 0;
         for (at, escape) in escapes(body) {
             text.push_str(&body[copied..at]);
-            let after = &body[at + 1..];
-            let is_word = after.get(1..).is_some_and(|next| !next.starts_with(char::is_uppercase));
-            copied = match escape? {
-                Escape::Needless => {
-                    self.note_at(RepairKind::NeedlessEscape, span.start + at);
-                    at + 1
-                }
-                Escape::Control
-                    if is_unescaped && (is_path || is_one_word && is_word || is_command(after)) =>
-                {
-                    at
-                }
-                Escape::Deliberate(_) if is_share && at == 0 => at,
-                Escape::Foreign(..) if is_unescaped || is_path => {
-                    return Err(SyntaxError::Backslashes);
-                }
-                Escape::Foreign(c, length) => {
-                    self.note_at(RepairKind::ForeignEscape, span.start + at);
-                    text.push(c);
-                    at + length
-                }
-                Escape::Stray => {
-                    self.note_at(RepairKind::Backslash, span.start + at);
-                    at
-                }
-                Escape::Control | Escape::Deliberate(_)
-                    if is_unescaped && !after.starts_with('"') =>
-                {
-                    return Err(SyntaxError::Backslashes);
-                }
-                escape => {
-                    let length = if let Escape::Deliberate(length) = escape { length } else { 2 };
-                    let quoted = format!("\"{}\"", &body[at..at + length]);
-                    text += &serde_json::from_str::<String>(&quoted)
-                        .map_err(|_| SyntaxError::Escape)?;
-                    self.backslashes.decoded_suspect |=
-                        escape == Escape::Control && (is_path || is_one_word || is_command(after));
-                    at + length
-                }
-            };
+            let (decoded, length) = self.decode(escape?, &body[at..], style, span.start + at)?;
+            text.extend(decoded);
+            copied = at + length;
         }
-        self.backslashes.left_stray |= is_unescaped;
+        // A model that left one backslash unescaped may have left the suspect one so too.
+        self.backslashes.left_stray |= style.is_unescaped;
         if self.backslashes.left_stray && self.backslashes.decoded_suspect {
             return Err(SyntaxError::Backslashes);
         }
         Ok(text + &body[copied..])
+    }
+
+    /// The character for the escape that `rest` starts with, and how many bytes it replaces.
+    fn decode(
+        &mut self,
+        escape: Escape,
+        rest: &str,
+        style: Style,
+        at: usize,
+    ) -> Read<(Option<char>, usize)> {
+        const KEPT: (Option<char>, usize) = (None, 0);
+        let after = &rest[1..];
+        let goes_on_as_word =
+            after.get(1..).is_some_and(|next| !next.starts_with(char::is_uppercase));
+        let is_suspect = style.is_path || style.is_one_word && goes_on_as_word || is_command(after);
+        // `a \times b`. A real line break has no space before it and a word after it.
+        let is_between_words = self.reply[..at].ends_with([' ', '('])
+            && matches!(after.as_bytes(), [_, b'a'..=b'z', ..]);
+        let length = match escape {
+            Escape::Needless => {
+                self.note_at(RepairKind::NeedlessEscape, at);
+                return Ok((None, 1));
+            }
+            Escape::Stray => {
+                self.note_at(RepairKind::Backslash, at);
+                return Ok(KEPT);
+            }
+            Escape::Foreign(c, length) if !style.is_unescaped && !style.is_path => {
+                self.note_at(RepairKind::ForeignEscape, at);
+                return Ok((Some(c), length));
+            }
+            Escape::Control if style.is_unescaped && (is_suspect || is_between_words) => {
+                return Ok(KEPT);
+            }
+            // The two backslashes of `\\server\share`.
+            Escape::Deliberate(_) if style.share == Some(rest.len()) => return Ok(KEPT),
+            Escape::Deliberate(length) if !style.is_unescaped || after.starts_with('"') => length,
+            // In `D:\temp` and `\frac`, each backslash only happens to start an escape.
+            Escape::Control if !style.is_unescaped && !style.is_path && !is_command(after) => {
+                self.backslashes.decoded_suspect |= style.is_one_word;
+                2
+            }
+            _ => return Err(SyntaxError::Backslashes),
+        };
+        let decoded = serde_json::from_str(&format!("\"{}\"", &rest[..length]));
+        Ok((Some(decoded.map_err(|_| SyntaxError::Escape)?), length))
     }
 }

@@ -1,8 +1,8 @@
 //! Keys and colons.
 
+use super::quote::{Quotes, is_quote};
 use super::reader::{Read, Reader, first_mark, narrow, plain_word_length, tail};
 use super::space::{after_space, has_ellipsis};
-use super::string::{Quotes, is_quote};
 use crate::report::RepairKind;
 use crate::syntax::SyntaxError;
 
@@ -39,6 +39,7 @@ pub(super) fn starts_member(text: &str) -> bool {
 impl Reader<'_> {
     /// Reads a key and its colon, and stops at the value.
     pub(super) fn key(&mut self) -> Read {
+        let start = self.at;
         let quotes = self.peek().and_then(Quotes::opened_by);
         match quotes {
             Some(quotes) => self.quoted_key(quotes)?,
@@ -52,8 +53,15 @@ impl Reader<'_> {
                 self.at += if self.rest().starts_with("=>") { 2 } else { 1 };
             }
             ',' | '}' | ']' => return Err(SyntaxError::Expected("`:` and a value")),
-            _ if quotes.is_some() => self.note(RepairKind::MissingColon),
+            // In `"tier:"gold"` the colon is there, and a quote is not.
+            _ if quotes.is_some() && !self.reply[start..self.at].contains([':', ',']) => {
+                self.note(RepairKind::MissingColon)
+            }
             _ => return Err(SyntaxError::Expected("a key and `:`")),
+        }
+        while self.peek() == Some(':') {
+            self.note(RepairKind::Doubled);
+            self.bump();
         }
         self.out.colon();
         self.skip_space()
@@ -62,6 +70,14 @@ impl Reader<'_> {
     fn quoted_key(&mut self, quotes: Quotes) -> Read {
         if self.copy_plain_string(b":") {
             return Ok(());
+        }
+        // No key starts or ends with a quote, so in `""age":` and `"age"":` one is spare.
+        if let Some(key) = self.rest().strip_prefix('"').filter(|key| key.starts_with('"'))
+            && tail(key).starts_with(char::is_alphabetic)
+            && starts_member(key)
+        {
+            self.note(RepairKind::Doubled);
+            self.at += 1;
         }
         let rest = self.rest();
         let body = tail(rest);
@@ -86,6 +102,10 @@ impl Reader<'_> {
         let name = self.unescape(start..end)?;
         self.out.string(&name, None);
         self.at = self.reply.len() - tail(&self.reply[end..]).len();
+        if self.rest().starts_with("\":") {
+            self.note(RepairKind::Doubled);
+            self.at += 1;
+        }
         Ok(())
     }
 

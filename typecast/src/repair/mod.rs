@@ -8,18 +8,20 @@
 //! | `packaging`, `prose`, `search` | What surrounds the JSON: prose, fences, reasoning, tokens |
 //! | `structure` | Brackets and commas |
 //! | `key` | Keys and colons |
-//! | `string` | Where a string ends |
+//! | `string`, `quote` | Where a string ends |
 //! | `escape` | What its backslashes mean |
 //! | `bare` | Values without quotes |
 //! | `space` | White space and comments |
 //!
-//! A rule applies only where the text has one reading. Elsewhere it gives a [`SyntaxError`].
+//! A rule applies only where the text is unambiguous. Elsewhere it gives a [`SyntaxError`]. What it
+//! discards or takes for text it hands over too, for the judge to account for.
 
 mod bare;
 mod escape;
 mod key;
 mod packaging;
 mod prose;
+mod quote;
 mod reader;
 mod search;
 mod space;
@@ -32,6 +34,7 @@ use std::ops::Range;
 pub(crate) use packaging::Marker;
 pub(crate) use prose::{Cursor, Landmark, starts_like_citation};
 pub(crate) use search::search;
+pub(crate) use space::has_ellipsis;
 
 use crate::report::{Repair, RepairKind};
 use crate::tree::Tree;
@@ -42,6 +45,8 @@ pub(crate) struct Found {
     pub(crate) packaging: Vec<Repair>,
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) broken: Vec<BrokenJson>,
+    /// All else that the reply says: prose, broken JSON and reasoning, without their markers.
+    pub(crate) prose: Vec<Range<usize>>,
 }
 
 pub(crate) struct Candidate {
@@ -49,6 +54,15 @@ pub(crate) struct Candidate {
     pub(crate) standing: Standing,
     pub(crate) tree: Tree,
     pub(crate) repairs: Vec<Repair>,
+    pub(crate) comments: Vec<Comment>,
+    /// The strings that had no quotes, in order.
+    pub(crate) bare_text: Vec<Range<usize>>,
+}
+
+pub(crate) struct Comment {
+    pub(crate) span: Range<usize>,
+    /// It stands where members of an object stand, and not beside one.
+    pub(crate) may_replace_members: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,17 +91,34 @@ impl BrokenJson {
         let text = &reply[self.span.clone()];
         let before_colons = text.rsplit([':', '：']).skip(1);
         before_colons.filter_map(|before| {
-            let name = before.trim_end_matches(|c: char| c.is_whitespace() || string::is_quote(c));
+            let name = before.trim_end_matches(|c: char| c.is_whitespace() || quote::is_quote(c));
             name.rsplit(|c| !key::is_key_char(c)).next()
         })
     }
 }
 
 impl Candidate {
-    /// Whether repair decided what is a key. One that the schema does not know may then be text
-    /// that belongs to a value.
+    /// A candidate that needed no repair.
+    pub(crate) fn new(span: Range<usize>, standing: Standing, tree: Tree) -> Self {
+        Self {
+            span,
+            standing,
+            tree,
+            repairs: Vec::new(),
+            comments: Vec::new(),
+            bare_text: Vec::new(),
+        }
+    }
+
+    /// Whether repair decided what is a key.
     pub(crate) fn has_inferred_keys(&self) -> bool {
         let mut kinds = self.repairs.iter().map(|repair| repair.kind);
         kinds.any(|kind| matches!(kind, RepairKind::MissingQuote | RepairKind::MissingColon))
+    }
+
+    /// Whether repair decided where a list or an object ends.
+    pub(crate) fn has_inferred_nesting(&self) -> bool {
+        let mut kinds = self.repairs.iter().map(|repair| repair.kind);
+        kinds.any(|kind| matches!(kind, RepairKind::MissingCloser | RepairKind::ExtraCloser))
     }
 }

@@ -18,6 +18,8 @@ const REASONING: &[(&str, &str)] = &[
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
     ("<|start_thinking|>", "<|end_thinking|>"),
     ("<|channel|>analysis", "<|end|>"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|think|>", "<|/think|>"),
     ("```thinking", "```"),
 ];
 
@@ -127,21 +129,23 @@ pub(super) fn end_of_unopened_reasoning(text: &str) -> Option<usize> {
     (is_apart && end_of(open, &text[..end]).is_none()).then_some(end)
 }
 
-/// Whether `rest`, met inside an open list or object, shows that the model had finished it: a
-/// fence, an end token, a closing tag, or one last sentence after an empty line.
-pub(super) fn shows_the_end(before: &str, rest: &str) -> bool {
+/// Whether `rest`, met inside an open list or object, is a mark that comes only after an answer:
+/// a fence, an end token or a closing tag.
+pub(super) fn starts_end_marker(rest: &str) -> bool {
     match marker(rest) {
         Some((Marker::Fence, _)) => true,
         Some((Marker::Token, _)) => {
             rest.starts_with("</") || starts_marker(rest) || rest.starts_with("<end")
         }
-        _ => {
-            (before.ends_with("\n\n") || before.ends_with("\n\r\n"))
-                && rest.len() < 1000
-                && rest.starts_with(char::is_uppercase)
-                && rest.trim_end().ends_with(['.', '!', '?'])
-                && !rest.contains(['{', '}', '[', ']', '"', ':'])
-                && !super::space::has_ellipsis(rest)
-        }
+        _ => false,
     }
+}
+
+/// Whether `rest` is one last sentence, after an empty line.
+pub(super) fn is_closing_sentence(before: &str, rest: &str) -> bool {
+    (before.ends_with("\n\n") || before.ends_with("\n\r\n"))
+        && rest.len() < 1000
+        && rest.starts_with(char::is_uppercase)
+        && rest.trim_end().ends_with(['.', '!', '?'])
+        && !rest.contains(['{', '}', '[', ']', '"', ':'])
 }

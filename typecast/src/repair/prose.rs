@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::bare::literal;
 use super::key::starts_member;
 use super::packaging::{LONGEST_MARKER, Marker, end_of_reasoning, marker};
+use super::quote::is_quote;
 use super::reader::{first_mark, narrow, tail};
 use super::space::{after_space, is_space, starts_comment};
-use super::string::is_quote;
 use crate::number::Exact;
 use crate::scan::Scanner;
 

@@ -1,5 +1,8 @@
 //! The state that the rules of syntax share.
 
+use std::ops::Range;
+
+use super::Comment;
 use crate::report::{Repair, RepairKind};
 use crate::syntax::SyntaxError;
 use crate::tree::{Builder, Span};
@@ -12,6 +15,8 @@ pub(super) struct Reader<'r> {
     pub(super) at: usize,
     pub(super) out: Builder,
     pub(super) repairs: Vec<Repair>,
+    pub(super) comments: Vec<Comment>,
+    pub(super) bare_text: Vec<Range<usize>>,
     pub(super) open: Vec<Bracket>,
     pub(super) depth: usize,
     /// The provider says that the model ended the reply by itself.
@@ -50,6 +55,14 @@ pub(super) enum Nesting {
     Relied,
 }
 
+/// A place that the reader can go back to.
+#[derive(Clone, Copy)]
+pub(super) struct Checkpoint {
+    pub(super) at: usize,
+    repairs: usize,
+    pub(super) comments: usize,
+}
+
 impl<'r> Reader<'r> {
     pub(super) fn new(reply: &'r str, at: usize, depth: usize, has_ended: bool) -> Self {
         Self {
@@ -57,6 +70,8 @@ impl<'r> Reader<'r> {
             at,
             out: Builder::default(),
             repairs: Vec::new(),
+            comments: Vec::new(),
+            bare_text: Vec::new(),
             open: Vec::new(),
             depth,
             has_ended,
@@ -65,6 +80,18 @@ impl<'r> Reader<'r> {
             nesting: Nesting::AsWritten,
             backslashes: Default::default(),
         }
+    }
+
+    #[inline]
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { at: self.at, repairs: self.repairs.len(), comments: self.comments.len() }
+    }
+
+    /// No value may have been written since.
+    pub(super) fn rewind(&mut self, to: Checkpoint) {
+        self.at = to.at;
+        self.repairs.truncate(to.repairs);
+        self.comments.truncate(to.comments);
     }
 
     pub(super) fn rest(&self) -> &'r str {

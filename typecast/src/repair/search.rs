@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::bare::literal;
 use super::packaging::{Marker, end_of_unopened_reasoning};
 use super::prose::{Cursor, Landmark, is_line_end, is_line_start};
+use super::quote::is_quote;
 use super::reader::{Bracket, Reader, first_mark};
 use super::space::{after_space, is_elision, is_space};
-use super::string::is_quote;
 use super::{BrokenJson, Candidate, Found, Standing};
 use crate::report::{Repair, RepairKind};
 use crate::scan::Scanner;
@@ -68,12 +68,13 @@ impl Search<'_> {
         let fills_fence = matches!(marker, Marker::Fence) && self.is_fenced && !follows_json;
         self.end_prose(span.start, fills_fence);
         match marker {
-            Marker::Reasoning(_) => {
+            Marker::Reasoning(close) => {
                 if !self.cursor.leave_reasoning(self.reply) {
                     let error = SyntaxError::EndlessReasoning;
                     return Err(BrokenJson { at: span.start, span, error });
                 }
                 self.note(RepairKind::Reasoning, span.start);
+                self.found.prose.push(span.end..self.cursor.at - close.len());
             }
             Marker::EndOfReasoning => self.forget_drafts(),
             Marker::Fence => {
@@ -130,12 +131,14 @@ impl Search<'_> {
             Ok(tree) => {
                 self.end_prose(start, false);
                 let span = start..reader.at;
-                let standing = self.standing(&span, &tree, &reader.repairs);
+                let standing = self.standing(&span, &tree, &reader);
                 self.found.candidates.push(Candidate {
                     span,
                     standing,
                     tree,
                     repairs: reader.repairs,
+                    comments: reader.comments,
+                    bare_text: reader.bare_text,
                 });
                 self.resume_at(reader.at);
                 Ok(())
@@ -209,32 +212,36 @@ impl Search<'_> {
         }
     }
 
-    fn standing(&self, span: &Range<usize>, tree: &Tree, repairs: &[Repair]) -> Standing {
-        let (before, after) = (&self.reply[..span.start], &self.reply[span.end..]);
+    fn standing(&self, span: &Range<usize>, tree: &Tree, reader: &Reader<'_>) -> Standing {
+        let before = &self.reply[..span.start];
+        let after = &self.reply[span.end..];
         let is_alone = is_line_start(before) && is_line_end(after);
-        let root = tree.root();
-        let is_bare = repairs.iter().any(|repair| repair.kind == RepairKind::BareText)
-            && !self.reply[span.clone()].contains(['"', '{']);
-        let is_doubtful_list = || match sole(root.items()) {
-            Some(item) => {
-                is_bare || !is_alone && item.json().bytes().all(|byte| byte.is_ascii_digit())
-            }
-            None if root.items().next().is_none() => !is_alone && !matches!(after.trim(), "" | "."),
-            None => !is_alone && is_bare,
-        };
-        let is_subscript =
-            before.ends_with(|c: char| c.is_ascii_alphanumeric()) && !before.ends_with("json");
         let follows_key = before.trim_end().strip_suffix(':').is_some_and(|key| key.ends_with('"'));
-        let is_doubtful = match root.kind() {
-            Kind::List => is_subscript && !is_alone || is_doubtful_list(),
-            _ => !is_alone && root.members().next().is_none(),
+        if follows_key || self.unclosed > 0 {
+            return Standing::Doubtful;
+        }
+
+        let root = tree.root();
+        let is_words =
+            !reader.bare_text.is_empty() && !self.reply[span.clone()].contains(['"', '{']);
+        let is_doubtful = match (root.kind(), sole(root.items())) {
+            // `{}` in a sentence.
+            (Kind::Object, _) => !is_alone && root.members().next().is_none(),
+            // `[sic]`.
+            (_, Some(_)) if is_words => true,
+            _ if is_alone => false,
+            // `rows[0, 1]`.
+            _ if before.ends_with(|c: char| c.is_ascii_alphanumeric()) => !before.ends_with("json"),
+            // `[1]`.
+            (_, Some(item)) => item.json().bytes().all(|byte| byte.is_ascii_digit()),
+            // `[]` that a sentence talks about.
+            _ if root.items().next().is_none() => !matches!(after.trim(), "" | "."),
+            _ => is_words,
         };
-        if is_doubtful || follows_key || self.unclosed > 0 {
-            Standing::Doubtful
-        } else if is_alone {
-            Standing::Alone
-        } else {
-            Standing::Inline
+        match (is_doubtful, is_alone) {
+            (true, _) => Standing::Doubtful,
+            (false, true) => Standing::Alone,
+            (false, false) => Standing::Inline,
         }
     }
 
@@ -263,12 +270,14 @@ impl Search<'_> {
             && self.found.broken.is_empty();
         for (span, fills_fence) in std::mem::take(&mut self.prose) {
             self.note(RepairKind::Prose, span.start);
+            self.found.prose.push(span.clone());
             if fills_fence || is_all {
                 self.found.candidates.extend(scalar(self.reply, span));
             } else if self.reply[span.clone()].ends_with("\nnull") {
                 self.found.candidates.extend(scalar(self.reply, span.end - "null".len()..span.end));
             }
         }
+        self.found.prose.sort_by_key(|span| span.start);
         self.found
     }
 }
@@ -284,7 +293,7 @@ fn scalar(reply: &str, span: Range<usize>) -> Option<Candidate> {
     let origins = Origins::Listed(vec![Some(Span::new(span.clone()))]);
     if let Ok(tree) = Scanner::new(0).document(text) {
         let tree = Tree { origins, ..tree };
-        return Some(Candidate { span, standing: Standing::Alone, tree, repairs: Vec::new() });
+        return Some(Candidate::new(span, Standing::Alone, tree));
     }
     let is_emphasis = |c: char| is_quote(c) || matches!(c, '*' | '`');
     let word = text.strip_suffix('.').unwrap_or(text).trim_matches(is_emphasis);
@@ -292,5 +301,5 @@ fn scalar(reply: &str, span: Range<usize>) -> Option<Candidate> {
     let tree = Scanner::new(0).document(json).ok().filter(|_| !word.contains('\n'))?;
     let tree = Tree { origins, ..tree };
     let repairs = vec![Repair { kind: RepairKind::BareText, at: span.start }];
-    Some(Candidate { span, standing: Standing::Bare, tree, repairs })
+    Some(Candidate { repairs, ..Candidate::new(span, Standing::Bare, tree) })
 }

@@ -1,8 +1,8 @@
 //! White space and comments.
 
-use super::reader::{Read, Reader, first_mark};
+use super::Comment;
+use super::reader::{Read, Reader};
 use crate::report::RepairKind;
-use crate::spelling::words;
 use crate::syntax::SyntaxError;
 
 pub(super) fn is_space(c: char) -> bool {
@@ -18,7 +18,7 @@ pub(super) fn starts_comment(text: &str) -> bool {
     matches!(text.as_bytes(), [b'/', b'/' | b'*', ..] | [b'#', b' ' | b'#', ..])
 }
 
-pub(super) fn has_ellipsis(text: &str) -> bool {
+pub(crate) fn has_ellipsis(text: &str) -> bool {
     text.as_bytes().windows(3).any(|three| three == b"..." || three == "…".as_bytes())
 }
 
@@ -56,45 +56,21 @@ impl Reader<'_> {
         let rest = self.rest();
         let is_block = rest.starts_with("/*");
         let length = if is_block { rest[2..].find("*/").map(|at| at + 4) } else { rest.find('\n') };
-        let (comment, after) = rest.split_at(length.ok_or(SyntaxError::Unfinished)?);
+        let comment = &rest[..length.ok_or(SyntaxError::Unfinished)?];
         self.note(RepairKind::Comment);
-        self.at += comment.len();
+        let span = self.at..self.at + comment.len();
+        self.at = span.end;
+        self.comments.push(Comment { span, may_replace_members: false });
         let comment = comment.trim_end();
-        if !is_block && ends_like_a_string(comment) {
+        // In `"pipe 6" // 2 pieces",` the comment may be the rest of the string.
+        if !is_block && comment.matches('"').count() % 2 == 1 {
             return Err(SyntaxError::Quotes);
         }
-        if stands_for_values(comment, after) {
+        if has_ellipsis(comment) {
             return Err(SyntaxError::Elided);
         }
         // The comment may have swallowed the last members along with their closer.
         self.must_close |= comment.ends_with(['}', ']']);
         Ok(())
     }
-}
-
-/// In `"pipe 6" // 2 pieces",` the comment may be the rest of the string.
-fn ends_like_a_string(comment: &str) -> bool {
-    comment.trim_end_matches(',').ends_with('"') && comment.matches('"').count() % 2 == 1
-}
-
-/// `// ... 20 more` says that the value is not whole.
-fn stands_for_values(comment: &str, after: &str) -> bool {
-    const SIGNS: [&str; 10] = [
-        "more",
-        "rest",
-        "remaining",
-        "others",
-        "etc",
-        "omitted",
-        "truncated",
-        "brevity",
-        "continue",
-        "continues",
-    ];
-    let text = comment.trim_matches(['/', '*', '#', ' ']);
-    let is_last = matches!(first_mark(after_space(after)), Some('}' | ']'));
-    let has_sign = || words(text).iter().any(|word| SIGNS.contains(&word.as_str()));
-    is_elision(comment)
-        || text.contains("omitted")
-        || is_last && (has_ellipsis(text) || text.contains("so on") || has_sign())
 }

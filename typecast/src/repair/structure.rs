@@ -1,10 +1,10 @@
 //! Brackets and commas.
 
 use super::key::starts_member;
-use super::packaging::shows_the_end;
-use super::reader::{Bracket, Last, Nesting, Read, Reader, first_mark, tail};
+use super::packaging::{is_closing_sentence, starts_end_marker};
+use super::quote::is_quote;
+use super::reader::{Bracket, Checkpoint, Last, Nesting, Read, Reader, first_mark, tail};
 use super::space::{after_space, is_elision};
-use super::string::is_quote;
 use crate::report::RepairKind;
 use crate::syntax::SyntaxError;
 use crate::tree::Kind;
@@ -24,6 +24,41 @@ enum Next {
     Entry,
     End,
     Again,
+}
+
+/// What the entries of one list or object have shown so far.
+#[derive(Default)]
+struct Entries {
+    count: usize,
+    /// The first character of the last value.
+    previous: Option<char>,
+    /// A comma had white space after it.
+    has_spaced_comma: bool,
+    /// Two items on one line may be parts of one number.
+    has_split_number: bool,
+    has_comments: bool,
+}
+
+/// What a value is, by its first character.
+#[derive(PartialEq)]
+enum ValueClass {
+    Object,
+    List,
+    String,
+    Number,
+    Word,
+}
+
+impl ValueClass {
+    fn of(first: char) -> Self {
+        match first {
+            '{' => Self::Object,
+            '[' | '(' => Self::List,
+            '0'..='9' | '-' | '+' | '.' => Self::Number,
+            c if is_quote(c) => Self::String,
+            _ => Self::Word,
+        }
+    }
 }
 
 impl Reader<'_> {
@@ -77,22 +112,24 @@ impl Reader<'_> {
     }
 
     /// Reads up to the closer, and returns how many items or members there are.
-    fn entries(&mut self, bracket: Bracket, mut count: usize) -> Read<usize> {
+    fn entries(&mut self, bracket: Bracket, count: usize) -> Read<usize> {
         self.open.push(bracket);
-        let (mut has_quoted_item, mut is_bare) = (false, false);
+        let mut entries = Entries { count, ..Entries::default() };
         loop {
-            let (start, noted) = (self.at, self.repairs.len());
+            let gap = self.checkpoint();
             let commas = self.commas()?;
-            if count > 0 && self.belongs_outside(bracket) {
-                self.at = start;
-                self.repairs.truncate(noted);
+            if entries.count > 0 && self.belongs_outside(bracket) {
+                self.rewind(gap);
                 self.supply_closer();
                 break;
+            }
+            if self.comments.len() > gap.comments {
+                self.place_comments(gap, &mut entries)?;
             }
             match self.next(bracket, commas)? {
                 Next::End => break,
                 Next::Again => continue,
-                Next::Entry => self.separate(bracket, count, commas)?,
+                Next::Entry => self.separate(bracket, commas, gap, &mut entries)?,
             }
             if self.nesting == Nesting::Mended {
                 self.nesting = Nesting::Relied;
@@ -100,22 +137,43 @@ impl Reader<'_> {
             if bracket == Bracket::Object {
                 self.key()?;
             }
-            let (first, noted) = (self.peek(), self.repairs.len());
+            entries.previous = self.peek();
             self.value()?;
-            is_bare = bracket != Bracket::Object
-                && first != Some('{')
-                && self.repairs[noted..].iter().any(|r| r.kind == RepairKind::BareText);
-            has_quoted_item |= first.is_some_and(is_quote);
-            count += 1;
+            entries.count += 1;
         }
-        // In `["a", "b", 12 more]` the words without quotes are about the list, in any language.
-        if has_quoted_item && is_bare {
-            return Err(SyntaxError::Elided);
+        // `[5 11, 6 2]` and `[1,250, 300]` may each have two numbers.
+        if entries.has_spaced_comma && entries.has_split_number {
+            return Err(SyntaxError::DigitGroups);
         }
         self.open.pop();
         self.out.close_at(self.at);
         self.last = Last::Closer;
-        Ok(count)
+        Ok(entries.count)
+    }
+
+    /// A comment beside an entry is about that entry. Anywhere else it may stand in for entries,
+    /// in words of any language.
+    fn place_comments(&mut self, gap: Checkpoint, entries: &mut Entries) -> Read {
+        let is_last = matches!(self.peek(), None | Some('}' | ']' | ')'));
+        let is_in_list = !self.is_in(Bracket::Object);
+        for comment in &mut self.comments[gap.comments..] {
+            let before = &self.reply[gap.at..comment.span.start];
+            let after = &self.reply[comment.span.end..self.at];
+            let is_beside_entry = entries.count > 0
+                && !before.contains('\n')
+                && (!before.contains(',') || after.contains('\n'));
+            // The last entry's comment may be `// etc.`, unless the others have theirs too.
+            let may_replace_entries = !is_beside_entry || is_last && !entries.has_comments;
+            // After a list that has items, it may say that there are more.
+            let follows_list =
+                entries.previous == Some('[') && !self.reply[..gap.at].ends_with("[]");
+            if is_in_list && may_replace_entries || is_beside_entry && follows_list {
+                return Err(SyntaxError::Elided);
+            }
+            comment.may_replace_members = !is_beside_entry;
+        }
+        entries.has_comments = true;
+        Ok(())
     }
 
     fn commas(&mut self) -> Read<usize> {
@@ -136,16 +194,42 @@ impl Reader<'_> {
         }
     }
 
-    fn separate(&mut self, bracket: Bracket, count: usize, commas: usize) -> Read {
-        let wanted = usize::from(count > 0);
-        if commas < wanted {
-            self.note(RepairKind::MissingComma);
-        } else if commas > wanted && bracket == Bracket::Object {
-            self.note(RepairKind::ExtraComma);
-        } else if commas > wanted {
-            // An empty place in a list may be a lost item.
+    /// Accounts for the commas before an entry.
+    fn separate(
+        &mut self,
+        bracket: Bracket,
+        commas: usize,
+        gap: Checkpoint,
+        entries: &mut Entries,
+    ) -> Read {
+        let wanted = usize::from(entries.count > 0);
+        if bracket != Bracket::Object && entries.previous.is_some_and(|c| c.is_ascii_digit()) {
+            let gap = &self.reply[gap.at..self.at];
+            let digits = self.rest().bytes().take_while(u8::is_ascii_digit).count();
+            entries.has_spaced_comma |= commas > 0 && gap != ",";
+            entries.has_split_number |= gap == "," && digits == 3 || gap == " " && digits > 0;
+        }
+        if commas == wanted {
+            return Ok(());
+        }
+        if bracket == Bracket::Object {
+            self.note(if commas > wanted {
+                RepairKind::ExtraComma
+            } else {
+                RepairKind::MissingComma
+            });
+            return Ok(());
+        }
+        // An empty place in a list may be a lost item.
+        if commas > wanted {
             return Err(SyntaxError::Expected("a value between the commas"));
         }
+        // In `1. "Bake"` and `"Rust"[1]`, one of the two is no item.
+        let class = |first: Option<char>| first.map(ValueClass::of);
+        if class(entries.previous) != class(self.peek()) {
+            return Err(SyntaxError::Expected("`,` or `]`"));
+        }
+        self.note(RepairKind::MissingComma);
         Ok(())
     }
 
@@ -172,16 +256,28 @@ impl Reader<'_> {
             Some(c @ ('}' | ']')) => self.wrong_closer(c),
             Some('"' | '\'' | '{' | 'a'..='z') => Ok(Next::Entry),
             None if !self.has_ended => Err(SyntaxError::Unfinished),
-            Some(_) if !shows_the_end(&self.reply[..self.at], self.rest()) => Ok(Next::Entry),
+            Some(_) if !self.is_past_the_answer() => Ok(Next::Entry),
             _ if commas > 0 || self.must_close => Err(SyntaxError::Unfinished),
             _ if matches!(self.last, Last::Opener | Last::Unbounded) => {
                 Err(SyntaxError::Unfinished)
+            }
+            // A stray quote may have turned the real closers into text.
+            _ if self.last == Last::Whole && self.out.last_scalar().contains([']', '}']) => {
+                Err(SyntaxError::Brackets)
             }
             _ => {
                 self.supply_closer();
                 Ok(Next::End)
             }
         }
+    }
+
+    /// Whether what comes next shows that the model had finished. In an open list, a sentence
+    /// such as "Shall I go on?" stands where items stand.
+    fn is_past_the_answer(&self) -> bool {
+        let is_in_objects = || self.open.iter().all(|bracket| *bracket == Bracket::Object);
+        starts_end_marker(self.rest())
+            || is_closing_sentence(&self.reply[..self.at], self.rest()) && is_in_objects()
     }
 
     /// It closes an outer bracket, or it is one too many.
@@ -199,7 +295,9 @@ impl Reader<'_> {
             self.extra_closer()?;
             return Ok(Next::Again);
         }
-        outer.filter(|_| self.last != Last::Opener).ok_or(SyntaxError::Brackets)?;
+        if outer.is_none() || self.last == Last::Opener {
+            return Err(SyntaxError::Brackets);
+        }
         self.supply_closer();
         Ok(Next::End)
     }
@@ -241,7 +339,8 @@ impl Reader<'_> {
             } else if goes_on {
                 self.note_at(RepairKind::ExtraCloser, self.reply.floor_char_boundary(self.at - 1));
                 self.out.reopen();
-                (self.must_close, self.nesting) = (true, Nesting::Mended);
+                self.must_close = true;
+                self.nesting = Nesting::Mended;
                 self.entries(bracket, usize::from(self.out.has_entries()))?;
             } else if is_elision(next) {
                 return Err(SyntaxError::Elided);

@@ -1,7 +1,7 @@
 //! A root type with the definitions that it refers to, and the questions that the stages ask of it.
 
-use super::{Definition, SchemaError, Shape, Type};
-use crate::path::{Path, Step};
+use super::{Definition, Object, SchemaError, Shape, Type};
+use crate::path::{Path, Step, Trail};
 use crate::rules::ExternalValidator;
 use crate::tree::{Kind, Value};
 
@@ -106,6 +106,24 @@ impl TypeGraph {
         })
     }
 
+    /// The shapes that a value of `ty` can have, with the references to them.
+    pub(crate) fn arms<'s>(&'s self, ty: &'s Type) -> Vec<&'s Shape> {
+        let mut shapes = Vec::new();
+        self.any_arm(ty, &mut |shape| {
+            shapes.push(shape);
+            false
+        });
+        shapes
+    }
+
+    /// The objects that a value of `ty` can be.
+    pub(crate) fn objects<'s>(&'s self, ty: &'s Type) -> impl Iterator<Item = &'s Object> {
+        self.arms(ty).into_iter().filter_map(|shape| match shape {
+            Shape::Object(object) => Some(object),
+            _ => None,
+        })
+    }
+
     /// Whether the schema says in so many words that `ty` may be null.
     pub(crate) fn is_nullable(&self, ty: &Type) -> bool {
         self.any_arm(ty, &mut |shape| matches!(shape, Shape::Nullable(_) | Shape::Null))
@@ -125,6 +143,36 @@ impl TypeGraph {
             (Shape::List(item), Step::Index(_)) => Some(item),
             (Shape::Tuple { items, rest }, Step::Index(index)) => items.get(*index).or(Some(rest)),
             _ => None,
+        }
+    }
+
+    /// Visits `root` and each value in it, with its type unless a union is in the way.
+    pub(crate) fn walk<'s, 't>(
+        &'s self,
+        root: Value<'t>,
+        visit: &mut impl FnMut(Value<'t>, Option<&'s Type>, Trail<'_>),
+    ) {
+        self.walk_from(root, Some(&self.root), Trail::Root, visit);
+    }
+
+    fn walk_from<'s, 't>(
+        &'s self,
+        value: Value<'t>,
+        ty: Option<&'s Type>,
+        at: Trail<'_>,
+        visit: &mut impl FnMut(Value<'t>, Option<&'s Type>, Trail<'_>),
+    ) {
+        visit(value, ty, at);
+        let child = |step: Step<&str>| self.child(ty?, &step);
+        for (index, item) in value.items().enumerate() {
+            self.walk_from(item, child(Step::Index(index)), at.index(index), visit);
+        }
+        for (key, member) in value.members() {
+            let name = key.text();
+            match child(Step::Field(&name)) {
+                Some(ty) => self.walk_from(member, Some(ty), at.field(&name), visit),
+                None => self.walk_from(member, child(Step::Key(&name)), at.key(&name), visit),
+            }
         }
     }
 
@@ -148,12 +196,15 @@ impl TypeGraph {
     }
 
     pub(crate) fn name(&self) -> &str {
-        let mut layers = self.layers(&self.root);
-        let name = layers.find_map(|layer| match layer.shape {
+        self.name_of(&self.root).unwrap_or("Answer")
+    }
+
+    /// The name of the definition that `ty` refers to.
+    pub(crate) fn name_of<'s>(&'s self, ty: &'s Type) -> Option<&'s str> {
+        self.layers(ty).find_map(|layer| match layer.shape {
             Shape::Ref(id) => Some(self.definitions[id].name.as_str()),
             _ => None,
-        });
-        name.unwrap_or("Answer")
+        })
     }
 
     /// How many times each definition is referred to from what the root reaches.

@@ -15,6 +15,7 @@ mod outline;
 mod pattern;
 mod shape;
 mod types;
+mod vocabulary;
 
 use std::any::TypeId;
 use std::fmt;
@@ -35,6 +36,7 @@ pub(crate) use shape::{
     Choice, Definition, Extra, Object, Presence, Shape, Union, decimal_pattern,
 };
 pub use types::{Field, Type, Variant};
+pub(crate) use vocabulary::Vocabulary;
 
 use crate::memo::FastMap;
 pub use crate::number::Number;

@@ -115,6 +115,12 @@ impl Builder {
         self.nodes.len() == 2 && self.text.ends_with(':')
     }
 
+    /// The JSON of the last node, if that is no list or object.
+    pub(crate) fn last_scalar(&self) -> &str {
+        let last = self.nodes.last().filter(|node| !matches!(node.kind, Kind::List | Kind::Object));
+        last.map_or("", |node| &self.text[node.start as usize..node.end as usize])
+    }
+
     /// Whether the root holds anything.
     pub(crate) fn has_entries(&self) -> bool {
         self.nodes.len() > 1

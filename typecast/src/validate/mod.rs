@@ -17,7 +17,7 @@ pub(crate) use union::meant_arms;
 pub(crate) use verdict::Verdict;
 
 use crate::memo::FastMap;
-use crate::number::{Exact, is_json_number, is_plain_integer};
+use crate::number::{Exact, is_json_number, is_plain_integer, is_rounded_integer};
 use crate::path::Trail;
 use crate::report::IssueKind;
 use crate::schema::{Shape, Type, TypeGraph};
@@ -148,7 +148,7 @@ impl<'a> Validator<'a> {
             | (Shape::Boolean, Kind::Boolean)
             | (Shape::Number, Kind::Number)
             | (Shape::Null | Shape::Nullable(_), Kind::Null) => true,
-            (Shape::Object(object), Kind::Object) => self.object(value, object, at),
+            (Shape::Object(object), Kind::Object) => self.object(value, object, ty, at),
             _ => self.other_shape(value, ty, at),
         }
     }
@@ -184,6 +184,10 @@ impl<'a> Validator<'a> {
             return true;
         }
         self.verdict.wants_alignment = true;
+        if self.context.alignment == Alignment::Lenient && is_rounded_integer(value.json()) {
+            let message = || "has been rounded; write every digit".into();
+            return self.fail(value, at, IssueKind::Corrupt, message);
+        }
         let is_whole = Exact::parse(value.json()).is_some_and(|number| number.is_whole());
         (is_whole && !self.context.types.is_derived)
             || self.fail(value, at, IssueKind::Type, || "must be an integer".into())
@@ -204,7 +208,7 @@ impl<'a> Validator<'a> {
         is_valid
     }
 
-    /// Any JSON will do, if it has one reading.
+    /// Any JSON will do, if it is unambiguous.
     fn any(&mut self, value: Value<'_>, at: Trail<'_>) -> bool {
         value.descendants().all(|inner| match inner.kind() {
             Kind::Numeral => {

@@ -2,20 +2,28 @@
 
 use std::collections::HashSet;
 
-use super::{Stage, Validator};
+use super::{Alignment, Stage, Validator};
 use crate::path::Trail;
 use crate::report::{ChangeKind, IssueKind};
-use crate::schema::{Extra, Field, Object, Presence};
+use crate::schema::{Extra, Field, Object, Presence, Type};
 use crate::tree::Value;
 use crate::violation::{Rewrite, Violation};
 
+const UNKNOWN: &str = "is not a key of this object";
 const REPEATED: &str = "appears more than once";
 
 impl<'a> Validator<'a> {
-    pub(super) fn object(&mut self, value: Value<'_>, object: &'a Object, at: Trail<'_>) -> bool {
+    pub(super) fn object(
+        &mut self,
+        value: Value<'_>,
+        object: &'a Object,
+        ty: &Type,
+        at: Trail<'_>,
+    ) -> bool {
         let mut seen = Seen::default();
         let mut others = None;
-        let (mut is_valid, mut expected) = (true, 0);
+        let mut is_valid = true;
+        let mut expected = 0;
         for (key, member) in value.members() {
             let name = key.text();
             let position = object.position(&name, expected).filter(|&position| {
@@ -46,7 +54,35 @@ impl<'a> Validator<'a> {
                 is_valid &= self.absent(field, at.field(&field.name));
             }
         }
+        // Keywords that we do not model, such as `if`, may declare the other keys.
+        if others.is_some() && matches!(object.extra, Extra::Tolerated) && ty.unmodelled.is_none() {
+            is_valid &= self.tolerated_keys(value, object, seen.count, at);
+        }
         is_valid
+    }
+
+    /// An open object of optional fields accepts anything: an error, a wrapper, the schema itself.
+    /// So beside an absent field, a key that was not asked for counts as in a closed object.
+    fn tolerated_keys(
+        &mut self,
+        value: Value<'_>,
+        object: &Object,
+        present: usize,
+        at: Trail<'_>,
+    ) -> bool {
+        if self.context.alignment == Alignment::Strict || self.context.stage == Stage::Tidied {
+            return true;
+        }
+        // Alignment looks whether the key is absent from another object.
+        self.verdict.wants_alignment = true;
+        if present == object.fields.len() {
+            return true;
+        }
+        for (key, member) in value.members().filter(|(key, _)| object.field(&key.text()).is_none())
+        {
+            self.fail(member, at.key(&key.text()), IssueKind::UnknownKey, || UNKNOWN.into());
+        }
+        false
     }
 
     fn undeclared(
@@ -57,8 +93,9 @@ impl<'a> Validator<'a> {
         at: Trail<'_>,
     ) -> bool {
         match extra {
-            Extra::Dropped | Extra::Denied => self
-                .fail(member, at, IssueKind::UnknownKey, || "is not a key of this object".into()),
+            Extra::Dropped | Extra::Denied => {
+                self.fail(member, at, IssueKind::UnknownKey, || UNKNOWN.into())
+            }
             Extra::Tolerated => self.any(member, at),
             Extra::Entries { key: key_type, value } => {
                 let listed = self.verdict.violations.len();

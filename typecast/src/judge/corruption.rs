@@ -1,0 +1,137 @@
+//! Values that are valid JSON and yet not what the model meant. The source tells, where it is known.
+
+use std::collections::HashSet;
+
+use super::Judge;
+use crate::number::{is_plain_integer, may_be_rounded};
+use crate::report::{ChangeKind, IssueKind};
+use crate::source::Source;
+use crate::tree::{Edits, Kind, Tree, Value};
+use crate::violation::{Rewrite, Violation};
+
+/// A float holds every integer of fewer digits.
+const DIGITS_OF_A_FLOAT: usize = 16;
+
+/// How Claude's tool calls start an argument. It can leak into the string before it.
+const TOOL_MARKUP: &str = "<parameter name=";
+
+impl Judge<'_> {
+    /// In `"\frac"` and `"D:\temp"`, JSON reads a control character where the source has a
+    /// backslash. Returns the tree with the source's text, if that differs.
+    pub(super) fn restore_backslashes(self, tree: &Tree) -> Option<(Tree, Vec<Rewrite>)> {
+        let source = self.source?.text();
+        if !tree.nodes.iter().any(|node| node.has_escapes) || !source.contains('\\') {
+            return None;
+        }
+        let commands: HashSet<_> = source.split('\\').skip(1).map(leading_letters).collect();
+        let mut edits = Edits::default();
+        let mut changes = Vec::new();
+        self.types.walk(self.reshapings.restore_root(tree.root()), &mut |value, _, at| {
+            let Some(text) = value.as_str().and_then(|text| with_backslashes(&text, &commands))
+            else {
+                return;
+            };
+            let restored = Tree::string(&text, value);
+            changes.push(Rewrite {
+                path: at.to_path(),
+                kind: ChangeKind::Backslash,
+                before: Some(value.excerpt()),
+                after: Some(restored.root().excerpt()),
+            });
+            edits.replace(value.id(), restored);
+        });
+        (!edits.is_empty()).then(|| (edits.apply(tree.root()), changes))
+    }
+
+    pub(super) fn corrupt_values(self, tree: &Tree) -> Vec<Violation> {
+        let mut violations = Vec::new();
+        // Nearly every reply is cleared by its nodes alone.
+        let is_suspect = |node: &crate::tree::Node| {
+            node.has_escapes
+                || node.kind == Kind::Number
+                    && (node.end - node.start) as usize >= DIGITS_OF_A_FLOAT
+        };
+        if !tree.nodes.iter().any(is_suspect)
+            || self.source.is_none() && !tree.text.contains(TOOL_MARKUP)
+        {
+            return violations;
+        }
+        let controls = self.source.map(|source| control_characters(source.text()));
+        self.types.walk(tree.root(), &mut |value, _, at| {
+            let problem = match value.as_str() {
+                Some(text) => corruption_of_text(&text, self.source, controls.as_ref()),
+                None => self.source.and_then(|source| corruption_of_number(value, source)),
+            };
+            if let Some(message) = problem.filter(|_| violations.len() < self.limits.errors) {
+                violations
+                    .push(Violation::new(at.to_path(), IssueKind::Corrupt, message).got(value));
+            }
+        });
+        violations
+    }
+}
+
+fn leading_letters(text: &str) -> &str {
+    &text[..text.bytes().take_while(u8::is_ascii_alphabetic).count()]
+}
+
+/// `text` with each control character that starts one of `commands` written as its escape.
+fn with_backslashes(text: &str, commands: &HashSet<&str>) -> Option<String> {
+    let mut restored = String::new();
+    for (at, c) in text.char_indices() {
+        let letter = match c {
+            '\u{8}' => 'b',
+            '\u{c}' => 'f',
+            '\n' => 'n',
+            '\r' => 'r',
+            '\t' => 't',
+            _ => {
+                restored.push(c);
+                continue;
+            }
+        };
+        let word = leading_letters(&text[at + 1..]);
+        if !word.is_empty() && commands.contains(format!("{letter}{word}").as_str()) {
+            restored.extend(['\\', letter]);
+        } else {
+            restored.push(c);
+        }
+    }
+    (restored != text).then_some(restored)
+}
+
+fn control_characters(text: &str) -> HashSet<char> {
+    text.bytes().filter(u8::is_ascii_control).map(char::from).collect()
+}
+
+/// `controls` are the control characters of the source.
+fn corruption_of_text(
+    text: &str,
+    source: Option<&Source<'_>>,
+    controls: Option<&HashSet<char>>,
+) -> Option<&'static str> {
+    if text.contains(TOOL_MARKUP)
+        && !source.is_some_and(|source| source.text().contains(TOOL_MARKUP))
+    {
+        return Some("holds the markup of a tool call; write only the value");
+    }
+    let controls = controls?;
+    let is_stray = |(at, c): (usize, char)| match c {
+        _ if !c.is_ascii_control() || c == '\n' || controls.contains(&c) => false,
+        // Composed text may have these, but not in the middle of a line and before a word.
+        '\t' | '\r' => {
+            text[at + 1..].starts_with(|c: char| c.is_ascii_lowercase())
+                && !text[..at].ends_with(['\n', '\t'])
+        }
+        _ => true,
+    };
+    text.char_indices().any(is_stray).then_some(
+        "holds a control character that the text does not have; write accents as they are, and a backslash as \\\\",
+    )
+}
+
+/// Some providers pass each number through a float, which rounds a long id.
+fn corruption_of_number(value: Value<'_>, source: &Source<'_>) -> Option<&'static str> {
+    let is_rounded = is_plain_integer(value.json()) && may_be_rounded(value.json());
+    (is_rounded && !source.has_value(value)).then_some("has been rounded; write every digit")
+}
