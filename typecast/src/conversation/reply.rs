@@ -106,7 +106,7 @@ impl Conversation<'_> {
             }
             (Ask::Whole { is_draft: true, .. }, Some(draft)) => {
                 let answer = judge.read(text, has_ended)?;
-                check_nothing_is_lost(draft, &answer)?;
+                check_nothing_is_lost(draft, &answer, judge.source)?;
                 Ok(answer)
             }
             _ => judge.read(text, has_ended),

@@ -5,27 +5,33 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::align::is_null_word;
 use crate::judge::Answer;
 use crate::path::{Path, Step};
 use crate::report::{Issue, IssueKind};
+use crate::source::Source;
 use crate::tree::{Kind, Value};
 use crate::violation::Violation;
 
 /// For a whole answer that follows `draft`.
-pub(crate) fn check_nothing_is_lost(draft: &Answer, next: &Answer) -> Result<(), Issue> {
+pub(crate) fn check_nothing_is_lost(
+    draft: &Answer,
+    next: &Answer,
+    source: Option<&Source<'_>>,
+) -> Result<(), Issue> {
     // With violations that are not listed, it is not known what was valid.
     if draft.verdict.unlisted > 0 {
         return Ok(());
     }
     let violations = &draft.verdict.violations;
-    match lost_in(draft.tree.root(), next.tree.root(), &Path::default(), violations) {
+    match lost_in(draft.tree.root(), next.tree.root(), &Path::default(), violations, source) {
         Some(path) => Err(lost_value_issue(&path)),
         None => Ok(()),
     }
 }
 
 pub(super) fn lost_value_issue(path: &Path) -> Issue {
-    let message = "was right, and is missing from the reply; write it out again";
+    let message = "is missing from the reply; write out every value";
     Issue::new(path, IssueKind::Missing, message)
 }
 
@@ -35,6 +41,7 @@ pub(super) fn lost_in(
     new: Value<'_>,
     path: &Path,
     violations: &[Violation],
+    source: Option<&Source<'_>>,
 ) -> Option<Path> {
     let mut open = Vec::new();
     for violation in violations {
@@ -42,7 +49,24 @@ pub(super) fn lost_in(
         if violation.kind == IssueKind::Length && !violation.is_too_long {
             continue;
         }
-        open.extend(violation.targets.iter().filter_map(|t| t.0.strip_prefix(path.0.as_slice())));
+        // An invalid value from the source is to be corrected, and not given up.
+        if let Some(steps) = violation.path.0.strip_prefix(path.0.as_slice())
+            && let Some(value) = steps.iter().try_fold(old, Value::child)
+            && !value.is_container()
+            && source.is_some_and(|source| is_about_source_text(source, value, violation))
+        {
+            continue;
+        }
+        for Path(target) in &violation.targets {
+            let Some(mut steps) = target.strip_prefix(path.0.as_slice()) else { continue };
+            // An item with an invented value may be invented as a whole.
+            if violation.kind == IssueKind::Verbatim
+                && let Some(item) = steps.iter().rposition(|step| matches!(step, Step::Index(_)))
+            {
+                steps = &steps[..=item];
+            }
+            open.push(steps);
+        }
     }
     let mut steps = lost(old, Some(new), &open)?;
     steps.reverse();
@@ -52,7 +76,8 @@ pub(super) fn lost_in(
 /// `open` are the paths below `old` that had violations. The steps come innermost first.
 fn lost(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option<Vec<Step>> {
     if open.iter().any(|steps| steps.is_empty()) {
-        return None;
+        // An invalid value may become null, but only if the model says so.
+        return new.filter(|new| new.origin().is_none()).map(|_| Vec::new());
     }
     match old.kind() {
         Kind::Null => None,
@@ -91,12 +116,23 @@ fn lost_item(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option
             lost(item, Some(new[index]), &open)?
         } else if open.is_empty() {
             Vec::new()
-        } else {
-            // An invalid item may have been corrected, or withdrawn.
+        } else if new
+            .iter()
+            .any(|new| lost(item, Some(*new), &open).is_none() && shares_a_value(item, *new))
+        {
+            // It was corrected, and has moved.
             return None;
+        } else {
+            lost(item, None, &open)?
         };
         steps.push(Step::Index(index));
         Some(steps)
+    })
+}
+
+fn shares_a_value(old: Value<'_>, new: Value<'_>) -> bool {
+    old.members().any(|(key, own)| {
+        own.kind() == Kind::String && new.get(&key.text()).is_some_and(|other| other.equals(own))
     })
 }
 
@@ -104,4 +140,30 @@ fn lost_item(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option
 fn below<'p>(paths: &[&'p [Step]], is_taken: impl Fn(&Step) -> bool) -> Vec<&'p [Step]> {
     let split = paths.iter().filter_map(|steps| steps.split_first());
     split.filter(|(first, _)| is_taken(first)).map(|(_, rest)| rest).collect()
+}
+
+/// Whether the value that a violation is about was taken from the source.
+pub(super) fn is_about_source_text(
+    source: &Source<'_>,
+    value: Value<'_>,
+    violation: &Violation,
+) -> bool {
+    match violation.kind {
+        // The text may well say what is no listed value, and then null is right.
+        IssueKind::Verbatim | IssueKind::Choice => false,
+        IssueKind::UnknownKey | IssueKind::RepeatedKey | IssueKind::Key => false,
+        // `3-5` is the number that was meant, and `unknown` is not.
+        IssueKind::Type if !value.json().contains(|c: char| c.is_ascii_digit()) => false,
+        _ => {
+            let mut stated = value.leaves().filter(|leaf| has_wording(*leaf)).peekable();
+            stated.peek().is_some() && stated.all(|leaf| source.has_value(leaf))
+        }
+    }
+}
+
+fn has_wording(leaf: Value<'_>) -> bool {
+    match leaf.kind() {
+        Kind::String => !is_null_word(&leaf.text()),
+        kind => matches!(kind, Kind::Number | Kind::Numeral),
+    }
 }

@@ -136,7 +136,7 @@ impl Merge<'_> {
     }
 
     fn check_replacement(&self, slot: &Slot, old: Value<'_>, new: Value<'_>) -> Result<(), Issue> {
-        if let Some(path) = lost_in(old, new, &slot.path, &slot.violations) {
+        if let Some(path) = lost_in(old, new, &slot.path, &slot.violations, self.judge.source) {
             return Err(lost_value_issue(&path));
         }
         // A model that counts from 1 answers for `items_1` with the item before it.

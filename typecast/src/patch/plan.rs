@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::kept::is_about_source_text;
 use super::surplus::Spare;
 use super::unit::{Keys, hints, is_list, type_at, unit};
 use super::{Null, Patch, Slot, Target};
-use crate::align::is_null_word;
 use crate::judge::{Answer, Judge};
 use crate::path::{Path, Step};
-use crate::report::IssueKind;
 use crate::schema::{Field, Shape, Type, TypeGraph};
-use crate::source::Source;
 use crate::tree::{Kind, Value};
 use crate::violation::Violation;
 
@@ -112,7 +110,11 @@ fn rewrite(
     };
 
     let is_in_source = judge.source.is_some_and(|source| {
-        violations.iter().all(|violation| is_about_source_text(source, root, value, violation))
+        violations.iter().all(|violation| {
+            // A check across fields is about each of them.
+            let own = root.at(&violation.path).filter(|own| value.ids().contains(&own.id()));
+            is_about_source_text(source, own.unwrap_or(value), violation)
+        })
     });
     // Offered null, models take it in place of shortening a text. For any other violation it is
     // offered still, since a decoder would otherwise force them to invent a value.
@@ -123,34 +125,6 @@ fn rewrite(
         (false, _) => (null, ty.clone().nullable()),
     };
     Some((Target::Value { node: value.id(), null }, ty))
-}
-
-/// Whether the value that a violation is about was taken from the source. `unit` holds it.
-fn is_about_source_text(
-    source: &Source<'_>,
-    root: Value<'_>,
-    unit: Value<'_>,
-    violation: &Violation,
-) -> bool {
-    let own = root.at(&violation.path).filter(|value| unit.ids().contains(&value.id()));
-    let value = own.unwrap_or(unit);
-    match violation.kind {
-        // The text may well say what is no listed value, and then null is right.
-        IssueKind::Verbatim | IssueKind::Choice => false,
-        // `3-5` is the number that was meant, and `unknown` is not.
-        IssueKind::Type if !value.json().contains(|c: char| c.is_ascii_digit()) => false,
-        _ => {
-            let mut stated = value.leaves().filter(|leaf| has_wording(*leaf)).peekable();
-            stated.peek().is_some() && stated.all(|leaf| source.has_value(leaf))
-        }
-    }
-}
-
-fn has_wording(leaf: Value<'_>) -> bool {
-    match leaf.kind() {
-        Kind::String => !is_null_word(&leaf.text()),
-        kind => matches!(kind, Kind::Number | Kind::Numeral),
-    }
 }
 
 fn without_null(ty: &Type) -> Type {

@@ -26,29 +26,36 @@ impl Patch {
         reply: &str,
         has_ended: bool,
     ) -> Result<Answer, Issue> {
-        let mut error = None;
-        if let Some(reshapings) = own {
-            match (Judge { types: &self.types, reshapings, ..judge }).read(reply, has_ended) {
-                Ok(part) => {
-                    let fillings = self.fillings_by_key(&part, draft.tree.root());
-                    if !fillings.is_empty() {
-                        return self.merge(judge, draft, &part, fillings);
-                    }
-                }
-                Err(issue) => error = Some(issue),
+        let part = own.map(|reshapings| {
+            Judge { types: &self.types, reshapings, ..judge }.read(reply, has_ended)
+        });
+        let by_key = match &part {
+            Some(Ok(part)) => self.fillings_by_key(part, draft.tree.root()),
+            _ => Vec::new(),
+        };
+        // A whole answer has the keys of the root's own fields too, so both readings are tried.
+        let whole = (by_key.len() < self.slots.len()).then(|| judge.read(reply, has_ended));
+        let by_path = match &whole {
+            Some(Ok(whole)) => self.fillings_by_path(whole.tree.root(), draft.tree.root()),
+            _ => Vec::new(),
+        };
+        match (&part, &whole) {
+            (_, Some(Ok(whole))) if by_path.len() > by_key.len() => {
+                self.merge(judge, draft, whole, by_path)
+            }
+            (Some(Ok(part)), _) if !by_key.is_empty() => self.merge(judge, draft, part, by_key),
+            (Some(Err(issue)), _) | (None, Some(Err(issue))) => Err(issue.clone()),
+            (Some(Ok(_)), _) => {
+                let keys: Vec<_> = self.slots.iter().map(|slot| slot.key.as_str()).collect();
+                Err(unanswered(
+                    format!("the reply must have just the keys {}", keys.join(", ")),
+                    reply,
+                ))
+            }
+            (None, _) => {
+                Err(unanswered("the reply lacks the values that were asked for".into(), reply))
             }
         }
-        let whole = judge.read(reply, has_ended).map_err(|issue| error.unwrap_or(issue))?;
-        let fillings = self.fillings_by_path(whole.tree.root(), draft.tree.root());
-        if fillings.is_empty() {
-            let keys: Vec<_> = self.slots.iter().map(|slot| slot.key.as_str()).collect();
-            let message = match own {
-                Some(_) => format!("the reply must have exactly the keys {}", keys.join(", ")),
-                None => "the reply does not give the values that were asked for".to_owned(),
-            };
-            return Err(Issue::at_root(IssueKind::Missing, message).got(clip(reply.trim())));
-        }
-        self.merge(judge, draft, &whole, fillings)
     }
 
     /// The slots that the patch's own object fills.
@@ -107,6 +114,10 @@ impl Patch {
         old.items().count() == new.items().count()
             && old.items().zip(new.items()).all(|(old, new)| old.equals(new) || is_asked(old))
     }
+}
+
+fn unanswered(message: String, reply: &str) -> Issue {
+    Issue::at_root(IssueKind::Missing, message).got(clip(reply.trim()))
 }
 
 /// The null that alignment gives an absent field is no answer.
