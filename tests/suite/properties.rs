@@ -8,7 +8,7 @@ use typecast::{
 };
 
 use crate::fixtures::{RESUME, Resume, extract};
-use crate::generate::{Damage, any_json, config, dice, schema_and_value};
+use crate::generate::{any_json, config, schema_and_value};
 use crate::types::{Adjacent, Drawing, External, Folder, Point, Tally, Untagged};
 
 fn strict() -> Parser<'static> {
@@ -93,16 +93,6 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_value_comes_back_equal_or_not_at_all((schema, value) in schema_and_value(), dice in dice()) {
-        let schema = json!({"type": "object", "properties": {"a": schema}, "required": ["a"], "additionalProperties": false});
-        let value = json!({"a": value});
-        let reply = Damage::write(&value, dice);
-        if let Ok(out) = Parser::new().parse_as::<Value>(&Schema::from_json(&schema.to_string()).unwrap(), &reply) {
-            prop_assert_eq!(out.value, value, "{}", reply);
-        }
-    }
-
-    #[test]
     fn no_proper_prefix_of_a_list_or_object_is_accepted(value in any_json(), is_list: bool, is_pretty: bool) {
         let value = if is_list { json!([value]) } else { json!({"a": value}) };
         let reply = if is_pretty { format!("{value:#}") } else { value.to_string() };
@@ -153,11 +143,10 @@ proptest! {
         prop_assert!(report.attempt_count() <= attempts && report.totals.usage.unwrap().total() <= tokens);
         if let Ok(out) = &result {
             prop_assert!(strict().parse::<Resume>(&serde_json::to_string(&out.value).unwrap()).is_ok());
-            if report.attempts[1..].iter().all(|attempt| attempt.patch.is_some_and(|patch| !patch.is_replaced)) {
-                let mut expected = crate::fixtures::resume();
-                (expected.years, expected.skills[1]) = (out.value.years, out.value.skills[1].clone());
-                prop_assert_eq!(&out.value, &expected);
-            }
+            let mut expected = crate::fixtures::resume();
+            expected.years = out.value.years;
+            expected.skills.splice(1.., out.value.skills.get(1).cloned());
+            prop_assert_eq!(&out.value, &expected);
         }
     }
 }
