@@ -3,9 +3,8 @@
 use std::io::{self, BufRead};
 use std::path::Path;
 
-use serde_json::{Map, Value};
-
 use super::document::{Columns, Document};
+use super::record::Record;
 use crate::exit::{Result, Stop};
 use crate::input;
 
@@ -42,34 +41,20 @@ fn is_blank(line: &io::Result<String>) -> bool {
 
 fn parse_line(
     line: io::Result<String>,
-    Columns { id_field, text_field }: &Columns,
+    columns: &Columns,
     missing: MissingText,
 ) -> Result<Document, String> {
     let line = line.map_err(|error| format!("{error}; save the file as UTF-8"))?;
-    let Ok(mut record) = serde_json::from_str(&line) else {
-        return Err("this is not a JSON object; give one object a line".into());
-    };
-    let id = remove_key(&mut record, id_field).unwrap_or_default();
-    let Ok(id) = serde_json::from_value(id) else {
-        return Err(format!(
-            "no string or integer under {id_field:?}; name the key with --id-field"
-        ));
-    };
-    let input = match (remove_key(&mut record, text_field), missing) {
-        (Some(Value::String(text)), _) => Ok(text.into()),
+    let mut record = Record::parse(&line)?;
+    let id = record.remove_id(columns)?;
+    let text_field = &columns.text_field;
+    let text = record.remove(text_field).map(|json| serde_json::from_str::<String>(json.get()));
+    let input = match (text, missing) {
+        (Some(Ok(text)), _) => Ok(text.into()),
         (None, MissingText::WrongKey) => {
             return Err(format!("no key {text_field:?}; name the key with --text-field"));
         }
         _ => Err(format!("no string under {text_field:?}")),
     };
     Ok(Document { id, input })
-}
-
-/// Letter case is ignored, unless a key matches exactly.
-fn remove_key(record: &mut Map<String, Value>, wanted: &str) -> Option<Value> {
-    if let Some(value) = record.remove(wanted) {
-        return Some(value);
-    }
-    let key = record.keys().find(|key| key.eq_ignore_ascii_case(wanted))?.clone();
-    record.remove(&key)
 }

@@ -10,6 +10,7 @@ mod json_lines;
 mod limits;
 mod line;
 mod progress;
+mod record;
 mod run_file;
 mod table;
 
@@ -32,6 +33,7 @@ pub(crate) use self::journal::{Goal, Journal, JournalOptions};
 pub(crate) use self::limits::LimitArgs;
 pub(crate) use self::line::Line;
 use self::progress::Progress;
+pub(crate) use self::record::Record;
 pub(crate) use self::run_file::{Purpose, Settings};
 use crate::exit::{Result, Stop};
 

@@ -189,3 +189,43 @@ fn a_baseline_is_not_passed_on_too_few_documents() {
     assert!(against(1..11, 9).2.contains("only 1 of 29"));
     assert!(against(10..11, 0).2.contains("only 1 of 20"));
 }
+
+#[test]
+fn one_file_serves_as_documents_and_labels() {
+    let folder = Folder::new();
+    let server = Server::of_people();
+    let lines = [
+        r#"{"id":1,"text":"A.D.A. 1","label":{"name":"Ada","age":1}}"#,
+        r#"{"id":"b","text":"Ben 2","label":{"name":"Benjamin","age":2},"accepted":{"name":["Ben"]}}"#,
+        "",
+        r#"{"id":"unlabelled","text":"Cy 3"}"#,
+    ];
+    folder.write("set.jsonl", format!("\u{feff}{}", lines.join("\r\n")));
+    let command = "eval --schema person.json set.jsonl --labels set.jsonl --yes --min-accuracy 100";
+    let (code, out, told) = folder.run(&format!("{command} --compare loose {}", server.flags), "");
+    assert_eq!(code, 0, "{out}{told}");
+    assert_eq!(folder.run(&format!("{command} {}", server.flags), "").0, 1);
+}
+
+#[test]
+fn a_mistake_in_a_file_of_labels_is_named() {
+    let folder = Folder::new();
+    folder.write("values/1.json", person("Ada 1"));
+    let good = r#"{"id":1,"label":{"name":"Ada","age":1}}"#;
+    let with_accepted = |json: &str| good.replace("}}", &format!(r#"}},"accepted":{json}}}"#));
+    for (lines, expected_code, message) in [
+        (format!("{good}\n{good}"), 2, "line 2: the id \"1\" is there twice"),
+        (format!("[{good}]"), 2, "line 1: this is not a JSON object"),
+        (good.replace("id", "key"), 2, "name the key with --id-field"),
+        (good.replace("label", "gold"), 2, "has no labels"),
+        (good.replace("1}}", "200}}"), 1, "skipped the label in set.jsonl, line 1"),
+        (with_accepted(r#"{"name":"A"}"#), 1, "a list of values for each field"),
+        (with_accepted(r#"{"nam":["A"]}"#), 1, "nam is not a scored field"),
+    ] {
+        folder.write("set.jsonl", lines);
+        let command =
+            "eval --schema person.json --labels set.jsonl --predictions values --min-validity 100";
+        let (code, _, told) = folder.run(command, "");
+        assert!(code == expected_code && told.contains(message), "{code} {told}");
+    }
+}

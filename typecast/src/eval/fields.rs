@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
+use super::loose;
 use crate::number::Exact;
 use crate::path::{Path, Step};
 use crate::schema::{Constraint, Extra, Shape, Type, TypeGraph};
@@ -18,6 +20,9 @@ pub enum Match {
     Exact,
     /// Strings without letter case and outer white space.
     IgnoreCase,
+    /// Strings without letter case, spacing and punctuation, but for a leading minus and a
+    /// decimal point.
+    Loose,
     /// Numbers, to within this distance.
     Within(f64),
     /// The field is not scored.
@@ -57,8 +62,12 @@ impl Add for Tally {
 }
 
 impl Tally {
+    pub(super) fn errors(self) -> usize {
+        self.1 + self.2
+    }
+
     pub(super) fn is_perfect(self) -> bool {
-        self.1 + self.2 == 0
+        self.errors() == 0
     }
 
     pub(super) fn precision_and_recall(self) -> (f64, f64) {
@@ -132,7 +141,7 @@ pub(super) fn set(
     path: &str,
     how: Match,
 ) -> Result<(), String> {
-    let full = if path.starts_with('$') { path.to_owned() } else { format!("$.{path}") };
+    let full = full_path(path);
     let (own, key) =
         full.split_once("[*].").map_or((&*full, None), |(list, key)| (list, Some(key)));
     let has_key = |field: &Field, key: &str| {
@@ -147,8 +156,7 @@ pub(super) fn set(
     };
     let is_named = |field: &Field| field.name() == own && key.is_none_or(|key| has_key(field, key));
     let Some(position) = fields.iter().position(is_named) else {
-        let paths: Vec<_> = fields.iter().map(Field::name).collect();
-        return Err(format!("{path} is not a scored field; those are {}", paths.join(", ")));
+        return Err(not_scored(fields, path));
     };
     let field = &mut fields[position];
     match how {
@@ -162,6 +170,20 @@ pub(super) fn set(
         how => (field.how, field.key) = (how, key.map(str::to_owned).or(field.key.take())),
     }
     Ok(())
+}
+
+pub(super) fn find<'f>(fields: &'f [Field], path: &str) -> Result<&'f Field, String> {
+    let full = full_path(path);
+    fields.iter().find(|field| field.name() == full).ok_or_else(|| not_scored(fields, path))
+}
+
+fn full_path(path: &str) -> String {
+    if path.starts_with('$') { path.to_owned() } else { format!("$.{path}") }
+}
+
+fn not_scored(fields: &[Field], path: &str) -> String {
+    let paths: Vec<_> = fields.iter().map(Field::name).collect();
+    format!("{path} is not a scored field; those are {}", paths.join(", "))
 }
 
 impl Field {
@@ -178,6 +200,7 @@ impl Field {
         let how = match self.how {
             Match::Exact => "exact".to_owned(),
             Match::IgnoreCase => "ignore-case".to_owned(),
+            Match::Loose => "loose".to_owned(),
             Match::Within(distance) => format!("within {distance}"),
             Match::Skip => "skip".to_owned(),
         };
@@ -191,10 +214,23 @@ impl Field {
         self.form != Form::Value
     }
 
+    /// Whether it can be scored against `value`. Any other would read as a list with no items.
+    pub(super) fn can_hold(&self, value: Value<'_>) -> bool {
+        match self.form {
+            Form::Value => true,
+            Form::Items => matches!(value.kind(), Kind::List | Kind::Null),
+            Form::OtherEntries { .. } => matches!(value.kind(), Kind::Object | Kind::Null),
+        }
+    }
+
+    /// How many values it has: none for null, and one for each item of a list.
+    pub(super) fn count(&self, value: Option<Value<'_>>) -> usize {
+        if self.has_items() { self.items(value).len() } else { usize::from(value.is_some()) }
+    }
+
     /// `prediction` is `None` if the document got no value, which misses every field.
-    pub(super) fn tally(&self, prediction: Option<Value<'_>>, label: Value<'_>) -> Tally {
+    pub(super) fn tally(&self, prediction: Option<Value<'_>>, wanted: Option<Value<'_>>) -> Tally {
         let got = prediction.and_then(|root| self.value(root));
-        let wanted = self.value(label);
         if !self.has_items() {
             let is_right = prediction.is_some() && self.is_same(got, wanted);
             return if is_right { Tally(1, 0, 0) } else { Tally(0, 1, 1) };
@@ -209,13 +245,17 @@ impl Field {
         )
     }
 
-    fn value<'t>(&self, root: Value<'t>) -> Option<Value<'t>> {
+    pub(super) fn value<'t>(&self, root: Value<'t>) -> Option<Value<'t>> {
         root.at(&self.path).filter(|value| value.kind() != Kind::Null)
     }
 
     /// What the prediction has and what the label has; of a list, only what the other lacks.
-    pub(super) fn difference(&self, prediction: Value<'_>, label: Value<'_>) -> [String; 2] {
-        let values = [prediction, label].map(|root| self.value(root));
+    pub(super) fn difference(
+        &self,
+        prediction: Value<'_>,
+        wanted: Option<Value<'_>>,
+    ) -> [String; 2] {
+        let values = [self.value(prediction), wanted];
         if !self.has_items() {
             return values.map(|value| value.map_or_else(|| "null".into(), Value::compact));
         }
@@ -260,12 +300,15 @@ impl Field {
     }
 
     fn identity(&self, value: Value<'_>) -> String {
-        match (self.how, value.as_str()) {
+        let identity = match (self.how, value.as_str()) {
             (Match::IgnoreCase, Some(text)) => {
                 crate::tree::quote(&crate::validate::caseless(&text))
             }
             (Match::IgnoreCase, None) => value.identity().to_lowercase(),
+            (Match::Loose, _) => loose::identity(value),
             _ => value.identity(),
-        }
+        };
+        // `Å` is one character or two, by the program that saved it.
+        identity.nfc().collect()
     }
 }

@@ -23,9 +23,12 @@
 mod fields;
 mod html;
 mod interval;
+mod label;
+mod loose;
 mod results;
 mod scores;
 mod setup;
+mod values;
 
 use std::collections::BTreeMap;
 
@@ -37,17 +40,22 @@ pub use scores::{DocumentScore, FieldScore, Miss, Scores, ValidBy};
 pub use setup::Setup;
 
 use self::fields::Field;
+use self::label::Label;
 use crate::judge::Judge;
+use crate::scan::scan;
 use crate::tree::Tree;
 use crate::{
     Batch, Extraction, ExtractionError, ExtractionReport, Json, Lowering, Schema, TypeCast,
 };
 
+/// How deep a value may be nested.
+const MAX_DEPTH: usize = 256;
+
 /// A schema, the right values of some documents, and how to compare with them.
 pub struct Eval {
     schema: Schema,
     fields: Vec<Field>,
-    labels: BTreeMap<String, Tree>,
+    labels: BTreeMap<String, Label>,
     lowering: Option<Lowering>,
 }
 
@@ -112,6 +120,19 @@ impl Eval {
         Ok(self)
     }
 
+    /// Sets how every field is compared.
+    ///
+    /// # Errors
+    ///
+    /// If `how` is a distance and a field is a list.
+    pub fn compare_all(mut self, how: Match) -> Result<Self, EvalError> {
+        let paths: Vec<_> = self.fields.iter().map(Field::name).collect();
+        for path in paths {
+            self = self.compare(&path, how)?;
+        }
+        Ok(self)
+    }
+
     /// Says what the provider should enforce, so that its lapses are counted.
     #[must_use]
     pub fn with_lowering(self, lowering: Lowering) -> Self {
@@ -124,7 +145,34 @@ impl Eval {
     ///
     /// If the label is not valid for the schema.
     pub fn label(&mut self, id: impl Into<String>, json: &str) -> Result<(), EvalError> {
-        self.labels.insert(id.into(), self.read(json)?);
+        self.label_with_alternatives(id, json, [])
+    }
+
+    /// Gives a document its right value, and some fields other values that are right too, each as
+    /// a path and JSON: `("$.maker", r#""HPE""#)`. A list's alternative is a whole list. A field
+    /// is scored against the one that it comes closest to.
+    ///
+    /// # Errors
+    ///
+    /// If the label is not valid for the schema, a path names no field, or an alternative is not
+    /// JSON, or is no list where the field is one.
+    pub fn label_with_alternatives<'a>(
+        &mut self,
+        id: impl Into<String>,
+        json: &str,
+        alternatives: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<(), EvalError> {
+        let mut label = Label::new(self.read(json)?);
+        // Skipped fields are among these, so that skipping one spoils no label.
+        let all_fields = fields::of(&self.schema.0);
+        for (path, json) in alternatives {
+            let field = fields::find(&all_fields, path).map_err(EvalError)?;
+            match scan(json, MAX_DEPTH) {
+                Ok(tree) if field.can_hold(tree.root()) => label.accept(field, tree),
+                _ => return Err(EvalError(format!("an alternative of {path} is no value for it"))),
+            }
+        }
+        self.labels.insert(id.into(), label);
         Ok(())
     }
 

@@ -35,12 +35,16 @@ impl Default for Results {
 
 pub(super) type Share = fn(&Scores) -> Option<Estimate>;
 
-pub(super) const SHARES: [(&str, Share); 5] = [
+pub(super) const SHARES: [(&str, Share); 9] = [
     ("Valid at first try, %", |scores| scores.first_try),
     ("Valid in the end, %", |scores| scores.valid),
     ("Coverage, %", |scores| scores.coverage),
     ("Field accuracy, %", |scores| scores.field_accuracy),
     ("End to end, %", |scores| scores.end_to_end),
+    ("Precision of values, %", |scores| scores.precision),
+    ("Recall of values, %", |scores| scores.recall),
+    ("F1 of values, %", |scores| scores.f1),
+    ("Invented values, %", |scores| scores.invented),
 ];
 
 impl Results {

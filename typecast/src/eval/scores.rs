@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use typecast_providers::Mode;
 
 use super::fields::Tally;
-use super::{Estimate, Eval, Prediction};
+use super::label::Label;
+use super::values::{self, ValueCounts};
+use super::{Estimate, Eval, MAX_DEPTH, Prediction};
 use crate::report::{Attempt, ChangeKind, ExtractionReport, Issue, IssueKind, Summary};
 use crate::scan::scan;
 use crate::tree::Tree;
@@ -45,6 +47,15 @@ pub struct Scores {
     pub end_to_end: Option<Estimate>,
     /// The end-to-end accuracy of the model's own values, before any tidy.
     pub end_to_end_untidied: Option<f64>,
+    /// The share of extracted values that are right. Each value that is not null counts once, as
+    /// does each item of a list.
+    pub precision: Option<Estimate>,
+    /// The share of labelled values that were extracted, over all labelled documents.
+    pub recall: Option<Estimate>,
+    /// The harmonic mean of `precision` and `recall`.
+    pub f1: Option<Estimate>,
+    /// The share of extracted values that fill a field whose label is null or empty.
+    pub invented: Option<Estimate>,
     /// Each field, over labelled documents with a value.
     pub fields: Vec<FieldScore>,
     /// The errors of all replies, by path and kind.
@@ -105,6 +116,9 @@ pub struct DocumentScore {
     /// The fields of that value that differ from the label.
     pub misses: Vec<Miss>,
     tallies: Vec<Tally>,
+    /// Results of the first release do not have it.
+    #[serde(default)]
+    values: ValueCounts,
 }
 
 /// A field that differs from its label.
@@ -177,6 +191,8 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
         precision_and_recall: field.has_items().then(|| tally.precision_and_recall()),
     });
 
+    let counts: Vec<_> = labelled.iter().map(|document| document.values).collect();
+
     let answered: Vec<_> =
         predictions.iter().filter(|prediction| prediction.was_answered).collect();
     let reports: Option<Vec<_>> =
@@ -205,27 +221,48 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
         end_to_end: Estimate::of_statistic(&labelled, overall),
         end_to_end_untidied: (of_replies.is_some() && !untidied.is_empty())
             .then(|| overall(&mut untidied.iter())),
+        precision: values::precision(&counts),
+        recall: values::recall(&counts),
+        f1: values::f1(&counts),
+        invented: values::invented(&counts),
         fields: fields.collect(),
         labelled,
         ..of_replies.unwrap_or_default()
     }
 }
 
-fn document(eval: &Eval, id: &str, json: Option<&str>, label: &Tree) -> DocumentScore {
-    let tree = json.and_then(|json| scan(json, 256).ok());
-    let (value, label) = (tree.as_ref().map(Tree::root), label.root());
-    let tallies: Vec<_> = eval.fields.iter().map(|field| field.tally(value, label)).collect();
-    let wrong = eval.fields.iter().zip(&tallies).filter(|(_, tally)| !tally.is_perfect());
-    let misses = wrong.filter_map(|(field, _)| {
-        let [got, label] = field.difference(value?, label);
-        Some(Miss { path: field.name(), got, label })
-    });
-    DocumentScore {
+fn document(eval: &Eval, id: &str, json: Option<&str>, label: &Label) -> DocumentScore {
+    let tree = json.and_then(|json| scan(json, MAX_DEPTH).ok());
+    let prediction = tree.as_ref().map(Tree::root);
+    let mut score = DocumentScore {
         id: id.to_owned(),
-        has_value: value.is_some(),
-        misses: misses.collect(),
-        tallies,
+        has_value: prediction.is_some(),
+        misses: Vec::new(),
+        tallies: Vec::new(),
+        values: ValueCounts::default(),
+    };
+    for field in &eval.fields {
+        let wanted = label.closest(field, prediction);
+        let tally = field.tally(prediction, wanted);
+        score.tallies.push(tally);
+
+        let extracted = field.count(prediction.and_then(|root| field.value(root)));
+        score.values += ValueCounts {
+            extracted,
+            labelled: field.count(wanted),
+            // A right null is in the tally, and is no value.
+            right: tally.0.min(extracted),
+            invented: if label.is_blank(field) { extracted } else { 0 },
+        };
+
+        if let Some(prediction) = prediction
+            && !tally.is_perfect()
+        {
+            let [got, label] = field.difference(prediction, wanted);
+            score.misses.push(Miss { path: field.name(), got, label });
+        }
     }
+    score
 }
 
 /// The figures that only reports can give.

@@ -18,8 +18,8 @@ pub(crate) struct Args {
     /// A folder of documents, or JSON Lines or CSV with an id and a text
     #[arg(required_unless_present = "predictions")]
     pub(super) documents: Option<PathBuf>,
-    /// A folder with the right value of each labelled document, as ID.json
-    #[arg(long, value_name = "DIR")]
+    /// The right values: JSON Lines with an id and a label, or a folder with each as ID.json
+    #[arg(long, value_name = "PATH")]
     pub(super) labels: Option<PathBuf>,
     /// Score a batch's output, or a second folder of labels, and call no model
     #[arg(long, value_name = "PATH", conflicts_with = "documents")]
@@ -35,9 +35,10 @@ pub(crate) struct Args {
     /// Take only the first N documents
     #[arg(long, value_name = "N", conflicts_with = "predictions")]
     pub(super) limit: Option<usize>,
-    /// How a field is compared: exact, ignore-case, skip, or a distance between numbers
-    #[arg(long, value_name = "PATH=HOW", value_parser = parse_comparison)]
-    pub(super) compare: Vec<(String, Match)>,
+    /// How a field is compared, or with no PATH every field: exact, ignore-case, loose (which also
+    /// ignores spacing and punctuation), skip, or a distance between numbers
+    #[arg(long, value_name = "[PATH=]HOW", value_parser = parse_comparison)]
+    pub(super) compare: Vec<(Option<String>, Match)>,
     /// Where every attempt and the results go; run again to resume
     #[arg(long, value_name = "DIR", default_value = "eval")]
     pub(super) out: PathBuf,
@@ -72,15 +73,20 @@ fn setup_parser() -> PossibleValuesParser {
     PossibleValuesParser::new(setups.chain([PossibleValue::new("all")]))
 }
 
-fn parse_comparison(flag: &str) -> Result<(String, Match), &'static str> {
-    let (path, how) = flag.rsplit_once('=').ok_or("write PATH=HOW, such as title=ignore-case")?;
+fn parse_comparison(flag: &str) -> Result<(Option<String>, Match), &'static str> {
+    let (path, how) = match flag.rsplit_once('=') {
+        Some((path, how)) => (Some(path.to_owned()), how),
+        None => (None, flag),
+    };
     let how = match how {
         "exact" => Match::Exact,
         "ignore-case" => Match::IgnoreCase,
+        "loose" => Match::Loose,
         "skip" => Match::Skip,
         distance => Match::Within(
-            parse_amount(distance).or(Err("HOW is exact, ignore-case, skip or a distance"))?,
+            parse_amount(distance)
+                .or(Err("HOW is exact, ignore-case, loose, skip or a distance"))?,
         ),
     };
-    Ok((path.to_owned(), how))
+    Ok((path, how))
 }

@@ -2,38 +2,42 @@
 
 mod args;
 mod gates;
+mod labels;
 mod measure;
 mod saved;
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use typecast::Schema;
 use typecast::eval::{Eval, Results};
 
 pub(crate) use self::args::Args;
+use self::labels::Labels;
 use crate::exit::{Result, Stop};
+use crate::folder;
 use crate::output::{cannot_write, eprint, print};
-use crate::{folder, input};
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     let baseline = args.gates.read_baseline(&args.out.join("results.json"))?;
     let mut eval = Eval::new(&schema);
     for (path, how) in &args.compare {
-        eval = eval.compare(path, *how).map_err(Stop::error)?;
+        let compared = match path {
+            Some(path) => eval.compare(path, *how),
+            None => eval.compare_all(*how),
+        };
+        eval = compared.map_err(Stop::error)?;
     }
-    let mut labels = BTreeMap::new();
-    if let Some(path) = &args.labels {
-        folder::warn_of_hidden_files(path);
-        labels = folder::files_by_id(path)?;
-    }
-    let mut unusable_labels = add_labels(&mut eval, &mut labels);
+    let labels = match &args.labels {
+        Some(path) => Labels::read(path, &args.columns, &mut eval)?,
+        None => Labels::default(),
+    };
+    let mut unusable_labels = labels.invalid;
     let mut results = Results::default();
     if let Some(documents) = &args.documents {
         folder::warn_of_hidden_files(documents);
         let mut ids = measure::read_ids(args, documents)?;
-        unusable_labels += count_unmatched(&labels, &ids);
+        unusable_labels += labels.count_unmatched(&ids);
         ids.truncate(args.limit.unwrap_or(usize::MAX));
         results = measure::measure(args, documents, &ids, &schema, eval)?;
     } else if let Some(path) = &args.predictions {
@@ -45,30 +49,6 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     // A closed pipe must not open a gate.
     let printed = print(&results);
     args.gates.check(&results, baseline.as_ref(), unusable_labels).and(printed)
-}
-
-/// Adds the valid labels and leaves only those in `labels`. Returns how many were invalid.
-fn add_labels(eval: &mut Eval, labels: &mut BTreeMap<String, PathBuf>) -> usize {
-    let all = labels.len();
-    labels.retain(|id, path| {
-        let added =
-            input::read_text(path).and_then(|json| eval.label(id, &json).map_err(Stop::error));
-        if let Err(error) = &added {
-            eprint(format_args!("skipped the label {}: {error}", path.display()));
-        }
-        added.is_ok()
-    });
-    all - labels.len()
-}
-
-/// Counts the labels that match no document, as `001` does not match `1`, and names the first.
-fn count_unmatched(labels: &BTreeMap<String, PathBuf>, documents: &[String]) -> usize {
-    let documents: HashSet<_> = documents.iter().collect();
-    let unmatched: Vec<_> = labels.keys().filter(|id| !documents.contains(id)).collect();
-    if let Some(first) = unmatched.first() {
-        eprint(format_args!("labels with no document: {}, such as {first:?}", unmatched.len()));
-    }
-    unmatched.len()
 }
 
 fn save(results: &Results, folder: &Path) -> Result {
