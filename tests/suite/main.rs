@@ -8,6 +8,7 @@ mod damage;
 mod dialects;
 mod eval;
 mod events;
+mod evidence;
 mod fixtures;
 mod generate;
 mod json_schema;

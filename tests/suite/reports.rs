@@ -198,7 +198,9 @@ fn the_transcript_in_the_readme_is_current() {
     let first = r#"{"name": "Ada Voss", "years": "80", "skills": ["Rust", "Go",]}"#;
     let replies = [(first, Usage::new(160, 24)), (r#"{"years":8}"#, Usage::new(190, 5))];
     let model = Scripted::new(replies.map(|(text, usage)| Reply::complete(text).with_usage(usage)));
-    let out = extract::<Resume>(&TypeCast::new(model, "gpt-6-luna")).unwrap();
+    let client = TypeCast::new(model, "gpt-6-luna");
+    let call = client.extract_with_report::<Resume>("Ada Voss has 8 years of Rust and Go.");
+    let out = futures_executor::block_on(call).unwrap();
     let transcript = out.report.without_timings().render();
     assert!(
         include_str!("../../README.md").contains(&transcript),

@@ -68,6 +68,8 @@ mod validate;
 
 mod decode;
 
+mod evidence;
+
 // What runs the stages.
 mod client;
 mod conversation;

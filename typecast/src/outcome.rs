@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use typecast_providers::TransportError;
 
-use crate::path::Trail;
-use crate::report::{ExtractionReport, Issue, Outcome};
+use crate::path::{Path, Trail};
+use crate::report::{Evidence, ExtractionReport, Issue, Outcome};
+use crate::schema::FieldPath;
 use crate::tree::Tree;
 
 /// A validated value, and how it was reached.
@@ -42,6 +43,30 @@ pub struct Origin {
 }
 
 impl<T> Extraction<T> {
+    /// What supports the string, number, boolean or null that [`field!`](crate::field) names.
+    /// `None` for a list or a struct, and for a field that is not in the JSON.
+    ///
+    /// ```
+    /// use typecast::{Extractable, Parser, field};
+    ///
+    /// #[derive(serde::Deserialize, Extractable)]
+    /// struct Bill {
+    ///     total: u32,
+    /// }
+    ///
+    /// let parser = Parser::new().with_source("Total: $1,200");
+    /// let out = parser.parse_with_report::<Bill>(r#"{"total": 1200}"#)?;
+    /// assert_eq!(out.evidence(field!(Bill.total)).unwrap().spans[0].bytes(), 8..13);
+    /// # Ok::<(), typecast::ExtractionError>(())
+    /// ```
+    pub fn evidence<U>(&self, field: FieldPath<T, U>) -> Option<&Evidence> {
+        if !field.is_exact {
+            return None;
+        }
+        let path = Path(field.steps.iter().map(|step| step.into_owned()).collect()).to_string();
+        self.report.evidence.iter().find(|evidence| evidence.path == path)
+    }
+
     /// Where the model wrote each string, number, boolean and null, through all repairs and
     /// retries. A value that it did not write, such as the null of an absent field, has no entry.
     ///

@@ -8,7 +8,7 @@ use crate::outcome::Cause;
 use crate::report::Issue;
 use crate::source::Source;
 use crate::{
-    Alignment, Extractable, Extraction, ExtractionError, ExtractionReport, Limits, Schema,
+    Alignment, Extractable, Extraction, ExtractionError, ExtractionReport, Limits, Schema, evidence,
 };
 
 /// Turns a model's reply into a validated value. It needs no model and no runtime.
@@ -60,7 +60,8 @@ impl<'a> Parser<'a> {
         Self { limits, ..self }
     }
 
-    /// Gives the text that the reply was extracted from, for `verbatim`, `Cited` and `tidy`.
+    /// Gives the text that the reply was extracted from, for the evidence, `verbatim`, `Cited`
+    /// and `tidy`.
     pub fn with_source(self, source: &'a str) -> Self {
         Self { source: Some(source), ..self }
     }
@@ -76,7 +77,10 @@ impl<'a> Parser<'a> {
     ///
     /// As [`parse`].
     pub fn parse<T: Extractable>(&self, reply: &str) -> Result<T, ExtractionError> {
-        self.parse_with_report(reply).map(|out| out.value)
+        // Nobody can read the report of a success, so no evidence is gathered.
+        let schema = schema_of::<T>()?;
+        let source = self.source.map(Source::new);
+        self.read(self.judge(&schema, source.as_ref()), reply).map(|(value, ..)| value)
     }
 
     /// The value that `reply` states, and what it took to read it.
@@ -88,10 +92,7 @@ impl<'a> Parser<'a> {
         &self,
         reply: &str,
     ) -> Result<Extraction<T>, ExtractionError> {
-        match Schema::of::<T>() {
-            Ok(schema) => self.parse_as(&schema, reply),
-            Err(error) => Err(Cause::from(error).into_error(ExtractionReport::new())),
-        }
+        self.parse_as(&schema_of::<T>()?, reply)
     }
 
     /// Judges `reply` by a runtime schema, and decodes it as `T`, such as [`Json`](crate::Json).
@@ -104,10 +105,28 @@ impl<'a> Parser<'a> {
         schema: &Schema,
         reply: &str,
     ) -> Result<Extraction<T>, ExtractionError> {
-        let mut answer = self.read(schema, reply)?;
+        let source = self.source.map(Source::new);
+        let judge = self.judge(schema, source.as_ref());
+        let (value, answer, mut report) = self.read(judge, reply)?;
+        evidence::record(judge, &answer, &mut report);
+        Ok(Extraction { value, report, tree: answer.into_value() })
+    }
+
+    fn judge<'s>(&self, schema: &'s Schema, source: Option<&'s Source<'s>>) -> Judge<'s> {
+        Judge { source, alignment: self.alignment, limits: self.limits, ..Judge::new(&schema.0) }
+    }
+
+    /// The value, the answer that it was decoded from, and a report that has no evidence yet.
+    fn read<T: DeserializeOwned>(
+        &self,
+        judge: Judge<'_>,
+        reply: &str,
+    ) -> Result<(T, Answer, ExtractionReport), ExtractionError> {
+        let mut answer = judge.read(reply, self.has_ended).map_err(unreadable)?;
+        judge.tidy(&mut answer);
         let mut value = None;
         if answer.verdict.is_valid() {
-            match decode(&schema.0, answer.value().root()) {
+            match decode(judge.types, answer.value().root()) {
                 Ok(decoded) => value = Some(decoded),
                 Err(violation) => answer.add_violation(*violation),
             }
@@ -115,22 +134,17 @@ impl<'a> Parser<'a> {
         let mut report = ExtractionReport::of_reply(Vec::new());
         answer.record(&mut report);
         match value {
-            Some(value) => Ok(Extraction { value, report, tree: answer.into_value() }),
+            Some(value) => Ok((value, answer, report)),
             None => {
                 report.draft = Some(answer.draft());
                 Err(Cause::Invalid(answer.errors()).into_error(report))
             }
         }
     }
+}
 
-    fn read(&self, schema: &Schema, reply: &str) -> Result<Answer, ExtractionError> {
-        let source = self.source.map(Source::new);
-        let Self { alignment, limits, .. } = *self;
-        let judge = Judge { source: source.as_ref(), alignment, limits, ..Judge::new(&schema.0) };
-        let mut answer = judge.read(reply, self.has_ended).map_err(unreadable)?;
-        judge.tidy(&mut answer);
-        Ok(answer)
-    }
+fn schema_of<T: Extractable>() -> Result<Schema, ExtractionError> {
+    Schema::of::<T>().map_err(|error| Cause::from(error).into_error(ExtractionReport::new()))
 }
 
 pub(crate) fn unreadable(issue: Issue) -> ExtractionError {

@@ -34,12 +34,12 @@ pub(crate) use task::{Example, Task};
 
 use self::budget::Spent;
 use self::event::PendingEvent;
-use crate::Extraction;
 use crate::judge::{Answer, Judge};
 use crate::lower::Skipped;
 use crate::outcome::{Cause, Done};
 use crate::patch::Patch;
 use crate::report::{ExtractionReport, Issue};
+use crate::{Extraction, evidence};
 
 pub(crate) struct Conversation<'a> {
     task: &'a Task,
@@ -154,6 +154,9 @@ impl<'a> Conversation<'a> {
         self.report.sum_up(Some(elapsed.as_secs_f64()));
         match result {
             Ok(value) => {
+                if let Some(answer) = &self.draft {
+                    evidence::record(self.judge(), answer, &mut self.report);
+                }
                 let tree = self.draft.map(Answer::into_value).unwrap_or_default();
                 Ok(Extraction { value, report: self.report, tree })
             }

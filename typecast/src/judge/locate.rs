@@ -15,7 +15,7 @@ const LONGEST_SENTENCE: usize = 400;
 type Span = Range<usize>;
 
 /// The span of each of the `citations` in `root`.
-pub(super) fn locate(
+pub(crate) fn locate(
     source: &Source<'_>,
     root: Value<'_>,
     citations: &BTreeSet<NodeId>,

@@ -10,6 +10,7 @@ mod unescape;
 mod wanted;
 
 pub(crate) use answer::Answer;
+pub(crate) use locate::locate;
 pub(crate) use unescape::may_be_escaped;
 
 use crate::Limits;

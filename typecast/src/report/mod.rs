@@ -1,6 +1,7 @@
 //! The record of one extraction.
 
 mod escape;
+mod evidence;
 mod record;
 mod summary;
 mod transcript;
@@ -8,6 +9,7 @@ mod transcript;
 use std::fmt;
 
 pub use escape::escape_controls;
+pub use evidence::{Evidence, Span, Support};
 pub use record::{Change, ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use serde::{Deserialize, Serialize};
 pub use summary::Summary;
@@ -37,6 +39,10 @@ pub struct ExtractionReport {
     /// The sums over the attempts.
     #[serde(default)]
     pub totals: Totals,
+    /// What supports each string, number, boolean and null of the value, in its order. It is empty
+    /// after a failure.
+    #[serde(default)]
+    pub evidence: Vec<Evidence>,
     /// The pauses before a request was sent again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
@@ -64,6 +70,9 @@ pub struct ExtractionReport {
     /// The failure is of a setting or of a shared limit, and not of this document.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_about_batch: bool,
+    /// The value was compared with a source text, so an `unchecked` part of it is not in that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_source: bool,
 }
 
 /// How an extraction ended: well, or as one of the variants of
@@ -198,6 +207,7 @@ impl ExtractionReport {
             outcome: Outcome::Ok,
             attempts: Vec::new(),
             totals: Totals::default(),
+            evidence: Vec::new(),
             waits: Vec::new(),
             downgrades: Vec::new(),
             unchecked: Vec::new(),
@@ -207,6 +217,7 @@ impl ExtractionReport {
             failure: None,
             transport_error: None,
             is_about_batch: false,
+            has_source: false,
         }
     }
 
@@ -253,6 +264,7 @@ impl ExtractionReport {
             redact(&mut attempt.errors);
             redact(&mut attempt.warnings);
         }
+        report.evidence.iter_mut().for_each(Evidence::redact);
         redact(&mut report.unchecked);
         redact(&mut report.notes);
         let waits = report.waits.iter_mut().map(|wait| &mut wait.cause);

@@ -160,7 +160,7 @@ pub struct Issue {
     redacted_path: Option<String>,
 }
 
-fn both_forms(path: &Path) -> (String, Option<String>) {
+pub(super) fn both_forms(path: &Path) -> (String, Option<String>) {
     let (full, redacted) = (path.to_string(), path.redacted());
     let differs = full != redacted;
     (full, differs.then_some(redacted))

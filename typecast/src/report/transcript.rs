@@ -2,7 +2,7 @@
 
 use typecast_providers::TransportError;
 
-use super::{Attempt, ExtractionReport, escape_controls};
+use super::{Attempt, ExtractionReport, Support, escape_controls};
 
 pub(super) fn write(report: &ExtractionReport) -> String {
     let mut lines = Vec::new();
@@ -20,12 +20,31 @@ pub(super) fn write(report: &ExtractionReport) -> String {
             body(attempt, &mut lines);
         }
     }
+    doubtful(report, &mut lines);
     lines.extend(report.unchecked.iter().map(|issue| format!("unchecked  {}", issue.render())));
     lines.extend(report.notes.iter().map(|issue| format!("note  {}", issue.render())));
     let failure = report.transport_error.as_ref().map(cause).or(report.failure.clone());
     lines.extend(failure.map(|failure| format!("failed: {failure}")));
     lines.extend(totals(report));
     lines.iter().map(|line| escape_controls(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// The values that should be in the source and are not. Without a source, that would be all.
+fn doubtful(report: &ExtractionReport, lines: &mut Vec<String>) {
+    const SHOWN: usize = 5;
+    for support in [Support::Confirmed, Support::Unchecked] {
+        let all = report.evidence.iter().filter(|entry| entry.support == support);
+        let mut paths = all.map(|entry| entry.path.as_str());
+        let shown: Vec<_> = paths.by_ref().take(SHOWN).collect();
+        if shown.is_empty() || !report.has_source {
+            continue;
+        }
+        let more = match paths.count() {
+            0 => String::new(),
+            count => format!(" and {} more", grouped(count as u64)),
+        };
+        lines.push(format!("{support}  {}{more}: not in the text as written", shown.join(", ")));
+    }
 }
 
 fn cause(error: &TransportError) -> String {

@@ -9,7 +9,7 @@ use super::chars::is_digit;
 use crate::number::Exact;
 
 /// In English, German, French and Spanish.
-const MONTHS: [&str; 12] = [
+pub(super) const MONTHS: [&str; 12] = [
     "january jan januar janvier enero",
     "february feb februar février febrero",
     "march mar märz mars marzo",

@@ -67,7 +67,8 @@ impl Index {
         places.take(most).map(|place| self.original(place)).collect()
     }
 
-    fn original(&self, place: Range<usize>) -> Range<usize> {
+    /// The bytes of the original text that the tokens in `place` come from.
+    pub(super) fn original(&self, place: Range<usize>) -> Range<usize> {
         let Tokens { plain, list, .. } = &self.tokens;
         plain.original(list[place.start].span.start..list[place.end - 1].span.end)
     }

@@ -1,14 +1,16 @@
 //! Finds values in the text that they were extracted from.
 //!
 //! ```text
-//! text ─plain─► without markup ─tokens─► words, numerals, symbols ─┬─index───► phrases
-//!                                                                  └─numbers─► numbers
+//! text ─plain─► without markup ─tokens─► words, numerals, symbols ─┬─index────► phrases
+//!                                                                  ├─numbers──► numbers
+//!                                                                  └─calendar─► dates and times
 //! ```
 //!
 //! A phrase goes through the same steps as the text, so each rule holds for both. Nothing is built
 //! before the first search.
 
 mod asides;
+mod calendar;
 mod chars;
 mod compare;
 mod dates;
@@ -25,17 +27,24 @@ mod tokens;
 mod units;
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use self::calendar::{Calendar, When};
 use self::compare::Phrase;
 use self::index::Index;
 use self::plain::Plain;
 pub(crate) use self::quotation::Quotation;
 use self::tokens::Tokens;
-use crate::number::Exact;
+use crate::number::{Exact, is_json_number};
 use crate::tree::Value;
+
+/// Where one value stands, in the order of the text.
+pub(crate) type Places = Arc<[Range<usize>]>;
+
+/// Bounds the work for a phrase that stands everywhere.
+const MOST_PLACES: usize = 50_000;
 
 pub(crate) struct Source<'a> {
     text: Cow<'a, str>,
@@ -43,10 +52,12 @@ pub(crate) struct Source<'a> {
     whole: OnceLock<Index>,
     /// The text without such asides, if it has any.
     prose: OnceLock<Option<Index>>,
-    numbers: OnceLock<HashSet<Exact>>,
+    numbers: OnceLock<HashMap<Exact, Places>>,
+    calendar: OnceLock<Calendar>,
     has_decimal_commas: OnceLock<bool>,
     /// A value may be repeated, and is judged again after each repair.
     found: Mutex<HashMap<String, Option<Range<usize>>>>,
+    located: Mutex<HashMap<String, Places>>,
 }
 
 impl<'a> Source<'a> {
@@ -56,8 +67,10 @@ impl<'a> Source<'a> {
             whole: OnceLock::new(),
             prose: OnceLock::new(),
             numbers: OnceLock::new(),
+            calendar: OnceLock::new(),
             has_decimal_commas: OnceLock::new(),
             found: Mutex::default(),
+            located: Mutex::default(),
         }
     }
 
@@ -74,14 +87,51 @@ impl<'a> Source<'a> {
 
     /// Whether the text states `number`, in any usual spelling.
     pub(crate) fn has_number(&self, number: &Exact) -> bool {
-        let collect = || {
-            let mut stated = HashSet::new();
-            numbers::each(self.whole().tokens(), self.has_decimal_commas(), |number, _| {
-                stated.insert(number);
-            });
-            stated
+        self.numbers().contains_key(number)
+    }
+
+    /// Where the text states the number that `digits` spell.
+    pub(crate) fn number_places(&self, digits: &str) -> Places {
+        let places = Exact::parse(digits).and_then(|number| self.numbers().get(&number));
+        places.cloned().unwrap_or_default()
+    }
+
+    /// Where the text has `value`, or else the number, date or time that `value` is.
+    pub(crate) fn text_places(&self, value: &str) -> Places {
+        let mut located = self.located.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(places) = located.get(value) {
+            return Arc::clone(places);
+        }
+        let places = match self.places(value, MOST_PLACES) {
+            places if !places.is_empty() => places.into(),
+            _ if is_json_number(value) => self.number_places(value),
+            _ => self.date_places(value.trim()).into(),
         };
-        self.numbers.get_or_init(collect).contains(number)
+        located.insert(value.to_owned(), Arc::clone(&places));
+        places
+    }
+
+    fn date_places(&self, value: &str) -> Vec<Range<usize>> {
+        let Some(when) = When::parse(value) else { return Vec::new() };
+        let is_stated = |year: u32| !self.number_places(&year.to_string()).is_empty();
+        let calendar = self.calendar.get_or_init(|| Calendar::new(&self.whole().tokens().plain));
+        calendar.places(&when, when.year().is_some_and(is_stated))
+    }
+
+    fn numbers(&self) -> &HashMap<Exact, Places> {
+        self.numbers.get_or_init(|| {
+            let index = self.whole();
+            let mut stated = HashMap::<_, Vec<_>>::new();
+            numbers::each(index.tokens(), self.has_decimal_commas(), |number, tokens| {
+                let place = index.original(tokens);
+                let places = stated.entry(number).or_default();
+                // Two readings of one numeral may be the same number.
+                if places.last() != Some(&place) {
+                    places.push(place);
+                }
+            });
+            stated.into_iter().map(|(number, places)| (number, places.into())).collect()
+        })
     }
 
     /// The first `most` places of `phrase`, in order. They start with what [`Self::find`] gives.

@@ -1,0 +1,75 @@
+//! Looks for each value of an answer in the source.
+
+use std::ops::Range;
+
+use super::outline::{Nature, Outline, Part};
+use super::rank::first_from;
+use crate::judge::{Answer, Judge, locate};
+use crate::report::Support;
+use crate::source::{Places, Source};
+
+/// A string with more words or characters is free text, such as a summary.
+const MOST_WORDS: usize = 12;
+const MOST_CHARACTERS: usize = 100;
+
+/// The model's own values, before any tidy, and where they stand.
+pub(super) struct Survey<'a> {
+    pub(super) outline: Outline<'a>,
+    /// For each part of the outline, in the order of the text.
+    pub(super) places: Vec<Places>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(judge: Judge<'a>, answer: &'a Answer) -> Self {
+        let root = answer.tree.root();
+        let outline = Outline::new(judge.types, root);
+        let mut places = vec![Places::default(); outline.parts.len()];
+        let Some(source) = judge.source else { return Self { outline, places } };
+
+        let quotations = locate(source, root, &answer.verdict.citations);
+        for (position, part) in outline.leaves().filter(|(_, part)| part.has_wording()) {
+            let own = part.places(source);
+            let mut containers = outline.outwards(position).map(|at| outline.parts[at].value.id());
+            places[position] = match containers.find_map(|id| quotations.get(&id)) {
+                Some(quotation) => Places::from([within(&own, quotation)]),
+                None => own,
+            };
+        }
+        Self { outline, places }
+    }
+
+    /// What the source alone says of the leaf at `position`.
+    pub(super) fn support(&self, position: usize) -> Support {
+        let part = &self.outline.parts[position];
+        match part.nature {
+            Nature::Inferred => Support::Inferred,
+            _ if !self.places[position].is_empty() => Support::Found,
+            Nature::Text if is_long(&part.value.text()) => Support::Composed,
+            Nature::Text | Nature::Number => Support::Unchecked,
+        }
+    }
+}
+
+impl Part<'_> {
+    pub(super) fn has_wording(&self) -> bool {
+        matches!(self.nature, Nature::Text | Nature::Number)
+    }
+
+    pub(super) fn places(&self, source: &Source<'_>) -> Places {
+        match self.nature {
+            Nature::Number => source.number_places(&self.value.text()),
+            _ => source.text_places(&self.value.text()),
+        }
+    }
+}
+
+/// The place of a value of a `Cited`. Validation has shown that the quotation gives it, perhaps in
+/// another unit, so the whole quotation is its place if it has no narrower one.
+fn within(places: &[Range<usize>], quotation: &Range<usize>) -> Range<usize> {
+    let next = places.get(first_from(places, quotation.start));
+    next.filter(|place| place.end <= quotation.end).unwrap_or(quotation).clone()
+}
+
+fn is_long(text: &str) -> bool {
+    text.chars().nth(MOST_CHARACTERS).is_some() || text.split_whitespace().count() > MOST_WORDS
+}

@@ -1,0 +1,103 @@
+//! What supports each value of a result.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::record::both_forms;
+use crate::path::Path;
+
+/// What supports one string, number, boolean or null of a result.
+///
+/// ```
+/// use typecast::{Parser, report::Support};
+///
+/// let source = "Due on 3 May 2031.";
+/// let out = Parser::new().with_source(source).parse_with_report::<String>(r#""2031-05-03""#)?;
+/// let evidence = &out.report.evidence[0];
+/// assert_eq!(evidence.support, Support::Found);
+/// assert_eq!(&source[evidence.spans[0].bytes()], "3 May 2031");
+/// # Ok::<(), typecast::ExtractionError>(())
+/// ```
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The JSONPath of the value, such as `$.lines[2].amount`.
+    pub path: String,
+    /// How the value relates to the source.
+    pub support: Support,
+    /// Where a value that is found stands, the likeliest place first. There are five at most.
+    #[serde(default)]
+    pub spans: Vec<Span>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    redacted_path: Option<String>,
+}
+
+/// How a value relates to the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Support {
+    /// It occurs in the source, as written or in another usual spelling.
+    Found,
+    /// It does not occur, and a second look confirmed that the source gives it.
+    Confirmed,
+    /// It has no wording to find: an enum, a boolean, a null, or what a `tidy` function wrote.
+    Inferred,
+    /// It is free text: a field that is marked `composed`, or a long string that does not occur.
+    Composed,
+    /// There was no source text, or the value does not occur and had no second look.
+    Unchecked,
+}
+
+/// A place in the source text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Span {
+    /// The offset of its first byte.
+    pub start: usize,
+    /// The offset after its last byte.
+    pub end: usize,
+    /// The page that it starts on, from 1, if the source has pages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+}
+
+impl Evidence {
+    pub(crate) fn new(path: &Path, support: Support, places: &[Range<usize>]) -> Self {
+        let (path, redacted_path) = both_forms(path);
+        let span = |place: &Range<usize>| Span { start: place.start, end: place.end, page: None };
+        Self { path, support, spans: places.iter().map(span).collect(), redacted_path }
+    }
+
+    pub(super) fn redact(&mut self) {
+        if let Some(path) = self.redacted_path.take() {
+            self.path = path;
+        }
+    }
+}
+
+/// Leaves out the keys that the model wrote.
+impl fmt::Debug for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Evidence")
+            .field("path", self.redacted_path.as_ref().unwrap_or(&self.path))
+            .field("support", &self.support)
+            .field("spans", &self.spans)
+            .finish()
+    }
+}
+
+impl fmt::Display for Support {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Span {
+    /// The range to index the source text with.
+    pub fn bytes(&self) -> Range<usize> {
+        self.start..self.end
+    }
+}
