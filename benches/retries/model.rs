@@ -68,7 +68,6 @@ struct Tally {
     errors: usize,
     errors_fixed: usize,
     output_tokens: u64,
-    seconds: f64,
 }
 
 fn main() {
@@ -97,16 +96,14 @@ fn main() {
                 .filter_map(|attempt| attempt.usage)
                 .map(|usage| usage.output_tokens)
                 .sum::<u64>();
-            tally.seconds += retries.iter().filter_map(|attempt| attempt.seconds).sum::<f64>();
         }
     }
     println!(
-        "| Policy | Failed first replies | Fixed | Errors fixed | Output tokens of the retries | Their seconds |\n|---|---|---|---|---|---|"
+        "| Policy | Failed first replies | Fixed | Errors fixed | Output tokens of the retries |\n|---|---|---|---|---|"
     );
-    for (name, _, Tally { failed, fixed, errors, errors_fixed, output_tokens, seconds }) in policies
-    {
+    for (name, _, Tally { failed, fixed, errors, errors_fixed, output_tokens }) in policies {
         println!(
-            "| `{name}` | {failed} | {fixed} | {errors_fixed} of {errors} | {output_tokens} | {seconds:.0} |"
+            "| `{name}` | {failed} | {fixed} | {errors_fixed} of {errors} | {output_tokens} |"
         );
     }
 }
