@@ -131,6 +131,7 @@ impl Conversation<'_> {
                 _ => None,
             },
             finish: reply.finish,
+            ended_lists: reply.ended_lists as usize,
             usage: reply.usage,
             cost: reply.cost.or_else(|| Some(sent.price?.cost(&reply.usage?))),
             seconds: Some(took.as_secs_f64()),

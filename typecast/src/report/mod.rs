@@ -123,6 +123,9 @@ pub struct Attempt {
     pub reply: Option<String>,
     /// Why the reply ended.
     pub finish: Finish,
+    /// How many lists the transport ended because they had begun to repeat their items.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub ended_lists: usize,
     /// The tokens used.
     pub usage: Option<Usage>,
     /// The cost in US dollars.

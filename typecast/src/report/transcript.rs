@@ -76,6 +76,10 @@ fn heading(number: usize, attempt: &Attempt) -> String {
 }
 
 fn body(attempt: &Attempt, lines: &mut Vec<String>) {
+    if attempt.ended_lists > 0 {
+        let lists = counted(attempt.ended_lists, "list", "lists");
+        lines.push(format!("  ended     {lists} that had begun to repeat"));
+    }
     let mut repairs: Vec<(_, usize)> = Vec::new();
     for repair in &attempt.repairs {
         match repairs.iter_mut().find(|(kind, _)| *kind == repair.kind) {
