@@ -38,7 +38,7 @@ enum Command {
     Eval(Box<eval::Args>),
     /// Serve the schema and its validation to an agent, over MCP on standard input and output
     Mcp(mcp::Args),
-    /// Show one saved report, or sum up several
+    /// Show one saved report, sum up several, or write a page of the values in their documents
     Report(report::Args),
     /// Write completions for a shell
     Completions {

@@ -11,6 +11,7 @@ mod folder;
 mod input;
 mod model;
 mod output;
+mod text_digest;
 
 use std::process::ExitCode;
 

@@ -119,6 +119,7 @@ impl Journal {
     pub(super) fn append(&mut self, mut line: Line, digest: Option<u64>) -> Result {
         if !self.options.reports {
             line.report = None;
+            line.text_digest = None;
         }
         let json = serde_json::to_string(&line).map_err(Stop::error)?;
         let Destination::File { file, path, run_file } = &mut self.destination else {

@@ -10,6 +10,7 @@ use typecast::{Extraction, ExtractionReport, Json};
 use super::document::Id;
 use crate::exit::{Result, Stop};
 use crate::input;
+use crate::text_digest::TextDigest;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Line {
@@ -24,6 +25,9 @@ pub(crate) struct Line {
     pub(crate) error: Option<LineError>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) report: Option<ExtractionReport>,
+    /// Of the text that the report was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text_digest: Option<TextDigest>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,18 +45,24 @@ fn deserialize_some<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option
 
 impl Line {
     pub(super) fn of_value(id: Id, extraction: Extraction<Json>) -> Self {
-        Self { id, value: Some(extraction.value), error: None, report: Some(extraction.report) }
+        Self {
+            id,
+            value: Some(extraction.value),
+            error: None,
+            report: Some(extraction.report),
+            text_digest: None,
+        }
     }
 
     pub(super) fn of_error(id: Id, message: String, report: ExtractionReport) -> Self {
         let errors = report.attempts.last().map(|last| last.errors.clone()).unwrap_or_default();
         let error = LineError { kind: report.outcome, message, errors };
-        Self { id, value: None, error: Some(error), report: Some(report) }
+        Self { id, value: None, error: Some(error), report: Some(report), text_digest: None }
     }
 
     pub(super) fn of_invalid_input(id: Id, message: String) -> Self {
         let error = LineError { kind: Outcome::InvalidRequest, message, errors: Vec::new() };
-        Self { id, value: None, error: Some(error), report: None }
+        Self { id, value: None, error: Some(error), report: None, text_digest: None }
     }
 
     /// Whether the error was not the model's, so that the next run tries again.

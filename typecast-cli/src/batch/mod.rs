@@ -36,6 +36,7 @@ use self::progress::Progress;
 pub(crate) use self::record::Record;
 pub(crate) use self::run_file::{Purpose, Settings};
 use crate::exit::{Result, Stop};
+use crate::text_digest::TextDigest;
 
 /// So many transient errors in a row are the server's, and no document's.
 const MAX_TRANSIENT_ERRORS_IN_A_ROW: usize = 50;
@@ -101,6 +102,7 @@ struct Run<'a> {
 struct InFlight {
     id: Id,
     digest: Option<u64>,
+    text_digest: Option<TextDigest>,
     read_error: Option<String>,
 }
 
@@ -124,9 +126,15 @@ impl Run<'_> {
             return None;
         }
         match document.input {
-            Ok(input) => Some((InFlight { id, digest, read_error: None }, input)),
+            Ok(input) => {
+                let text_digest = Some(TextDigest::of(input.text()));
+                Some((InFlight { id, digest, text_digest, read_error: None }, input))
+            }
             // An empty input fails with no call, so the document gets a line and a report too.
-            Err(error) => Some((InFlight { id, digest, read_error: Some(error) }, "".into())),
+            Err(error) => Some((
+                InFlight { id, digest, text_digest: None, read_error: Some(error) },
+                "".into(),
+            )),
         }
     }
 
@@ -160,7 +168,7 @@ impl Run<'_> {
             self.transient_errors_in_a_row = 0;
         }
 
-        let line = match result {
+        let mut line = match result {
             Ok(extraction) => Line::of_value(document.id, extraction),
             Err(error) if self.has_used_up_cap_alone(&error) => {
                 let message = "this document used up --max-cost; raise it, and add --retry-failed";
@@ -181,6 +189,7 @@ impl Run<'_> {
                 Line::of_error(document.id, message, error.into_report())
             }
         };
+        line.text_digest = document.text_digest;
         self.journal.append(line, document.digest)
     }
 

@@ -32,8 +32,13 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     let client = args.model.connect()?.client;
-    let call = client.request_as::<Json>(&schema, input::read_document(&args.inputs)?);
-    let report_file = args.report.as_deref().map(ReportFile::create).transpose()?;
+    let document = input::read_document(&args.inputs)?;
+    let report_file = args
+        .report
+        .as_deref()
+        .map(|path| ReportFile::create(path, Some(document.text())))
+        .transpose()?;
+    let call = client.request_as::<Json>(&schema, document);
     block_on(async {
         if !args.stream {
             return conclude(call.with_report().await, report_file);

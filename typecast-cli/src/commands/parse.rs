@@ -30,7 +30,11 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     let reply = input::read_text(&args.input)?;
     let source = args.source.as_deref().map(input::read_text).transpose()?;
-    let report_file = args.report.as_deref().map(ReportFile::create).transpose()?;
+    let report_file = args
+        .report
+        .as_deref()
+        .map(|path| ReportFile::create(path, source.as_deref()))
+        .transpose()?;
     let mut parser = Parser::new().with_alignment(args.strictness.alignment());
     if let Some(source) = &source {
         parser = parser.with_source(source);

@@ -1,9 +1,11 @@
 //! The `typecast` command, run as a user runs it.
 
 mod batch;
+mod browser;
 mod env_file;
 mod eval;
 mod fixtures;
 mod mcp;
 mod one_document;
+mod page;
 mod version_1;
