@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
+/// A float tells apart all numbers of this many digits.
+pub(crate) const DIGITS_OF_A_FLOAT: usize = f64::DIGITS as usize;
+
 /// A number in a constraint, with its exact digits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Number {
@@ -34,6 +37,13 @@ impl Number {
             _ if value.text == &*self.text => Ordering::Equal,
             _ => value.exact().cmp(&self.exact()),
         }
+    }
+
+    /// As [`place`](Self::place), with no parsing. `None` where only the digits can tell.
+    #[inline]
+    pub(crate) fn place_short(&self, integer: i64) -> Option<Ordering> {
+        let order = (integer as f64).partial_cmp(&self.nearest)?;
+        (order.is_ne() || self.text.len() <= DIGITS_OF_A_FLOAT).then_some(order)
     }
 
     pub(crate) fn compare(&self, other: &Self) -> Ordering {
@@ -223,4 +233,24 @@ pub(crate) fn may_be_rounded(text: &str) -> bool {
     };
     let spellings = [format!("{float}"), format!("{float:.0}")];
     spellings.iter().any(|spelling| Exact::parse(spelling).as_ref() == Some(&number))
+}
+
+/// The value and the length of the integer that `bytes` start with, if it is written as JSON and
+/// serde expect, and a float holds it exactly. Most numbers are such.
+#[inline]
+pub(crate) fn short_integer(bytes: &[u8]) -> Option<(i64, usize)> {
+    let start = usize::from(bytes.first() == Some(&b'-'));
+    let mut end = start;
+    let mut magnitude = 0_i64;
+    while let Some(digit @ b'0'..=b'9') = bytes.get(end) {
+        if end - start == DIGITS_OF_A_FLOAT {
+            return None;
+        }
+        magnitude = magnitude * 10 + i64::from(digit - b'0');
+        end += 1;
+    }
+    // `007` is no JSON, and `-0` is a float to serde.
+    let is_plain = end > start && (bytes[start] != b'0' || end == 1);
+    let goes_on = matches!(bytes.get(end), Some(b'.' | b'e' | b'E' | b'+' | b'-'));
+    (is_plain && !goes_on).then_some((if start == 0 { magnitude } else { -magnitude }, end))
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::number::is_json_number;
+use crate::number::{is_json_number, short_integer};
 use crate::syntax::{LONGEST_NUMBER, ScanError, SyntaxError};
 use crate::tree::{Kind, Node, OPEN, Origins, Tree};
 
@@ -231,6 +231,12 @@ impl Scanner {
         nodes: &mut Vec<Node>,
         is_whole: bool,
     ) -> Result<(), SyntaxError> {
+        if let Some((_, length)) = short_integer(&text.as_bytes()[self.at..])
+            && self.at + length < text.len()
+        {
+            self.token(nodes, Kind::Number, length);
+            return Ok(());
+        }
         let rest = &text[self.at..];
         let is_part = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
         let length = rest.bytes().take(LONGEST_NUMBER + 1).take_while(is_part).count();

@@ -101,7 +101,9 @@ impl Answer {
         report.notes = tidied.map(|tidied| tidied.notes.clone()).unwrap_or_default();
         report.untidied = tidied.filter(|tidied| tidied.differs).map(|_| self.draft());
         let Some(attempt) = report.attempts.last_mut() else { return };
-        attempt.repairs.append(&mut self.repairs);
+        if !self.repairs.is_empty() {
+            attempt.repairs = std::mem::take(&mut self.repairs);
+        }
         let changes = self.changes.drain(..).chain(self.verdict.defaults.drain(..));
         attempt.alignments.extend(changes.map(Rewrite::into_change));
         attempt.warnings.append(&mut self.verdict.warnings);

@@ -90,11 +90,15 @@ impl Judge<'_> {
         let spans = sorted.contenders.iter().map(|other| &other.span);
         let spans = spans.chain(&sorted.others).chain(&sorted.echoes);
         let spans = spans.chain(found.broken.iter().map(|json| &json.span));
-        let repairs = &mut chosen.answer.repairs;
         // A scalar is found in prose, which was then not left out.
-        repairs.extend(found.packaging.iter().filter(|repair| !chosen.span.contains(&repair.at)));
-        repairs.extend(spans.map(|span| Repair { kind: RepairKind::OtherJson, at: span.start }));
-        repairs.sort_by_key(|repair| repair.at);
+        let mut outside = found.packaging;
+        outside.retain(|repair| !chosen.span.contains(&repair.at));
+        outside.extend(spans.map(|span| Repair { kind: RepairKind::OtherJson, at: span.start }));
+        outside.sort_by_key(|repair| repair.at);
+        let (before, after) =
+            outside.split_at(outside.partition_point(|r| r.at < chosen.span.start));
+        chosen.answer.repairs.splice(..0, before.iter().copied());
+        chosen.answer.repairs.extend(after);
         Ok(chosen.answer)
     }
 

@@ -3,14 +3,11 @@
 use std::collections::HashSet;
 
 use super::Judge;
-use crate::number::{is_plain_integer, may_be_rounded};
+use crate::number::{DIGITS_OF_A_FLOAT, is_plain_integer, may_be_rounded};
 use crate::report::{ChangeKind, IssueKind};
 use crate::source::Source;
 use crate::tree::{Edits, Kind, Tree, Value};
 use crate::violation::{Rewrite, Violation};
-
-/// A float holds every integer of fewer digits.
-const DIGITS_OF_A_FLOAT: usize = 16;
 
 /// How Claude's tool calls start an argument. It can leak into the string before it.
 const TOOL_MARKUP: &str = "<parameter name=";
@@ -48,12 +45,14 @@ impl Judge<'_> {
         // Nearly every reply is cleared by its nodes alone.
         let is_suspect = |node: &crate::tree::Node| {
             node.has_escapes
-                || node.kind == Kind::Number
-                    && (node.end - node.start) as usize >= DIGITS_OF_A_FLOAT
+                || node.kind == Kind::Number && (node.end - node.start) as usize > DIGITS_OF_A_FLOAT
         };
-        if !tree.nodes.iter().any(is_suspect)
-            || self.source.is_none() && !tree.text.contains(TOOL_MARKUP)
-        {
+        let has_markup = || memchr::memchr(b'<', tree.text.as_bytes()).is_some();
+        let may_be_corrupt = match self.source {
+            Some(_) => tree.nodes.iter().any(is_suspect),
+            None => has_markup() && tree.text.contains(TOOL_MARKUP),
+        };
+        if !may_be_corrupt {
             return violations;
         }
         let controls = self.source.map(|source| control_characters(source.text()));

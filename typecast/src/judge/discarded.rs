@@ -76,7 +76,10 @@ impl<'a> Discarded<'a> {
         let is_aside = self.chosen.standing == Standing::Inline
             && !text.ends_with([':', '：', '`'])
             && !self.reply[introduction.end..self.chosen.span.start].contains(['\n', '>'])
-            && text.lines().next_back().is_some_and(|line| line.split(' ').count() > 10);
+            && text
+                .lines()
+                .next_back()
+                .is_some_and(|line| line.contains(". ") && line.split(' ').count() > 10);
         // The JSON is the rest of something that lost its opening bracket.
         let is_fragment = text.contains("\":")
             && self.reply[introduction.end..self.chosen.span.start].trim().is_empty()

@@ -1,5 +1,7 @@
 //! What an attempt at the answer looks like, right or wrong.
 
+use smallvec::SmallVec;
+
 use super::choose::Contender;
 use crate::align::is_schema_echo;
 use crate::repair::{BrokenJson, Candidate, Standing};
@@ -9,7 +11,7 @@ use crate::tree::{Kind, Value};
 #[derive(Default)]
 pub(super) struct Wanted<'s> {
     /// The structs that the root, or an item of it, can be.
-    objects: Vec<&'s Object>,
+    objects: SmallVec<[&'s Object; 2]>,
     takes_list: bool,
     takes_object: bool,
     takes_map: bool,

@@ -5,7 +5,7 @@ use super::packaging::starts_marker;
 use super::quote::is_quote;
 use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow, plain_word_length};
 use super::space::{has_ellipsis, is_space, starts_comment};
-use crate::number::{Exact, is_json_number, without_digit_separators};
+use crate::number::{Exact, is_json_number, short_integer, without_digit_separators};
 use crate::report::RepairKind;
 use crate::spelling::words;
 use crate::syntax::{LONGEST_NUMBER, SyntaxError};
@@ -35,6 +35,34 @@ fn has_leading_zero(word: &str) -> bool {
 }
 
 impl<'r> Reader<'r> {
+    /// Takes a number or a literal that is JSON as it stands, if a comma or a closer comes next.
+    #[inline]
+    pub(super) fn copy_plain_scalar(&mut self) -> bool {
+        let rest = &self.reply.as_bytes()[self.at..];
+        let (kind, length) = match rest {
+            [b't', b'r', b'u', b'e', ..] => (Kind::Boolean, 4),
+            [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Boolean, 5),
+            [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
+            _ if let Some((_, length)) = short_integer(rest) => (Kind::Number, length),
+            _ => {
+                let is_part = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'.');
+                let length = rest.iter().take(LONGEST_NUMBER).take_while(is_part).count();
+                if !is_json_number(&self.rest()[..length]) {
+                    return false;
+                }
+                (Kind::Number, length)
+            }
+        };
+        if !matches!(rest.get(length), Some(b',' | b'}' | b']' | b'\n')) {
+            return false;
+        }
+        let start = self.at;
+        self.at += length;
+        self.out.scalar(kind, &self.reply[start..self.at], self.since(start));
+        self.last = if kind == Kind::Number { Last::Unbounded } else { Last::Whole };
+        true
+    }
+
     pub(super) fn bare(&mut self) -> Read {
         let word = self.word(self.rest());
         let literal = literal(word);

@@ -4,6 +4,7 @@ use super::quote::{Quotes, is_quote};
 use super::reader::{Read, Reader, first_mark, narrow, plain_word_length, tail};
 use super::space::{after_space, has_ellipsis};
 use crate::report::RepairKind;
+use crate::scan::plain_length;
 use crate::syntax::SyntaxError;
 
 /// How far a rule looks ahead for a key. It keeps repair linear.
@@ -39,6 +40,9 @@ pub(super) fn starts_member(text: &str) -> bool {
 impl Reader<'_> {
     /// Reads a key and its colon, and stops at the value.
     pub(super) fn key(&mut self) -> Read {
+        if self.copy_plain_key() {
+            return self.skip_space();
+        }
         let start = self.at;
         let quotes = self.peek().and_then(Quotes::opened_by);
         match quotes {
@@ -67,10 +71,37 @@ impl Reader<'_> {
         self.skip_space()
     }
 
-    fn quoted_key(&mut self, quotes: Quotes) -> Read {
-        if self.copy_plain_string(b":") {
-            return Ok(());
+    /// Takes the usual key: one word or a plain string, with one colon right after it.
+    #[inline(always)]
+    fn copy_plain_key(&mut self) -> bool {
+        let rest = self.rest();
+        let bytes = rest.as_bytes();
+        let (name, length, repair) = match bytes {
+            [quote @ (b'"' | b'\''), body @ ..] => {
+                let end = 1 + plain_length(body, *quote);
+                if bytes.get(end) != Some(quote) {
+                    return false;
+                }
+                (&rest[1..end], end + 1, (*quote != b'"').then_some(RepairKind::Quotes))
+            }
+            _ => {
+                let end = plain_word_length(rest);
+                (&rest[..end], end, Some(RepairKind::BareText))
+            }
+        };
+        if name.is_empty() || !matches!(bytes[length..], [b':', next, ..] if next != b':') {
+            return false;
         }
+        if let Some(kind) = repair {
+            self.note(kind);
+        }
+        self.out.plain_string(name, None);
+        self.out.colon();
+        self.at += length + 1;
+        true
+    }
+
+    fn quoted_key(&mut self, quotes: Quotes) -> Read {
         // No key starts or ends with a quote, so in `""age":` and `"age"":` one is spare.
         if let Some(key) = self.rest().strip_prefix('"').filter(|key| key.starts_with('"'))
             && tail(key).starts_with(char::is_alphabetic)

@@ -2,6 +2,8 @@
 
 use super::reader::tail;
 
+const THINKING_FENCE: &str = "```thinking";
+
 /// The marks that open and close a block of reasoning.
 const REASONING: &[(&str, &str)] = &[
     ("<think>", "</think>"),
@@ -20,7 +22,7 @@ const REASONING: &[(&str, &str)] = &[
     ("<|channel|>analysis", "<|end|>"),
     ("<|channel>thought", "<channel|>"),
     ("<|think|>", "<|/think|>"),
-    ("```thinking", "```"),
+    (THINKING_FENCE, "```"),
 ];
 
 /// Tokens that a word of the chat template follows, such as the role.
@@ -52,6 +54,13 @@ pub(super) fn marker(text: &str) -> Option<(Marker, usize)> {
     if !text.starts_with(['<', '[', '◁', '`', '~']) {
         return None;
     }
+    // Most markers are fences, and need no search of the table.
+    if let Some(length) = fence(text).filter(|_| !starts_with_caseless(text, THINKING_FENCE)) {
+        return Some((Marker::Fence, length));
+    }
+    if matches!(text.as_bytes(), [b'[', next, ..] if !next.is_ascii_alphabetic() && *next != b'/') {
+        return None;
+    }
     if let Some((open, close)) = REASONING.iter().find(|(open, _)| starts_with_caseless(text, open))
     {
         return Some((Marker::Reasoning(close), open.len()));
@@ -59,9 +68,7 @@ pub(super) fn marker(text: &str) -> Option<(Marker, usize)> {
     if let Some(close) = closers().find(|close| starts_with_caseless(text, close)) {
         return Some((Marker::EndOfReasoning, close.len()));
     }
-    fence(text)
-        .map(|length| (Marker::Fence, length))
-        .or_else(|| Some((Marker::Token, token(text)?)))
+    Some((Marker::Token, token(text)?))
 }
 
 pub(super) fn starts_marker(text: &str) -> bool {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::Comment;
 use crate::report::{Repair, RepairKind};
 use crate::syntax::SyntaxError;
@@ -17,7 +19,7 @@ pub(super) struct Reader<'r> {
     pub(super) repairs: Vec<Repair>,
     pub(super) comments: Vec<Comment>,
     pub(super) bare_text: Vec<Range<usize>>,
-    pub(super) open: Vec<Bracket>,
+    pub(super) open: SmallVec<[Bracket; 16]>,
     pub(super) depth: usize,
     /// The provider says that the model ended the reply by itself.
     pub(super) has_ended: bool,
@@ -72,7 +74,7 @@ impl<'r> Reader<'r> {
             repairs: Vec::new(),
             comments: Vec::new(),
             bare_text: Vec::new(),
-            open: Vec::new(),
+            open: SmallVec::new(),
             depth,
             has_ended,
             must_close: false,

@@ -150,7 +150,9 @@ impl Search<'_> {
     fn mend(&self, reader: &mut Reader<'_>) -> Result<Tree, SyntaxError> {
         // Each candidate keeps its buffers, and a reply may have thousands.
         if self.found.candidates.is_empty() && self.found.broken.is_empty() {
-            reader.out = Builder::with_capacity(reader.rest().len().min(1 << 20));
+            let bytes = reader.rest().len().min(1 << 20);
+            reader.out = Builder::with_capacity(bytes);
+            reader.repairs.reserve(bytes / 8);
         }
         let bracket = if reader.peek() == Some('{') { Bracket::Object } else { Bracket::List };
         reader.value()?;

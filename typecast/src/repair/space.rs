@@ -32,7 +32,10 @@ pub(super) fn is_elision(text: &str) -> bool {
 impl Reader<'_> {
     #[inline(always)]
     pub(super) fn skip_space(&mut self) -> Read {
-        match self.reply.as_bytes().get(self.at) {
+        let bytes = self.reply.as_bytes();
+        // One space is by far the most usual, and needs no call.
+        self.at += usize::from(bytes.get(self.at) == Some(&b' '));
+        match bytes.get(self.at) {
             Some(..=b' ' | b'/' | b'#' | 0x80..) => self.skip_some_space(),
             _ => Ok(()),
         }

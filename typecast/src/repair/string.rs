@@ -31,7 +31,7 @@ enum Meaning {
 impl Reader<'_> {
     pub(super) fn string(&mut self) -> Read {
         self.last = Last::Whole;
-        if self.copy_plain_string(b",}]") {
+        if self.copy_plain_string() {
             return Ok(());
         }
         let start = self.at;
@@ -51,16 +51,16 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Takes a string whose content needs no repair, if one of `followers` comes next.
+    /// Takes a string whose content needs no repair, if a comma or a closer comes next.
     #[inline]
-    pub(super) fn copy_plain_string(&mut self, followers: &[u8]) -> bool {
+    fn copy_plain_string(&mut self) -> bool {
         let [quote @ (b'"' | b'\''), body @ ..] = &self.reply.as_bytes()[self.at..] else {
             return false;
         };
         let length = plain_length(body, *quote);
         let [end, after @ ..] = &body[length..] else { return false };
         let [next, ..] = after.trim_ascii_start() else { return false };
-        if end != quote || !followers.iter().any(|follower| follower == next) {
+        if end != quote || !matches!(next, b',' | b'}' | b']') {
             return false;
         }
         if *quote != b'"' {

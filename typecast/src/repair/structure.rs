@@ -62,6 +62,7 @@ impl ValueClass {
 }
 
 impl Reader<'_> {
+    #[inline(always)]
     pub(super) fn value(&mut self) -> Read {
         match self.peek().ok_or(SyntaxError::Unfinished)? {
             '{' => self.object(),
@@ -69,6 +70,7 @@ impl Reader<'_> {
             '(' => self.tuple(),
             '`' if !self.rest().starts_with("``") => self.string(),
             c if is_quote(c) => self.string(),
+            _ if self.copy_plain_scalar() => Ok(()),
             _ => self.bare(),
         }
     }

@@ -76,6 +76,11 @@ impl Restriction {
         self.role == Role::Declared
     }
 
+    pub(crate) fn is_range_of_float(&self) -> bool {
+        let is_far = self.constraint.bound().is_some_and(|bound| bound.as_f64().abs() >= 1e38);
+        self.role == Role::Inherent && is_far
+    }
+
     /// Whether the model is told. The range of an `i32` is not worth its tokens; that of a `u8` is.
     pub(crate) fn is_told(&self) -> bool {
         let is_near = self.constraint.bound().is_some_and(|bound| bound.as_f64().abs() <= 65_535.0);

@@ -1,5 +1,7 @@
 //! A root type with the definitions that it refers to, and the questions that the stages ask of it.
 
+use smallvec::SmallVec;
+
 use super::{Definition, Object, SchemaError, Shape, Type};
 use crate::path::{Path, Step, Trail};
 use crate::rules::ExternalValidator;
@@ -107,8 +109,8 @@ impl TypeGraph {
     }
 
     /// The shapes that a value of `ty` can have, with the references to them.
-    pub(crate) fn arms<'s>(&'s self, ty: &'s Type) -> Vec<&'s Shape> {
-        let mut shapes = Vec::new();
+    pub(crate) fn arms<'s>(&'s self, ty: &'s Type) -> SmallVec<[&'s Shape; 4]> {
+        let mut shapes = SmallVec::new();
         self.any_arm(ty, &mut |shape| {
             shapes.push(shape);
             false

@@ -1,5 +1,7 @@
 //! Writes a tree's text, nodes and origins together, so that nothing is scanned twice.
 
+use smallvec::SmallVec;
+
 use super::{Kind, Node, OPEN, Origins, Span, Tree, Value, quote};
 
 #[derive(Default)]
@@ -8,7 +10,7 @@ pub(crate) struct Builder {
     nodes: Vec<Node>,
     origins: Vec<Option<Span>>,
     /// The lists and objects that have not closed, outermost first.
-    open: Vec<usize>,
+    open: SmallVec<[usize; 8]>,
 }
 
 impl Builder {
@@ -16,9 +18,10 @@ impl Builder {
     pub(crate) fn with_capacity(bytes: usize) -> Self {
         Self {
             text: String::with_capacity(bytes),
-            nodes: Vec::with_capacity(bytes / 8),
-            origins: Vec::with_capacity(bytes / 8),
-            open: Vec::new(),
+            // Room that is never written to costs little, and growing means copying.
+            nodes: Vec::with_capacity(bytes / 2),
+            origins: Vec::with_capacity(bytes / 4),
+            open: SmallVec::new(),
         }
     }
 
@@ -45,7 +48,7 @@ impl Builder {
     #[inline]
     pub(crate) fn close_at(&mut self, end: usize) {
         if let Some(Some(origin)) = self.open.last().map(|&index| &mut self.origins[index]) {
-            origin.end = end as u32;
+            origin.extend_to(end);
         }
         self.close();
     }
@@ -76,7 +79,7 @@ impl Builder {
     }
 
     /// A string that needs no escapes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn plain_string(&mut self, text: &str, origin: Option<Span>) {
         let start = self.separate();
         self.text.push('"');
@@ -86,7 +89,7 @@ impl Builder {
     }
 
     /// A value that is no list or object, as JSON.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scalar(&mut self, kind: Kind, json: &str, origin: Option<Span>) {
         let start = self.separate();
         self.text.push_str(json);

@@ -1,6 +1,7 @@
 //! Where in the model's replies each value of a tree was written.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use super::{Builder, Kind, Tree, Value};
@@ -10,18 +11,25 @@ use super::{Builder, Kind, Tree, Value};
 pub(crate) struct Span {
     /// The reply's position among the attempts.
     pub(crate) reply: u32,
-    pub(crate) start: u32,
-    pub(crate) end: u32,
+    start: u32,
+    /// Never zero, so that an `Option<Span>` is no larger.
+    end: NonZeroU32,
 }
 
 impl Span {
     /// Bytes of the first reply. [`Tree::set_reply`] moves them to a later one.
+    #[inline]
     pub(crate) fn new(bytes: Range<usize>) -> Self {
-        Self { reply: 0, start: bytes.start as u32, end: bytes.end as u32 }
+        let end = NonZeroU32::new(bytes.end as u32).unwrap_or(NonZeroU32::MIN);
+        Self { reply: 0, start: bytes.start as u32, end }
     }
 
     pub(crate) fn bytes(self) -> Range<usize> {
-        self.start as usize..self.end as usize
+        self.start as usize..self.end.get() as usize
+    }
+
+    pub(super) fn extend_to(&mut self, end: usize) {
+        self.end = Self::new(0..end).end;
     }
 }
 
@@ -44,6 +52,7 @@ impl Tree {
     pub(crate) fn set_reply(&mut self, attempt: usize) {
         match &mut self.origins {
             Origins::InPlace { reply, .. } => *reply = attempt as u32,
+            Origins::Listed(_) if attempt == 0 => {}
             Origins::Listed(spans) => {
                 spans.iter_mut().flatten().for_each(|span| span.reply = attempt as u32);
             }
@@ -101,7 +110,8 @@ impl Value<'_> {
         match &self.tree.origins {
             Origins::InPlace { reply, offset } => {
                 let node = self.node();
-                Some(Span { reply: *reply, start: offset + node.start, end: offset + node.end })
+                let bytes = (offset + node.start) as usize..(offset + node.end) as usize;
+                Some(Span { reply: *reply, ..Span::new(bytes) })
             }
             Origins::Listed(spans) => spans[self.index as usize],
         }

@@ -7,6 +7,7 @@ mod rules;
 mod union;
 mod verdict;
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 #[cfg(feature = "eval")]
@@ -17,10 +18,10 @@ pub(crate) use union::meant_arms;
 pub(crate) use verdict::Verdict;
 
 use crate::memo::FastMap;
-use crate::number::{Exact, is_json_number, is_plain_integer, is_rounded_integer};
+use crate::number::{Exact, is_json_number, is_plain_integer, is_rounded_integer, short_integer};
 use crate::path::Trail;
 use crate::report::IssueKind;
-use crate::schema::{Shape, Type, TypeGraph};
+use crate::schema::{Constraint, Restriction, Shape, Type, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Value};
 
@@ -118,6 +119,9 @@ impl<'a> Validator<'a> {
     fn check(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>) -> bool {
         if ty.restrictions.is_empty() && ty.fixes.is_empty() && ty.rules.is_empty() {
             return self.shape(value, ty, at);
+        }
+        if value.kind() == Kind::Number && is_plainly_in_range(value, ty) {
+            return true;
         }
         self.constrained(value, ty, at)
     }
@@ -217,6 +221,36 @@ impl<'a> Validator<'a> {
             Kind::Object => self.has_distinct_keys(inner, at),
             _ => true,
         })
+    }
+}
+
+/// A shortcut for the usual number, which has only bounds and is well within them. False says
+/// nothing.
+#[inline]
+fn is_plainly_in_range(number: Value<'_>, ty: &Type) -> bool {
+    if !ty.rules.is_empty() {
+        return false;
+    }
+    let json = number.json().as_bytes();
+    match (&ty.shape, short_integer(json)) {
+        (Shape::Integer | Shape::Number, Some((integer, _))) => {
+            ty.restrictions.iter().all(|restriction| match &restriction.constraint {
+                Constraint::Minimum(bound) => {
+                    bound.place_short(integer).is_some_and(Ordering::is_ge)
+                }
+                Constraint::Maximum(bound) => {
+                    bound.place_short(integer).is_some_and(Ordering::is_le)
+                }
+                _ => false,
+            })
+        }
+        // With no exponent, so few digits cannot pass the range of a Rust float.
+        (Shape::Number, None) => {
+            json.len() < f32::MAX_10_EXP as usize
+                && !json.iter().any(|byte| matches!(byte, b'e' | b'E'))
+                && ty.restrictions.iter().all(Restriction::is_range_of_float)
+        }
+        _ => false,
     }
 }
 
