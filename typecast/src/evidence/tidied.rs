@@ -17,7 +17,7 @@ pub(super) fn carry_over(
     tidied: &Outline<'_>,
 ) -> Vec<Basis> {
     // A value keeps its origin through a tidy. Those decoded from one string share theirs.
-    let origin = |value: Value<'_>| value.origin().map(|span| (span.reply, span.start));
+    let origin = |value: Value<'_>| value.origin().map(|span| (span.reply, span.bytes().start));
     let mut unchanged = HashMap::new();
     let mut changed = HashMap::new();
     for ((_, part), basis) in said.leaves().zip(bases) {
