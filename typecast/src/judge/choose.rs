@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::discarded::Discarded;
 use super::wanted::Wanted;
-use super::{Answer, Judge, Structure, unreadable};
+use super::{Answer, Judge, Structure, discarded, unreadable};
 use crate::repair::{Candidate, Comment, Found, Standing};
 use crate::report::{ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use crate::syntax::{SyntaxError, position};
@@ -43,6 +42,16 @@ impl Contender {
         first.is_some_and(|change| change.kind == ChangeKind::Listed && change.path.0.is_empty())
     }
 
+    /// Adds the repairs that were made around the JSON, in the order of the reply.
+    fn add_packaging(&mut self, mut repairs: Vec<Repair>) {
+        // A scalar is found in prose, which was then not left out.
+        repairs.retain(|repair| !self.span.contains(&repair.at));
+        repairs.sort_by_key(|repair| repair.at);
+        let (before, after) = repairs.split_at(repairs.partition_point(|r| r.at < self.span.start));
+        self.answer.repairs.splice(..0, before.iter().copied());
+        self.answer.repairs.extend(after);
+    }
+
     pub(super) fn is_valid(&self) -> bool {
         self.answer.verdict.is_valid()
     }
@@ -69,8 +78,8 @@ impl Judge<'_> {
         if chosen.is_listed() && !sorted.echoes.is_empty() {
             return Err(unreadable(reply, SyntaxError::Expected("a list"), chosen.span.start));
         }
-        let mut discarded = found.prose;
-        discarded.extend(sorted.others.iter().cloned());
+        let mut outside = found.prose;
+        outside.extend(sorted.others.iter().cloned());
         for other in &sorted.contenders {
             if other.root().equals(chosen.root()) || wanted.is_citation_mark(other, &chosen) {
                 continue;
@@ -79,26 +88,21 @@ impl Judge<'_> {
                 return Err(two_answers(reply, &chosen, other));
             }
             if !wanted.only_restates(other, &chosen) {
-                discarded.push(other.span.clone());
+                outside.push(other.span.clone());
             }
         }
         // Of a schema that is sent back, nothing will be kept.
         if chosen.is_valid() || !wanted.is_echoed_by(chosen.root()) {
-            Discarded::new(self, reply, &chosen).check(&discarded)?;
+            discarded::check(self, reply, &chosen, &outside)?;
         }
 
-        let spans = sorted.contenders.iter().map(|other| &other.span);
-        let spans = spans.chain(&sorted.others).chain(&sorted.echoes);
-        let spans = spans.chain(found.broken.iter().map(|json| &json.span));
-        // A scalar is found in prose, which was then not left out.
-        let mut outside = found.packaging;
-        outside.retain(|repair| !chosen.span.contains(&repair.at));
-        outside.extend(spans.map(|span| Repair { kind: RepairKind::OtherJson, at: span.start }));
-        outside.sort_by_key(|repair| repair.at);
-        let (before, after) =
-            outside.split_at(outside.partition_point(|r| r.at < chosen.span.start));
-        chosen.answer.repairs.splice(..0, before.iter().copied());
-        chosen.answer.repairs.extend(after);
+        let others = sorted.contenders.iter().map(|other| &other.span);
+        let broken = found.broken.iter().map(|json| &json.span);
+        let left_out = others.chain(&sorted.others).chain(&sorted.echoes).chain(broken);
+        let mut packaging = found.packaging;
+        packaging
+            .extend(left_out.map(|span| Repair { kind: RepairKind::OtherJson, at: span.start }));
+        chosen.add_packaging(packaging);
         Ok(chosen.answer)
     }
 

@@ -77,7 +77,7 @@ pub(super) fn lost_in(
 fn lost(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option<Vec<Step>> {
     if open.iter().any(|steps| steps.is_empty()) {
         // An invalid value may become null, but only if the model says so.
-        return new.filter(|new| new.origin().is_none()).map(|_| Vec::new());
+        return new.filter(|new| !new.is_written()).map(|_| Vec::new());
     }
     match old.kind() {
         Kind::Null => None,

@@ -71,7 +71,7 @@ impl Patch {
         let mut fillings = Vec::new();
         for slot in &self.slots {
             let members = object.members().filter(|(key, _)| key.text() == slot.key);
-            let Some((_, value)) = sole(members).filter(|(_, value)| is_written(*value)) else {
+            let Some((_, value)) = sole(members).filter(|(_, value)| value.is_written()) else {
                 continue;
             };
             let positions = match &slot.target {
@@ -88,7 +88,7 @@ impl Patch {
     fn fillings_by_path<'t>(&self, whole: Value<'t>, draft: Value<'_>) -> Vec<Filling<'_, 't>> {
         let mut fillings = Vec::new();
         for slot in &self.slots {
-            let Some(value) = whole.at(&slot.path).filter(|value| is_written(*value)) else {
+            let Some(value) = whole.at(&slot.path).filter(|value| value.is_written()) else {
                 continue;
             };
             if !self.is_same_position(slot, whole, draft) {
@@ -118,11 +118,6 @@ impl Patch {
 
 fn unanswered(message: String, reply: &str) -> Issue {
     Issue::at_root(IssueKind::Missing, message).got(clip(reply.trim()))
-}
-
-/// The null that alignment gives an absent field is no answer.
-fn is_written(value: Value<'_>) -> bool {
-    value.origin().is_some()
 }
 
 /// The positions of the items that `shorter` lacks, if it is `list` with nothing else changed.

@@ -105,6 +105,11 @@ fn inherit(out: &mut Builder, value: Value<'_>, before: Option<Value<'_>>) {
 }
 
 impl Value<'_> {
+    /// Whether the model wrote this value.
+    pub(crate) fn is_written(self) -> bool {
+        self.origin().is_some()
+    }
+
     /// `None` for a value that the model did not write, such as the null of an absent field.
     pub(crate) fn origin(self) -> Option<Span> {
         match &self.tree.origins {

@@ -1,0 +1,54 @@
+//! Comments inside the answer. Repair has refused those that stand where list items stand.
+
+use std::ops::Range;
+
+use super::Audit;
+use crate::repair::Comment;
+use crate::schema::{Shape, Type};
+use crate::tree::{Kind, Value};
+
+/// How far before a comment its own key is looked for. It keeps a reply on one line linear.
+const LONGEST_LINE: usize = 256;
+
+impl<'a> Audit<'a> {
+    pub(super) fn comment_with_data(&self) -> Option<&'a Range<usize>> {
+        let mut comments = self.chosen.comments.iter();
+        let found = comments.find(|comment| self.has_data(comment));
+        Some(&found.or_else(|| self.comment_in_place_of_members())?.span)
+    }
+
+    fn has_data(&self, comment: &Comment) -> bool {
+        let before = &self.reply[..comment.span.start];
+        let before =
+            &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST_LINE))..];
+        let own_line = before.rsplit('\n').next().unwrap_or_default();
+        self.may_carry_data(self.text(&comment.span).trim_matches(['/', '*', '#', ' ']), own_line)
+    }
+
+    /// In a map, or beside an absent field, a comment on a line of its own may stand for members.
+    fn comment_in_place_of_members(&self) -> Option<&'a Comment> {
+        let comments: Vec<_> =
+            self.chosen.comments.iter().filter(|c| c.may_replace_members).collect();
+        comments.first()?;
+        let mut found = None;
+        self.judge.types.walk(self.chosen.root(), &mut |value, ty, _| {
+            let Some(bytes) = value.origin().map(|origin| origin.bytes()) else { return };
+            let first = comments.partition_point(|comment| comment.span.start < bytes.start);
+            if let Some(comment) = comments.get(first).filter(|c| c.span.end <= bytes.end)
+                && value.kind() == Kind::Object
+                && !self.has_all_members(value, ty)
+            {
+                found = Some(*comment);
+            }
+        });
+        found
+    }
+
+    fn has_all_members(&self, value: Value<'_>, ty: Option<&Type>) -> bool {
+        let Some(Shape::Object(object)) = ty.map(|ty| self.judge.types.core(ty)) else {
+            return false;
+        };
+        let written = value.members().filter(|(_, member)| member.is_written()).count();
+        object.entries().is_none() && written >= object.asked().count()
+    }
+}
