@@ -28,7 +28,8 @@ impl Request {
         messages: Vec<Message>,
         output: Output,
     ) -> Self {
-        let (model, system) = (model.into(), system.into());
+        let model = model.into();
+        let system = system.into();
         Self { model, system, messages, output, params: Params::default() }
     }
 }

@@ -21,7 +21,7 @@ use crate::{
 ///
 /// # Errors
 ///
-/// If the reply has no reading or several, or its one reading is invalid.
+/// If the reply cannot be read, is ambiguous, or is invalid.
 pub fn parse<T: Extractable>(reply: &str) -> Result<T, ExtractionError> {
     Parser::new().parse(reply)
 }

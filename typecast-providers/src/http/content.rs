@@ -150,7 +150,8 @@ pub(super) enum Encoded<'a> {
 impl Serialize for Encoded<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (Self::Base64(file) | Self::DataUrl(file)) = self;
-        let (media_type, data) = (file.media_type(), Base64Display::new(file.bytes(), &STANDARD));
+        let media_type = file.media_type();
+        let data = Base64Display::new(file.bytes(), &STANDARD);
         match self {
             Self::Base64(_) => serializer.collect_str(&data),
             Self::DataUrl(_) => {

@@ -64,7 +64,8 @@ impl Endpoint {
 
     pub(super) fn connect(&self) -> Result<&Connection, TransportError> {
         let connection = self.connection.get_or_init(|| {
-            let (url, headers) = (self.url()?, self.header_map()?);
+            let url = self.url()?;
+            let headers = self.header_map()?;
             let client = self.client.clone().map_or_else(|| self.build_client(&url), Ok)?;
             Ok(Connection { client, url, headers })
         });

@@ -158,7 +158,8 @@ impl<'a> Exchange<'a> {
     }
 
     fn broken(self, why: Break) -> Outcome {
-        let (provider, address) = (self.endpoint.service.provider, self.endpoint.address());
+        let provider = self.endpoint.service.provider;
+        let address = self.endpoint.address();
         fatal(TransportError::new(why.kind(), format!("{provider} at {address} {why}")))
     }
 }

@@ -182,7 +182,10 @@ pub(crate) fn transport(
     base_url: Option<&str>,
 ) -> Option<Result<Arc<dyn Transport>, TransportError>> {
     fn at(http: Http<impl Api>, url: Option<&str>) -> Result<Arc<dyn Transport>, TransportError> {
-        let http = url.into_iter().fold(http, Http::with_base_url);
+        let http = match url {
+            Some(url) => http.with_base_url(url),
+            None => http,
+        };
         http.endpoint.url()?;
         Ok(Arc::new(http))
     }

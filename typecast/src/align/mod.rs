@@ -230,7 +230,8 @@ impl<'a> Aligner<'a> {
     /// The list or object that a string holds, and nothing else.
     fn decoded(&self, value: Value<'_>, at: Trail<'_>) -> Option<Tree> {
         let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
-        let (text, depth) = (text.trim(), self.options.depth.saturating_sub(at.depth()));
+        let text = text.trim();
+        let depth = self.options.depth.saturating_sub(at.depth());
         scan(text, depth).ok().or_else(|| {
             let candidate = sole(repair::search(text, depth, false).ok()?.candidates)?;
             let is_whole =

@@ -130,7 +130,8 @@ impl<'a> Aligner<'a> {
         at: Trail<'_>,
         first: Option<Value<'_>>,
     ) {
-        let (value, at) = (member.value, at.field(&field.name));
+        let value = member.value;
+        let at = at.field(&field.name);
         if member.name != field.name {
             self.note(ChangeKind::Key, at, Some(member.key), Some(&quote(&field.name)));
         }

@@ -92,7 +92,8 @@ impl TypeCast {
         let ended = Arc::clone(&has_ended);
         let extract = move |(id, input): (K, _)| {
             let call = Call::new(Arc::clone(&config), schema.clone(), Into::<Input>::into(input));
-            let (pace, has_ended) = (Arc::clone(&pace), Arc::clone(&has_ended));
+            let pace = Arc::clone(&pace);
+            let has_ended = Arc::clone(&has_ended);
             async move {
                 let result = call.paced(Some(pace)).await;
                 has_ended.fetch_or(

@@ -23,7 +23,8 @@ impl Estimate {
     /// Wilson's interval for a share.
     pub(super) fn of_share(hits: usize, count: usize) -> Option<Self> {
         const Z: f64 = 1.959_963_984_540_054;
-        let (k, n) = (hits as f64, count as f64);
+        let k = hits as f64;
+        let n = count as f64;
         let spread = Z * (k * (n - k) / n + Z * Z / 4.0).sqrt();
         let [low, high] = [-spread, spread]
             .map(|side| (100.0 * (k + Z * Z / 2.0 + side) / (n + Z * Z)).clamp(0.0, 100.0));

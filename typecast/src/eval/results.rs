@@ -157,8 +157,9 @@ fn spread(
 ) -> Option<String> {
     let mut figures = runs.iter().map(|run| figure(&run.scores)).collect::<Option<Vec<_>>>()?;
     figures.sort_by(f64::total_cmp);
-    let (low, high, mean) =
-        (figures.first()?, figures.last()?, figures.iter().sum::<f64>() / figures.len() as f64);
+    let low = figures.first()?;
+    let high = figures.last()?;
+    let mean = figures.iter().sum::<f64>() / figures.len() as f64;
     let places = decimals.max(1);
     Some(if low == high {
         format!("{low:.decimals$}")

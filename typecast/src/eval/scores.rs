@@ -267,8 +267,9 @@ fn document(eval: &Eval, id: &str, json: Option<&str>, label: &Label) -> Documen
 
 /// The figures that only reports can give.
 fn replies(reports: &[&ExtractionReport], lowering: Option<&Lowering>) -> Scores {
-    let (mut summary, mut valid_by, mut unenforced) =
-        (Summary::default(), ValidBy::default(), BTreeMap::new());
+    let mut summary = Summary::default();
+    let mut valid_by = ValidBy::default();
+    let mut unenforced = BTreeMap::new();
     for report in reports {
         summary.add(report);
         match report.attempts.as_slice() {

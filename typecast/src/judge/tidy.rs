@@ -14,7 +14,7 @@ use crate::validate::Stage;
 use crate::violation::{Rewrite, Violation};
 
 impl Judge<'_> {
-    /// A violation that it leaves in `reading` is the tidy's own, which no retry can mend.
+    /// A violation that it leaves in `answer` is the tidy's own, which no retry can mend.
     pub(crate) fn tidy(self, answer: &mut Answer) {
         if answer.verdict.tidies.is_empty() || !answer.verdict.is_valid() {
             return;

@@ -33,7 +33,7 @@ impl Patch {
             Some(Ok(part)) => self.fillings_by_key(part, draft.tree.root()),
             _ => Vec::new(),
         };
-        // A whole answer has the keys of the root's own fields too, so both readings are tried.
+        // A whole answer has the keys of the root's own fields too, so both forms are tried.
         let whole = (by_key.len() < self.slots.len()).then(|| judge.read(reply, has_ended));
         let by_path = match &whole {
             Some(Ok(whole)) => self.fillings_by_path(whole.tree.root(), draft.tree.root()),

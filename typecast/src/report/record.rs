@@ -161,7 +161,8 @@ pub struct Issue {
 }
 
 pub(super) fn both_forms(path: &Path) -> (String, Option<String>) {
-    let (full, redacted) = (path.to_string(), path.redacted());
+    let full = path.to_string();
+    let redacted = path.redacted();
     let differs = full != redacted;
     (full, differs.then_some(redacted))
 }

@@ -45,7 +45,9 @@ impl<'a> Parser<'a> {
 /// The whole reply, or just enough of it to be past the limit.
 async fn receive(chunks: impl Stream<Item: AsRef<[u8]>>, tap: Tap, limit: usize) -> Option<String> {
     tap.start(Reshapings::default());
-    let (mut chunks, mut reply, mut written) = (pin!(chunks), Vec::new(), 0);
+    let mut chunks = pin!(chunks);
+    let mut reply = Vec::new();
+    let mut written = 0;
     while written <= limit {
         let Some(chunk) = chunks.next().await else { return String::from_utf8(reply).ok() };
         reply.extend_from_slice(chunk.as_ref());

@@ -149,7 +149,8 @@ fn resemblance(types: &TypeGraph, value: Value<'_>, arm: &Type) -> Resemblance {
 }
 
 fn keys(types: &TypeGraph, value: Value<'_>, object: &Object) -> Resemblance {
-    let (mut tags, mut declared) = (None, 0);
+    let mut tags = None;
+    let mut declared = 0;
     for (key, member) in value.members() {
         let field = object.similar(&key.text()).map(|position| &object.fields[position]);
         declared += usize::from(field.is_some() || object.entries().is_some());

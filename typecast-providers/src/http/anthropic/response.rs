@@ -115,7 +115,8 @@ impl Message<'_> {
 
 impl Block<'_> {
     fn read(self, index: Option<u64>, draft: &mut Draft) -> Result<(), Fault> {
-        let (key, name) = (CallKey { index, id: None }, self.name.unwrap_or_default());
+        let key = CallKey { index, id: None };
+        let name = self.name.unwrap_or_default();
         match self.r#type.as_str() {
             "text" | "text_delta" => draft.push_text(self.text.unwrap_or_default()),
             "tool_use" => draft.push_call(key, name, &written(self.input)?),

@@ -118,7 +118,8 @@ impl Failure {
         endpoint: &Endpoint,
         request: &Request,
     ) -> String {
-        let (provider, model) = (endpoint.service.provider, &request.model);
+        let provider = endpoint.service.provider;
+        let model = &request.model;
         let ollama = provider == Provider::Ollama;
         let (problem, advice): (String, String) = match kind {
             Credentials => (

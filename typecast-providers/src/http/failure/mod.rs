@@ -79,7 +79,10 @@ impl Failure {
         if !message.is_empty() {
             error = error.with_provider_message(message);
         }
-        Err(self.retry_after.into_iter().fold(error, TransportError::with_retry_after))
+        match self.retry_after {
+            Some(delay) => Err(error.with_retry_after(delay)),
+            None => Err(error),
+        }
     }
 
     fn message(&self) -> String {

@@ -90,7 +90,8 @@ impl<'a> Place<'a> {
         let is_text = self.value.kind() == Kind::String
             && matches!(self.live.types().core(self.ty), Shape::String);
         is_text.then(|| {
-            let (last_text, this) = (&self.live.looks.last_text, self.value.id().0 + 1);
+            let last_text = &self.live.looks.last_text;
+            let this = self.value.id().0 + 1;
             if last_text.load(Relaxed) != this {
                 self.note(|seen| seen.is_read_as_text = true);
                 last_text.store(this, Relaxed);

@@ -17,7 +17,9 @@ pub(super) fn carry_over(
     let mut pairs = Vec::from_iter(streamed.answer().map(|then| (then, Some(value))));
     while let Some((then, now)) = pairs.pop() {
         if let Some(seen) = seen.get(&then.id()) {
-            seen.holds(streamed, then, now).then_some(())?;
+            if !seen.holds(streamed, then, now) {
+                return None;
+            }
             told.extend(now.filter(|_| seen.is_told).map(Value::id));
         }
         let holds_seen = |value: &Value<'_>| seen.range(value.ids()).next().is_some();
