@@ -54,7 +54,11 @@ pub(crate) fn spoiled(changes: &[(&str, &str)]) -> String {
 
 pub(crate) fn client(answers: impl IntoIterator<Item = impl Into<Answer>>) -> (TypeCast, Scripted) {
     let model = Scripted::new(answers);
-    (TypeCast::new(model.clone(), "small"), model)
+    (client_of(model.clone()), model)
+}
+
+pub(crate) fn client_of(model: Scripted) -> TypeCast {
+    TypeCast::new(model, "small")
 }
 
 pub(crate) fn extract<T: Extractable>(client: &TypeCast) -> Result<Extraction<T>, ExtractionError> {

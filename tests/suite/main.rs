@@ -24,4 +24,5 @@ mod retries;
 mod source;
 mod streams;
 mod transports;
+mod traps;
 mod types;
