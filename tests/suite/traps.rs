@@ -58,7 +58,8 @@ impl Case {
                 let replies = self.replies.iter().chain(self.replies.last().into_iter().cycle());
                 let mode = self.mode.unwrap_or(Mode::Native);
                 let model = Scripted::new(replies.take(3).cloned()).with_modes([mode]);
-                let call = client_of(model).request_as(&schema, self.text.as_deref().unwrap_or("The text."));
+                let call = client_of(model)
+                    .request_as(&schema, self.text.as_deref().unwrap_or("The text."));
                 Some(futures_executor::block_on(call.with_report()).ok()?.value)
             }
             Command::Schema => {
@@ -79,7 +80,9 @@ fn is_same(a: &Value, b: &Value) -> bool {
         (Value::Array(a), Value::Array(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
         }
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
+            a.as_f64() == b.as_f64()
+        }
         _ => a == b,
     }
 }
@@ -95,8 +98,10 @@ fn no_trap_gives_a_wrong_value() {
         match (case.run(), &case.expect) {
             (None, Expect::ValueOrRefuse(_) | Expect::Refuse(true)) => {}
             (None, _) => remarks.push(format!("{id}: refused")),
-            (Some(got), Expect::Value(right) | Expect::ValueOrRefuse(right) | Expect::Mode(right))
-                if is_same(&got, right) => {}
+            (
+                Some(got),
+                Expect::Value(right) | Expect::ValueOrRefuse(right) | Expect::Mode(right),
+            ) if is_same(&got, right) => {}
             (Some(_), _) if case.disputable => remarks.push(format!("{id}: read in another way")),
             (Some(got), _) => wrong.push(format!("{id}: {got}")),
         }
