@@ -7,7 +7,7 @@ use serde_json::json;
 use typecast::report::Support;
 use typecast::{Cited, Extractable, ExtractionReport, Json, Parser, Schema, Tidy, field};
 
-use crate::fixtures::{RESUME, Resume, TEXT};
+use crate::fixtures::{RESUME, Resume, TEXT, client, extract};
 
 /// One line for each leaf: its path, its support, and its likeliest place with that one's offset.
 fn lines(report: &ExtractionReport, source: &str) -> Vec<String> {
@@ -78,6 +78,30 @@ fn enums_nulls_and_free_text_have_no_wording_to_find() {
         ["$[0] inferred", "$[1] inferred", "$[2] inferred", "$[3] composed"]
     );
     assert_eq!(of_any(long, &json!(long)), [format!("$ found {long}@0")]);
+}
+
+#[test]
+fn a_composed_field_is_not_looked_for_and_its_mark_reaches_no_provider() {
+    #[derive(Deserialize, Serialize, Extractable)]
+    struct Review {
+        #[extract(composed)]
+        title: Option<String>,
+        #[extract(composed)]
+        notes: Vec<(u8, bool)>,
+    }
+    let reply = r#"{"title": "Late", "notes": [[2, true]]}"#;
+    let expected = ["$.title composed", "$.notes[0][0] composed", "$.notes[0][1] inferred"];
+    assert_eq!(of::<Review>("Late again.", reply), expected);
+
+    let json = Schema::of::<Review>().unwrap().to_json();
+    assert!(json.contains("x-composed"));
+    let schema = Schema::from_json(&json).unwrap();
+    let out = Parser::new().with_source("Late.").parse_as::<Json>(&schema, reply).unwrap();
+    assert_eq!(lines(&out.report, "Late."), expected);
+
+    let (tc, model) = client([reply]);
+    extract::<Review>(&tc).unwrap();
+    assert!(!format!("{:?}", model.requests()).contains("composed"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::errors::Errors;
 const NAMES: &[&str] = &[
     "assert",
     "check",
+    "composed",
     "crate",
     "cut",
     "description",
@@ -56,6 +57,7 @@ pub(crate) enum Kind {
         keep_first: bool,
     },
     Verbatim,
+    Composed,
     Trim,
     Cut(Option<ExprPath>),
     Description(Expr),
@@ -110,6 +112,7 @@ impl Attrs {
             "format" => Kind::Format(parse_value(name, input)?),
             "unique" => parse_unique(name, input, errors)?,
             "verbatim" => Kind::Verbatim,
+            "composed" => Kind::Composed,
             "trim" => Kind::Trim,
             "cut" if !input.peek(syn::token::Paren) => Kind::Cut(None),
             "cut" => {

@@ -79,8 +79,8 @@ fn check_place(Setting { name, kind }: &Setting, place: Place, errors: &mut Erro
             | Kind::Verbatim
             | Kind::Inner(_)
     );
-    let is_about_value =
-        is_constraint || matches!(kind, Kind::Trim | Kind::Cut(_) | Kind::Assert(_));
+    let is_about_value = is_constraint
+        || matches!(kind, Kind::Composed | Kind::Trim | Kind::Cut(_) | Kind::Assert(_));
     let fix = match (place, kind) {
         (Place::Assert, Kind::Unique { keep_first: true, .. }) => {
             "an assert changes nothing; remove `keep_first`"

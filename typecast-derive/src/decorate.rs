@@ -79,6 +79,7 @@ impl Expander<'_> {
                 quote!(#unique #fix)
             }
             Kind::Verbatim => constrain(quote!(Verbatim)),
+            Kind::Composed => quote!(.composed()),
             Kind::Trim => quote!(.fix(#schema::Fix::trim())),
             Kind::Cut(None) => quote!(.fix(#schema::Fix::cut())),
             Kind::Cut(Some(priority)) => quote!(.fix(#schema::Fix::cut_by(#priority))),

@@ -107,6 +107,7 @@ pub mod stream;
 /// | `range`, `multiple_of`, `length`, `pattern`, `format`, `unique`, `verbatim` | Constraints |
 /// | `inner(…)` | Attributes for each item of a list or value of a map |
 /// | `assert(…)` | Constraints that the model is never shown and never asked to meet |
+/// | `composed` | Free text or a score, which is not looked for in the source |
 /// | `trim`, `cut`, `unique(keep_first)` | Fixes that cost no call |
 /// | `description`, `example`, `hint` | What the model is told |
 /// | `check = function`, `tidy = function` | Your own code: see [`Finding`] and [`Tidy`] |

@@ -37,6 +37,8 @@ pub(super) enum Nature {
     Number,
     /// It has no wording to find.
     Inferred,
+    /// The schema marks it as the model's own work.
+    Composed,
 }
 
 impl<'a> Outline<'a> {
@@ -81,8 +83,10 @@ impl<'a> Outline<'a> {
         let value = part.value;
         let arm = part.ty.map(|ty| self.arm(ty, value));
         let shape = arm.map(|arm| self.types.core(arm));
-        if part.nature == Nature::Text {
-            part.nature = nature(value, shape);
+        let mut layers = part.ty.into_iter().chain(arm).flat_map(|ty| self.types.layers(ty));
+        let is_composed = part.nature == Nature::Composed || layers.any(|ty| ty.is_composed);
+        if part.nature != Nature::Inferred {
+            part.nature = nature(value, shape, is_composed);
         }
         let inherited = part.nature;
         let position = self.parts.len();
@@ -135,9 +139,10 @@ impl Part<'_> {
     }
 }
 
-fn nature(value: Value<'_>, shape: Option<&Shape>) -> Nature {
+fn nature(value: Value<'_>, shape: Option<&Shape>, is_composed: bool) -> Nature {
     match (value.kind(), shape) {
         (Kind::Null | Kind::Boolean, _) | (_, Some(Shape::Choice(_))) => Nature::Inferred,
+        _ if is_composed => Nature::Composed,
         (Kind::Number, _) | (Kind::String, Some(Shape::Decimal { .. })) => Nature::Number,
         (Kind::String, _) if value.text().trim().is_empty() => Nature::Inferred,
         _ => Nature::Text,

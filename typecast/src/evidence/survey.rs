@@ -43,6 +43,7 @@ impl<'a> Survey<'a> {
         let part = &self.outline.parts[position];
         match part.nature {
             Nature::Inferred => Support::Inferred,
+            Nature::Composed => Support::Composed,
             _ if !self.places[position].is_empty() => Support::Found,
             Nature::Text if is_long(&part.value.text()) => Support::Composed,
             Nature::Text | Nature::Number => Support::Unchecked,
@@ -51,7 +52,7 @@ impl<'a> Survey<'a> {
 }
 
 impl Part<'_> {
-    pub(super) fn has_wording(&self) -> bool {
+    fn has_wording(&self) -> bool {
         matches!(self.nature, Nature::Text | Nature::Number)
     }
 

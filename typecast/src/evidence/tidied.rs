@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Basis;
-use super::outline::{Outline, Part};
+use super::outline::{Nature, Outline, Part};
 use super::rank::MOST_SPANS;
 use crate::report::Support;
 use crate::source::Source;
@@ -25,8 +25,10 @@ pub(super) fn carry_over(
         changed.extend(origin(part.value).map(|origin| (origin, basis)));
     }
     let basis = |part: &Part<'_>| {
-        if !part.has_wording() {
-            return Basis::of(Support::Inferred);
+        match part.nature {
+            Nature::Inferred => return Basis::of(Support::Inferred),
+            Nature::Composed => return Basis::of(Support::Composed),
+            Nature::Text | Nature::Number => {}
         }
         if let Some(&basis) = unchanged.get(&(origin(part.value), part.value.text())) {
             return basis.clone();

@@ -17,6 +17,9 @@ pub(super) fn constraints(ty: &Type) -> Keywords {
         keywords.push(("x-number", object_of(without_repeats(number))));
     }
     keywords.extend(told.iter().flat_map(|r| keywords_of(&r.constraint)));
+    if ty.is_composed {
+        keywords.push(("x-composed", "true".into()));
+    }
     let asserted = ty.tightest(|restriction| restriction.role == Role::Asserted);
     let asserted: Keywords = asserted.iter().flat_map(|r| keywords_of(&r.constraint)).collect();
     if !asserted.is_empty() {

@@ -29,6 +29,8 @@ pub struct Type {
     pub(crate) examples: Vec<String>,
     /// The shape was inferred from a JSON Schema with no `type`, which other kinds satisfy too.
     pub(crate) is_inferred: bool,
+    /// The model writes the value in its own words, so it is not looked for in the source.
+    pub(crate) is_composed: bool,
     /// A function of the user's decodes the value, and not the field's own type.
     pub(crate) has_own_decoder: bool,
     /// Keywords that only the external validator checks, as a JSON object.
@@ -48,6 +50,7 @@ impl Type {
             hint: None,
             examples: Vec::new(),
             is_inferred: false,
+            is_composed: false,
             has_own_decoder: false,
             unmodelled: None,
             error: None,
@@ -173,6 +176,12 @@ impl Type {
             ty.restrictions.push(Restriction { constraint, role });
             ty
         })
+    }
+
+    /// Marks each string and number in the value as the model's own work, such as a summary or a
+    /// score. It is not looked for in the source, and gets no second look.
+    pub fn composed(self) -> Self {
+        Self { is_composed: true, ..self }
     }
 
     /// Allows a lossy fix that costs no call.

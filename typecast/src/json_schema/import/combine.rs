@@ -41,6 +41,7 @@ impl<'t> Reader<'t> {
         }
         for addition in additions {
             ty = add_restrictions(ty, addition.restrictions);
+            ty.is_composed |= addition.is_composed;
             if let Some(description) = addition.description {
                 ty = ty.describe(description);
             }
@@ -226,6 +227,7 @@ fn join_namesakes(mut ty: Type) -> Type {
         if matches!(kept.ty.shape, Shape::Any) || matches!(field.ty.shape, Shape::Choice(_)) {
             std::mem::swap(&mut kept.ty, &mut field.ty);
         }
+        kept.ty.is_composed |= field.ty.is_composed;
         kept.ty = add_restrictions(kept.ty.clone(), field.ty.restrictions);
     }
     ty.shape = Shape::Object(Object::new(fields, object.extra));

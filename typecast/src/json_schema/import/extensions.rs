@@ -22,6 +22,7 @@ impl<'t> Reader<'t> {
             }
             ty = ty.with(Constraint::Verbatim);
         }
+        ty.is_composed |= site.flag("x-composed")?;
         if let Some(schema) = site.expect("x-unique", Kind::Object)? {
             let options = Site { schema, at: site.at.field("x-unique") };
             let key = options.expect("by", Kind::String)?.map(|key| key.text().into_owned());

@@ -131,6 +131,7 @@ impl Reshaper<'_> {
 
     fn reshape(&mut self, ty: &mut Type) -> Result<(), SchemaError> {
         ty.is_inferred = false;
+        ty.is_composed = false;
         match &mut ty.shape {
             // A field that allows no value can only be left out.
             Shape::Object(object) => object
