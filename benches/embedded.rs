@@ -112,6 +112,7 @@ impl Runner {
         let client = |max_tokens| {
             TypeCast::new(self.transport.clone(), self.model)
                 .with_retry(RetryPolicy::targeted(1))
+                .with_second_look(false)
                 .with_params(greedy(max_tokens))
         };
 

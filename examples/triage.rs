@@ -24,7 +24,10 @@ enum Action {
         order: String,
     },
     /// Anything else, which a person must read.
-    Escalate { summary: String },
+    Escalate {
+        #[extract(composed)]
+        summary: String,
+    },
 }
 
 const SAMPLE: &str = "I was charged twice for order A-4417. Please refund the extra 39.90.";

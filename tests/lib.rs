@@ -14,6 +14,7 @@ pages! {
     ci: "../docs/ci.md",
     command_line: "../docs/command-line.md",
     eval: "../docs/eval.md",
+    evidence: "../docs/evidence.md",
     lowering: "../docs/lowering.md",
     providers: "../docs/providers.md",
     recovery: "../docs/recovery.md",

@@ -73,6 +73,7 @@ struct Tally {
 fn main() {
     let model = Arc::new(SharedFirstReply::default());
     let tc = TypeCast::new(model, Embedded::DEFAULT_MODEL)
+        .with_second_look(false)
         .with_params(Params::default().with_max_output_tokens(300));
     let mut policies = [("targeted", RetryPolicy::targeted(3)), ("whole", RetryPolicy::whole(3))]
         .map(|(name, policy)| (name, policy, Tally::default()));

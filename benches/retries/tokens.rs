@@ -64,7 +64,7 @@ fn input_tokens(request: &Request) -> usize {
 /// The input and output tokens of the second request.
 fn retry(policy: RetryPolicy, first: &Value, second: &Value) -> (usize, usize) {
     let model = Scripted::new([first.to_string(), second.to_string()]).with_modes([Mode::Native]);
-    let tc = TypeCast::new(model.clone(), "scripted").with_retry(policy);
+    let tc = TypeCast::new(model.clone(), "scripted").with_retry(policy).with_second_look(false);
     futures_executor::block_on(
         tc.extract::<Posting>(format!("Data Engineer in Ghent. You know {SKILLS}.")),
     )

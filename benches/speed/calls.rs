@@ -36,8 +36,9 @@ pub(crate) fn run() {
     for bytes in SIZES {
         let url = server::serve(&Page::reply(bytes));
         let http = reqwest::Client::new();
-        let tc = TypeCast::new(Compatible::new(&url), "test");
-        let blocking = blocking::TypeCast::new(Compatible::new(&url), "test");
+        // The server has one reply, and so no answer to a second look.
+        let tc = TypeCast::new(Compatible::new(&url), "test").with_second_look(false);
+        let blocking = blocking::TypeCast::from(tc.clone());
         let rstructor = OpenAIClient::new("none").expect("a client").base_url(&url);
         let streamed = async || {
             let mut stream = tc.stream::<Page>(DOCUMENT);

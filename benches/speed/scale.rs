@@ -129,7 +129,7 @@ fn batch(documents: usize) -> f64 {
     let folder = folder_with("in.jsonl", &lines.collect::<String>());
     let arguments = format!(
         "batch --schema schema.json in.jsonl --out - --concurrency 256 --model compatible/test \
-         --base-url {}",
+         --no-second-look --base-url {}",
         server::serve(&Page::reply(1_000))
     );
     time(|| command(folder.path(), &arguments.split(' ').collect::<Vec<_>>()))

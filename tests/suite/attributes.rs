@@ -7,7 +7,7 @@ use typecast::{
     Alignment, Extractable, ExtractionError, Finding, Parser, Schema, Tidy, field, parse,
 };
 
-use crate::fixtures::{Resume, Skill, client, errors, extract};
+use crate::fixtures::{Resume, Skill, client, client_named, errors, extract};
 
 const MOST: u32 = 9;
 
@@ -141,7 +141,7 @@ fn an_assert_is_never_shown_and_never_asked_again() {
     let model = model
         .with_modes([typecast::Mode::Native])
         .with_subset(typecast::providers::SchemaSubset::FULL);
-    let error = extract::<Patient>(&typecast::TypeCast::new(model.clone(), "m")).unwrap_err();
+    let error = extract::<Patient>(&client_named(model.clone(), "m")).unwrap_err();
     assert_snapshot!(error, @"the answer is invalid: $.age: must be at most 99");
     assert_eq!(model.requests().len(), 1);
     assert!(!format!("{:?}", model.requests()).contains("99"));

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use futures_executor::block_on;
 use futures_util::{StreamExt, stream};
 use typecast::providers::{BoxFuture, Price, Reply, Request, Scripted, TransportErrorKind, Usage};
-use typecast::{Batch, PricingTable, Transport, TransportError, TypeCast};
+use typecast::{Batch, PricingTable, Transport, TransportError};
+
+use crate::fixtures::client_named;
 
 /// Takes a moment over each reply, which costs a dollar, and counts those in flight.
 #[derive(Default)]
@@ -33,7 +35,7 @@ impl Transport for Slow {
 async fn documents_are_read_only_as_there_is_room() {
     let (model, read) = (Arc::new(Slow::default()), Cell::new(0));
     let endless = stream::iter(0..).inspect(|_| read.set(read.get() + 1)).map(|id| (id, "Seven."));
-    let tc = TypeCast::new(Arc::clone(&model), "m");
+    let tc = client_named(Arc::clone(&model), "m");
     let results: Vec<_> = tc.extract_many::<u8, _>(endless, Batch::new(4)).take(20).collect().await;
     assert!(results.iter().all(|(_, result)| result.is_ok()));
     assert!(read.get() <= 24 && model.most.load(Ordering::SeqCst) == 4);
@@ -42,7 +44,7 @@ async fn documents_are_read_only_as_there_is_room() {
 #[tokio::test]
 async fn the_cost_cap_is_shared_and_never_passed() {
     let pricing = PricingTable::default().with_price("m", Price::new(0.0, 100_000.0));
-    let tc = TypeCast::new(Slow::default(), "m").with_pricing(pricing);
+    let tc = client_named(Slow::default(), "m").with_pricing(pricing);
     let endless = stream::iter(0..).map(|id| (id, "Seven."));
     let results: Vec<_> =
         tc.extract_many::<u8, _>(endless, Batch::new(8).with_max_cost(10.0)).collect().await;
@@ -54,7 +56,7 @@ async fn the_cost_cap_is_shared_and_never_passed() {
 
 #[test]
 fn the_rate_is_shared_and_counts_retries() {
-    let tc = TypeCast::new(Scripted::new(["no", "no", "1", "2", "3"]), "m");
+    let tc = client_named(Scripted::new(["no", "no", "1", "2", "3"]), "m");
     let (documents, started) = (stream::iter([(1, "a"), (2, "b"), (3, "c")]), Instant::now());
     let batch = Batch::new(3).with_requests_per_minute(6000);
     assert!(block_on(
@@ -77,7 +79,7 @@ fn a_rate_limit_on_one_document_pauses_them_all() {
             None => Ok(Reply::complete("7")),
         }
     });
-    let tc = TypeCast::new(model, "m");
+    let tc = client_named(model, "m");
     let documents = stream::iter([(1, "Seven."), (2, "Seven."), (3, "Seven.")]);
     let results = tc.extract_many::<u8, _>(documents, Batch::new(3));
     assert!(block_on(results.all(async |(_, result)| result.is_ok())));

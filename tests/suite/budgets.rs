@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use insta::assert_snapshot;
 use typecast::providers::{BoxFuture, Finish, Price, Reply, Request, Usage};
-use typecast::{Budget, ExtractionError, PricingTable, Transport, TransportError, TypeCast};
+use typecast::{Budget, ExtractionError, PricingTable, Transport, TransportError};
 
-use crate::fixtures::{RESUME, Resume, client, extract, spoiled};
+use crate::fixtures::{RESUME, Resume, client, client_named, extract, spoiled};
 
 #[test]
 fn a_request_that_would_overspend_is_not_sent() {
@@ -62,6 +62,6 @@ fn a_deadline_ends_a_request_that_hangs() {
             Box::pin(std::future::pending())
         }
     }
-    let tc = TypeCast::new(Silent, "m").with_budget(Budget::deadline(Duration::from_millis(20)));
+    let tc = client_named(Silent, "m").with_budget(Budget::deadline(Duration::from_millis(20)));
     assert_snapshot!(extract::<Resume>(&tc).unwrap_err(), @"the budget of time is used up");
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use typecast::providers::{Answer, Scripted, TransportErrorKind};
 use typecast::{Event, Mode, RetryPolicy, TransportError, TypeCast};
 
-use crate::fixtures::{RESUME, Resume, client, extract};
+use crate::fixtures::{RESUME, Resume, client, client_named, extract};
 
 /// The requests and the changes of one extraction, which must succeed.
 fn observe(client: TypeCast) -> Vec<String> {
@@ -39,7 +39,7 @@ fn a_downgrade_is_seen_and_uses_up_no_attempt() {
     let answers: [Answer; 2] = [refusal.into(), RESUME.into()];
     let model = Scripted::new(answers).with_modes([Mode::Native, Mode::Prompt]);
     assert_eq!(
-        observe(TypeCast::new(model, "small")),
+        observe(client_named(model, "small")),
         ["attempt 1 to small", "gave up native for SchemaRefused", "attempt 1 to small"]
     );
 }

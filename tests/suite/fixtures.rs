@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use typecast::providers::{Answer, Request, Scripted};
-use typecast::{Extractable, Extraction, ExtractionError, TypeCast};
+use typecast::{Extractable, Extraction, ExtractionError, Transport, TypeCast};
 
 /// A candidate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Extractable)]
@@ -52,13 +52,18 @@ pub(crate) fn spoiled(changes: &[(&str, &str)]) -> String {
     })
 }
 
+/// A client that takes no second look, since a script holds no answer to one.
+pub(crate) fn client_named(transport: impl Transport, model: &str) -> TypeCast {
+    TypeCast::new(transport, model).with_second_look(false)
+}
+
 pub(crate) fn client(answers: impl IntoIterator<Item = impl Into<Answer>>) -> (TypeCast, Scripted) {
     let model = Scripted::new(answers);
     (client_of(model.clone()), model)
 }
 
 pub(crate) fn client_of(model: Scripted) -> TypeCast {
-    TypeCast::new(model, "small")
+    client_named(model, "small")
 }
 
 pub(crate) fn extract<T: Extractable>(client: &TypeCast) -> Result<Extraction<T>, ExtractionError> {

@@ -14,6 +14,7 @@ use typecast::{
     field,
 };
 
+use crate::fixtures::client_named;
 use crate::types::{Adjacent, Drawing, External, Folder, Tally, Untagged};
 
 const TEXT: &str = "Maria is 34 years old.";
@@ -32,7 +33,7 @@ fn variable(name: &str) -> String {
 }
 
 fn client(transport: impl Transport, model: &str) -> TypeCast {
-    TypeCast::new(transport, model)
+    client_named(transport, model)
         .with_params(Params::default().with_temperature(0.0).with_max_output_tokens(48))
 }
 

@@ -9,11 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use typecast::providers::{Output, Patterns, Provider, References, SchemaSubset, Scripted};
 use typecast::schema::{Constraint, Field, Format, Pattern, Type, Unit, Variant};
-use typecast::{
-    Alignment, Enforcer, Extractable, ExtractionError, Mode, Schema, Transport, TypeCast,
-};
+use typecast::{Alignment, Enforcer, Extractable, ExtractionError, Mode, Schema, Transport};
 
-use crate::fixtures::{Resume, TEXT};
+use crate::fixtures::{Resume, TEXT, client_named};
 use crate::generate::{config, schema_and_value};
 
 /// Each provider that needs no feature, with a model of its strongest modes.
@@ -88,7 +86,7 @@ fn there_and_back<T: Serialize + serde::de::DeserializeOwned + Send + 'static>(
     let model = Scripted::from_fn(|request| request.messages[1].text())
         .with_modes([Mode::Native])
         .with_subset(subset);
-    let tc = TypeCast::new(model.clone(), "m")
+    let tc = client_named(model.clone(), "m")
         .with_alignment(Alignment::Strict)
         .with_examples([("Text.", value)]);
     let value = match futures_executor::block_on(tc.request_as::<T>(schema, TEXT).with_report()) {

@@ -21,6 +21,7 @@ mod recovery;
 mod replies;
 mod reports;
 mod retries;
+mod second_look;
 mod source;
 mod streams;
 mod transports;

@@ -2,9 +2,9 @@
 
 use insta::assert_snapshot;
 use typecast::providers::{Attachment, Part, Scripted};
-use typecast::{ExtractionError, Input, Mode, TypeCast};
+use typecast::{ExtractionError, Input, Mode};
 
-use crate::fixtures::{RESUME, Resume, client, extract, resume};
+use crate::fixtures::{RESUME, Resume, client, client_named, extract, resume};
 
 #[test]
 fn the_schema_is_shown_as_type_definitions() {
@@ -40,7 +40,7 @@ async fn the_source_cannot_break_out_of_its_marks() {
 #[test]
 fn an_option_lets_the_model_say_that_there_is_none() {
     let model = Scripted::new([r#"{"value":null}"#]).with_modes([Mode::Native]);
-    assert_eq!(extract::<Option<Resume>>(&TypeCast::new(model.clone(), "m")).unwrap().value, None);
+    assert_eq!(extract::<Option<Resume>>(&client_named(model.clone(), "m")).unwrap().value, None);
     assert!(model.requests()[0].system.contains("holds no such thing"));
 }
 

@@ -3,11 +3,9 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use typecast::providers::{Reply, Scripted, Usage};
-use typecast::{
-    Alignment, Budget, Extractable, ExtractionError, Parser, RetryPolicy, Schema, TypeCast,
-};
+use typecast::{Alignment, Budget, Extractable, ExtractionError, Parser, RetryPolicy, Schema};
 
-use crate::fixtures::{RESUME, Resume, extract};
+use crate::fixtures::{RESUME, Resume, client_named, extract};
 use crate::generate::{any_json, config, schema_and_value};
 use crate::types::{Adjacent, Drawing, External, Folder, Point, Tally, Untagged};
 
@@ -137,7 +135,7 @@ proptest! {
             let input = request.system.len() + request.messages.iter().map(|m| m.text().len()).sum::<usize>();
             Reply::complete(text).with_usage(Usage::new(input as u64 / 4, output.min(request.params.max_output_tokens.unwrap())))
         });
-        let tc = TypeCast::new(model, "m").with_retry(RetryPolicy::targeted(attempts)).with_budget(Budget::tokens(tokens));
+        let tc = client_named(model, "m").with_retry(RetryPolicy::targeted(attempts)).with_budget(Budget::tokens(tokens));
         let result = extract::<Resume>(&tc);
         let report = result.as_ref().map_or_else(ExtractionError::report, |out| &out.report);
         prop_assert!(report.attempt_count() <= attempts && report.totals.usage.unwrap().total() <= tokens);

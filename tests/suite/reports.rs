@@ -13,7 +13,7 @@ use typecast::{
     Event, Extractable, ExtractionError, ExtractionReport, PricingTable, TransportError, TypeCast,
 };
 
-use crate::fixtures::{RESUME, Resume, client, extract, resume, spoiled};
+use crate::fixtures::{RESUME, Resume, client, client_named, extract, resume, spoiled};
 
 fn eventful_script() -> [Answer; 3] {
     let first =
@@ -146,14 +146,14 @@ fn the_transcript_cannot_move_the_cursor_or_forge_a_line() {
 fn a_recording_lets_ci_gate_on_attempts_repairs_and_cost() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("resumes.json");
-    extract::<Resume>(&TypeCast::new(
+    extract::<Resume>(&client_named(
         Recorder::new(Scripted::new(eventful_script()), &path),
         "small",
     ))
     .unwrap();
 
     let pricing = PricingTable::default().with_price("small", Price::new(0.125, 0.5));
-    let tc = TypeCast::new(Replay::open(&path).unwrap(), "small").with_pricing(pricing);
+    let tc = client_named(Replay::open(&path).unwrap(), "small").with_pricing(pricing);
     let out = extract::<Resume>(&tc).unwrap();
     assert_eq!(out.value, resume());
     let mut summary = Summary::default();
@@ -198,7 +198,7 @@ fn the_transcript_in_the_readme_is_current() {
     let first = r#"{"name": "Ada Voss", "years": "80", "skills": ["Rust", "Go",]}"#;
     let replies = [(first, Usage::new(160, 24)), (r#"{"years":8}"#, Usage::new(190, 5))];
     let model = Scripted::new(replies.map(|(text, usage)| Reply::complete(text).with_usage(usage)));
-    let client = TypeCast::new(model, "gpt-6-luna");
+    let client = typecast::TypeCast::new(model, "gpt-6-luna");
     let call = client.extract_with_report::<Resume>("Ada Voss has 8 years of Rust and Go.");
     let out = futures_executor::block_on(call).unwrap();
     let transcript = out.report.without_timings().render();

@@ -4,10 +4,12 @@ use insta::assert_snapshot;
 use serde::Deserialize;
 use typecast::providers::{Answer, Finish, Output, Price, Reply, Scripted, Usage};
 use typecast::{
-    Extractable, ExtractionError, Finding, Mode, Params, PricingTable, RetryPolicy, TypeCast, field,
+    Extractable, ExtractionError, Finding, Mode, Params, PricingTable, RetryPolicy, field,
 };
 
-use crate::fixtures::{RESUME, Resume, TEXT, client, closing, extract, resume, spoiled};
+use crate::fixtures::{
+    RESUME, Resume, TEXT, client, client_named, closing, extract, resume, spoiled,
+};
 
 fn with_skills(names: &[&str]) -> String {
     let skills: Vec<_> =
@@ -278,7 +280,7 @@ fn the_first_schema_is_kept_where_a_new_one_would_forfeit_a_dear_cache() {
         let pricing =
             PricingTable::default().with_price("m", Price::new(1.0, 4.0).with_cache_read(0.1));
         assert_eq!(
-            extract::<Resume>(&TypeCast::new(model.clone(), "m").with_pricing(pricing))
+            extract::<Resume>(&client_named(model.clone(), "m").with_pricing(pricing))
                 .unwrap()
                 .value,
             resume()

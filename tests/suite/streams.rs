@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use typecast::providers::{BoxFuture, BoxStream, Chunk, Reply, Request, Scripted};
 use typecast::schema::FieldPath;
 use typecast::stream::{ExtractionStream, Item, Partial, Update};
-use typecast::{Extractable, Mode, Parser, Transport, TransportError, TypeCast, field};
+use typecast::{Extractable, Mode, Parser, Transport, TransportError, field};
 
-use crate::fixtures::{RESUME, Resume, TEXT, client, resume, spoiled};
+use crate::fixtures::{RESUME, Resume, TEXT, client, client_named, resume, spoiled};
 use crate::generate::{Damage, config, dice, text};
 use crate::types::Untagged;
 
@@ -120,7 +120,7 @@ fn a_fresh_attempt_and_a_failure_each_withdraw_what_was_shown() {
 #[test]
 fn items_come_as_they_close_with_lowering_undone() {
     let reply = r#"{"value":[[{"key":"a","value":1}],[{"key":"b","value":2}]]}"#;
-    let tc = TypeCast::new(Scripted::new([reply]).with_modes([Mode::Native]), "m");
+    let tc = client_named(Scripted::new([reply]).with_modes([Mode::Native]), "m");
     let mut stream = tc.stream::<Vec<std::collections::BTreeMap<String, u8>>>(TEXT);
     assert_snapshot!(format!("{:?}", block_on(stream.items(FieldPath::root()).next())), @r#"Some(Next({"a": 1}))"#);
     assert_eq!(stream.partial().item(1).value(), None);
@@ -162,7 +162,7 @@ fn dropping_the_stream_drops_the_request() {
         }
     }
     let was_sent = Arc::new(AtomicBool::new(false));
-    let tc = TypeCast::new(Endless(Arc::clone(&was_sent)), "m");
+    let tc = client_named(Endless(Arc::clone(&was_sent)), "m");
     let mut stream = tc.stream::<Vec<u8>>(TEXT);
     assert_eq!(block_on(stream.next()), Some(Update::Grew));
     assert_eq!((was_sent.load(Ordering::Relaxed), Arc::strong_count(&was_sent)), (true, 3));

@@ -8,9 +8,9 @@ use insta::assert_snapshot;
 use serde::Deserialize;
 use typecast::providers::TransportErrorKind::{self, Credentials, RateLimit, SchemaRefused};
 use typecast::providers::{Answer, Compatible, Output, Reply, Scripted, ToolCall};
-use typecast::{Extractable, ExtractionError, Mode, RetryPolicy, TransportError, TypeCast};
+use typecast::{Extractable, ExtractionError, Mode, RetryPolicy, TransportError};
 
-use crate::fixtures::{RESUME, Resume, TEXT, client, extract};
+use crate::fixtures::{RESUME, Resume, TEXT, client, client_named, extract};
 use crate::types::{External, Folder, Internal};
 
 const MODES: [Mode; 4] = [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt];
@@ -45,7 +45,7 @@ fn a_refused_schema_steps_down_a_mode_and_is_remembered() {
         r#"{"value":1}"#.into(),
     ])
     .with_modes(MODES);
-    let tc = TypeCast::new(model.clone(), "m").with_retry(RetryPolicy::none());
+    let tc = client_named(model.clone(), "m").with_retry(RetryPolicy::none());
     for _ in 0..2 {
         let report = extract::<Resume>(&tc.clone()).unwrap().report;
         assert_eq!(
@@ -61,7 +61,7 @@ fn a_refused_schema_steps_down_a_mode_and_is_remembered() {
 #[test]
 fn recursion_picks_a_weaker_mode_before_sending_unless_the_mode_is_fixed() {
     let model = Scripted::new([r#"{"name":"a","entries":[]}"#]).with_modes(MODES);
-    let tc = TypeCast::new(model, "m");
+    let tc = client_named(model, "m");
     assert_eq!(extract::<Folder>(&tc).unwrap().report.attempts[0].mode, Some(Mode::Json));
     assert_snapshot!(extract::<Folder>(&tc.with_mode(Mode::Native)).unwrap_err(), @"native mode cannot carry this schema: the schema is recursive");
     assert_snapshot!(extract::<Folder>(&client(["1"]).0.with_mode(Mode::Tool)).unwrap_err(), @"scripted/small does not support tool mode; it supports: prompt");
@@ -93,7 +93,7 @@ async fn variants_are_offered_as_tools_and_come_back_validated() {
     ])
     .with_modes(MODES);
     let actions =
-        TypeCast::new(model.clone(), "m").request::<Vec<Action>>(TEXT).with_tools().await.unwrap();
+        client_named(model.clone(), "m").request::<Vec<Action>>(TEXT).with_tools().await.unwrap();
     assert_eq!(actions, [Action::Refund { amount: 50 }, Action::Note("hi".into()), Action::Close]);
     let Output::Tool { tools, parallel: true } = &model.requests()[0].output else { panic!() };
     let tools: Vec<_> = tools
@@ -110,7 +110,7 @@ async fn variants_are_offered_as_tools_and_come_back_validated() {
 #[tokio::test]
 async fn a_tool_call_is_never_guessed_at() {
     let tc = |reply: Reply| {
-        TypeCast::new(Scripted::new([reply]).with_modes(MODES), "m").with_retry(RetryPolicy::none())
+        client_named(Scripted::new([reply]).with_modes(MODES), "m").with_retry(RetryPolicy::none())
     };
     let one = tc(calling(&[("circle", r#"{"outerRadius":1}"#)]))
         .request::<Internal>(TEXT)
@@ -169,7 +169,7 @@ async fn a_failing_server_gives_a_value_or_a_typed_error_and_never_a_hang() {
         let transport =
             Compatible::new(serve(vec![fault.clone(), good.clone(), fault.clone(), fault]));
         let transport = transport.with_idle_timeout(Duration::from_millis(700));
-        let tc = TypeCast::new(transport, "m").with_retry(RetryPolicy::none().with_resends(1));
+        let tc = client_named(transport, "m").with_retry(RetryPolicy::none().with_resends(1));
         assert_eq!(tc.extract::<u8>(TEXT).await.unwrap(), 7, "{kind:?}");
         let Err(ExtractionError::TransportFailed { error, .. }) = tc.extract::<u8>(TEXT).await
         else {

@@ -28,9 +28,12 @@ pub(crate) struct ModelArgs {
     /// How the model is held to the schema [default: the strongest that can carry it]
     #[arg(long, value_parser = mode_parser())]
     mode: Option<Mode>,
-    /// The most replies for one document
+    /// The most replies for one document, not counting a second look
     #[arg(long, value_name = "N", default_value = "3")]
     pub(crate) max_attempts: NonZero<usize>,
+    /// Keep the values that are not in the text, without asking the model about them
+    #[arg(long)]
+    pub(crate) no_second_look: bool,
     /// The most tokens in one reply
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<NonZero<u64>>,
@@ -97,6 +100,7 @@ impl ModelArgs {
         let mut client = TypeCast::new(transport, model)
             .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
             .with_alignment(self.strictness.alignment())
+            .with_second_look(!self.no_second_look)
             .with_pricing(pricing)
             .with_params(params);
         if let Some(instructions) = &self.instructions {
@@ -120,6 +124,7 @@ impl ModelArgs {
         Settings::from([
             ("--instructions".into(), json!(self.instructions)),
             ("--strict".into(), json!(self.strictness.alignment() == Alignment::Strict)),
+            ("--no-second-look".into(), json!(self.no_second_look)),
             ("--replay".into(), json!(recording.map(|bytes| xxh3_64(&bytes)))),
         ])
     }

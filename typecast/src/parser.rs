@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::decode::decode;
+use crate::evidence::Doubts;
 use crate::judge::{Answer, Judge};
 use crate::outcome::Cause;
 use crate::report::Issue;
@@ -108,7 +109,7 @@ impl<'a> Parser<'a> {
         let source = self.source.map(Source::new);
         let judge = self.judge(schema, source.as_ref());
         let (value, answer, mut report) = self.read(judge, reply)?;
-        evidence::record(judge, &answer, &mut report);
+        evidence::record(judge, &answer, &Doubts::default(), &mut report);
         Ok(Extraction { value, report, tree: answer.into_value() })
     }
 

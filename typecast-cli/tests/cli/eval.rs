@@ -124,7 +124,7 @@ fn no_gate_passes_on_the_answers_of_another_server_or_text() {
     let (code, _, told) = folder.run(&format!("{command} {}", second.flags), "");
     assert!(code == 2 && told.contains("other settings (--base-url)"), "{told}");
     for (server, code) in [(&first, 0), (&second, 2)] {
-        let mut eval = folder.command(&format!("{command} --model compatible/m"));
+        let mut eval = folder.command(&format!("{command} --no-second-look --model compatible/m"));
         eval.env("TYPECAST_BASE_URL", server.url());
         assert_eq!(eval.output().unwrap().status.code(), Some(code));
     }

@@ -70,8 +70,9 @@ impl Server {
     ) -> Self {
         let (listener, requests) =
             (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicUsize::new(0)));
-        let flags =
-            format!("--model compatible/m --base-url http://{}/v1", listener.local_addr().unwrap());
+        // A script holds no answer to a second look.
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        let flags = format!("--no-second-look --model compatible/m --base-url {url}");
         let count = Arc::clone(&requests);
         std::thread::spawn(move || {
             for socket in listener.incoming() {

@@ -16,6 +16,13 @@ macro_rules! builders {
             self.set(|settings| settings.retry = retry)
         }
 
+        /// Turns the second look on or off. It is on by default: one more request asks whether the
+        /// document gives the strings and numbers that do not occur in it, and those that it does
+        /// not give are dropped. Without it they stay, and the report calls them `unchecked`.
+        pub fn with_second_look(self, is_on: bool) -> Self {
+            self.set(|settings| settings.has_second_look = is_on)
+        }
+
         /// Sets what each extraction may spend.
         pub fn with_budget(self, budget: $crate::Budget) -> Self {
             self.set(|settings| settings.budget = budget)

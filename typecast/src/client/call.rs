@@ -22,10 +22,10 @@ use crate::{Event, Extraction, ExtractionError, ExtractionReport, Input, Schema,
 /// ```
 /// # use typecast::{TypeCast, providers::Scripted};
 /// # futures_executor::block_on(async {
-/// # let tc = TypeCast::new(Scripted::new([r#""Acne""#, r#""Acme""#]), "test");
+/// # let tc = TypeCast::new(Scripted::new([r#""Zenith""#, r#""Acme""#]), "test");
 /// # async fn is_known(name: &str) -> std::io::Result<bool> { Ok(name == "Acme") }
 /// let vendor = tc
-///     .request::<String>("Invoice from Acme")
+///     .request::<String>("Invoice to Zenith from Acme")
 ///     .with_instructions("Give the vendor's name.")
 ///     .check(async |name| {
 ///         let is_known = is_known(name).await?;

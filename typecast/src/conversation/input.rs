@@ -4,8 +4,8 @@ use typecast_providers::Attachment;
 
 /// What a value is extracted from: text, images, PDFs, or a mix. Any string converts into one.
 ///
-/// With an attachment, `verbatim` and `Cited` are reported as unchecked, since a value may come
-/// from outside the text.
+/// Beside an attachment, the text is still checked. But a value that it lacks may come from the
+/// attachment, so a `verbatim` one gets a second look in place of a violation.
 ///
 /// ```
 /// use typecast::{Input, providers::Attachment};

@@ -7,13 +7,14 @@
 //!    └──────────── Next::Send ◄──────────┴──────────────────────────────────────────────────┘
 //! ```
 //!
-//! `request` builds each request, `reply` judges what comes back, and `retry` decides what follows
-//! a reply that is of no use.
+//! `request` builds each request, `reply` judges what comes back, `look` asks about the values
+//! that are not in the source, and `retry` decides what follows a reply that is of no use.
 
 mod backoff;
 mod budget;
 mod event;
 mod input;
+mod look;
 mod policy;
 mod reply;
 mod request;
@@ -21,6 +22,7 @@ mod retry;
 mod settings;
 mod task;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use budget::Budget;
@@ -34,6 +36,7 @@ pub(crate) use task::{Example, Task};
 
 use self::budget::Spent;
 use self::event::PendingEvent;
+use crate::evidence::{Doubts, Look};
 use crate::judge::{Answer, Judge};
 use crate::lower::Skipped;
 use crate::outcome::{Cause, Done};
@@ -58,6 +61,7 @@ struct Turn<'a> {
     /// The model's position in [`Settings::models`].
     position: usize,
     model: Model<'a>,
+    /// The replies so far, less those that answered a second look.
     attempts: usize,
     /// How often the current request has been sent again.
     resends: u32,
@@ -67,6 +71,7 @@ struct Turn<'a> {
     /// The limit that a cut-off reply has raised.
     output_limit: Option<u64>,
     last_errors: Vec<Issue>,
+    doubts: Doubts,
 }
 
 /// What the next request asks for.
@@ -81,6 +86,8 @@ enum Ask {
     Whole { reply: String, feedback: String, is_draft: bool },
     /// Part of the answer. `unusable` says what was of no use in the last reply.
     Patch { patch: Box<Patch>, unusable: Vec<Issue> },
+    /// Whether the document gives some values of the draft, which is valid.
+    Look { look: Arc<Look>, unusable: Option<Issue> },
 }
 
 /// What the driver does next.
@@ -116,6 +123,7 @@ impl<'a> Turn<'a> {
             given_up: Vec::new(),
             output_limit: None,
             last_errors: Vec::new(),
+            doubts: Doubts::default(),
         }
     }
 }
@@ -155,7 +163,7 @@ impl<'a> Conversation<'a> {
         match result {
             Ok(value) => {
                 if let Some(answer) = &self.draft {
-                    evidence::record(self.judge(), answer, &mut self.report);
+                    evidence::record(self.judge(), answer, &self.turn.doubts, &mut self.report);
                 }
                 let tree = self.draft.map(Answer::into_value).unwrap_or_default();
                 Ok(Extraction { value, report: self.report, tree })

@@ -1,5 +1,6 @@
 //! Takes in a reply: charges it, judges it, decodes it, and hears the driver's checks of it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -10,7 +11,7 @@ use crate::decode::decode;
 use crate::judge::{Answer, Judge};
 use crate::outcome::Cause;
 use crate::patch::check_nothing_is_lost;
-use crate::report::{Attempt, Issue, IssueKind};
+use crate::report::{Attempt, Issue, IssueKind, SecondLook};
 use crate::rules::Finding;
 
 /// What came of a request, with what only the driver can know.
@@ -63,18 +64,21 @@ impl Conversation<'_> {
             Ok(reply) => reply,
             Err(error) => return Err(self.after_error(sent, error, response.jitter)),
         };
-        self.turn.attempts += 1;
         self.turn.resends = 0;
         let mut attempt = self.charge(sent, &reply, response.took);
         let text = answer_text(sent, &mut reply);
         let judge = Judge { reshapings: sent.form.lowered.reshapings, ..self.judge() };
         let answer = self.read(judge, sent, &reply, &text);
+        // A second look is no further try at the answer, unless it fails.
+        if attempt.second_look.is_none() || answer.is_err() {
+            self.turn.attempts += 1;
+        }
         attempt.reply = Some(text);
         attempt.errors.extend(answer.as_ref().err().cloned());
         self.report.attempts.push(attempt);
 
         let mut answer = match answer {
-            Ok(answer) => answer,
+            Ok(answer) => self.without_doubts(answer)?,
             Err(issue) => {
                 self.announce_attempt();
                 return Err(self.after_no_answer(sent, &reply, issue));
@@ -86,7 +90,7 @@ impl Conversation<'_> {
 
     /// The answer that a reply gives, by itself or merged into the draft.
     fn read(
-        &self,
+        &mut self,
         judge: Judge<'_>,
         sent: &Outgoing<'_>,
         reply: &Reply,
@@ -101,8 +105,11 @@ impl Conversation<'_> {
         let has_ended = reply.finish == Finish::Complete;
         match (&self.turn.next, &self.draft) {
             (Ask::Patch { patch, .. }, Some(draft)) => {
-                let own = sent.patch_schema().map(|lowered| lowered.reshapings);
+                let own = sent.own_schema().map(|lowered| lowered.reshapings);
                 patch.read(judge, own, draft, text, has_ended)
+            }
+            (Ask::Look { look, .. }, _) => {
+                self.read_rulings(&Arc::clone(look), sent, text, has_ended)
             }
             (Ask::Whole { is_draft: true, .. }, Some(draft)) => {
                 let answer = judge.read(text, has_ended)?;
@@ -124,10 +131,14 @@ impl Conversation<'_> {
         Attempt {
             model: Some(sent.request.model.clone()),
             provider: Some(provider.to_owned()),
-            mode: Some(sent.form.mode),
-            lowered: sent.patch_schema().unwrap_or(&sent.form.lowered).reshapings.descriptions(),
+            mode: Some(sent.request.output.mode()),
+            lowered: sent.own_schema().unwrap_or(&sent.form.lowered).reshapings.descriptions(),
             patch: match (&self.turn.next, &self.draft) {
                 (Ask::Patch { patch, .. }, Some(draft)) => Some(patch.record(draft.tree.root())),
+                _ => None,
+            },
+            second_look: match &self.turn.next {
+                Ask::Look { look, .. } => Some(SecondLook { asked: look.questions.len() }),
                 _ => None,
             },
             finish: reply.finish,
@@ -140,7 +151,7 @@ impl Conversation<'_> {
     }
 
     /// Makes `answer` the draft, and writes what is new about it into the report.
-    fn keep(&mut self, mut answer: Answer) {
+    pub(super) fn keep(&mut self, mut answer: Answer) {
         answer.record(&mut self.report);
         self.draft = Some(answer);
     }
@@ -151,7 +162,7 @@ impl Conversation<'_> {
         self.after_invalid(answer)
     }
 
-    fn announce_attempt(&mut self) {
+    pub(super) fn announce_attempt(&mut self) {
         self.events.extend(self.report.attempts.len().checked_sub(1).map(PendingEvent::Judged));
     }
 }
@@ -161,7 +172,7 @@ fn answer_text(sent: &Outgoing<'_>, reply: &mut Reply) -> String {
     if reply.tool_calls.is_empty() {
         return std::mem::take(&mut reply.text);
     }
-    if let (Some(tools), None) = (&sent.form.tools, sent.patch_schema()) {
+    if let (Some(tools), None) = (&sent.form.tools, sent.own_schema()) {
         return tools.reply(&reply.tool_calls);
     }
     let arguments: Vec<_> = reply.tool_calls.iter().map(|call| call.arguments.as_str()).collect();

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use typecast_providers::{
-    Message, Mode, Part, Price, Request, Role, Transport, TransportError, Usage,
+    Message, Mode, Output, Part, Price, Request, Role, Transport, TransportError, Usage,
 };
 
 use super::budget::{FIRST_OUTPUT_LIMIT, estimate_tokens};
@@ -36,19 +36,22 @@ pub(super) enum Expects {
     Patch(Arc<Lowered>),
     /// The values of a patch, in a whole answer under the first schema.
     PatchInAnswer,
+    /// The rulings of a second look, under this schema. Without one, only the prompt describes them.
+    Rulings(Option<Arc<Lowered>>),
 }
 
 impl Outgoing<'_> {
-    pub(super) fn patch_schema(&self) -> Option<&Lowered> {
+    pub(super) fn own_schema(&self) -> Option<&Lowered> {
         match &self.expects {
             Expects::Patch(lowered) => Some(lowered),
+            Expects::Rulings(lowered) => lowered.as_deref(),
             Expects::Answer | Expects::PatchInAnswer => None,
         }
     }
 
     /// Whether the request carries the task's own schema, so that a refusal is of that schema.
     pub(crate) fn has_task_schema(&self) -> bool {
-        self.patch_schema().is_none()
+        matches!(self.expects, Expects::Answer | Expects::PatchInAnswer)
     }
 
     /// The form of the reply, if that will be the whole answer as one JSON text.
@@ -72,7 +75,8 @@ impl<'a> Conversation<'a> {
             form.tools.is_some(),
         );
         let output = match &expects {
-            Expects::Patch(lowered) => form.output(Some(lowered)),
+            Expects::Patch(own) | Expects::Rulings(Some(own)) => form.output(Some(own)),
+            Expects::Rulings(None) => Output::Prompt,
             Expects::Answer | Expects::PatchInAnswer => form.output(None),
         };
         let mut request = Request::new(model.name, system, self.messages(&form, closing)?, output);
@@ -110,12 +114,16 @@ impl<'a> Conversation<'a> {
 
     /// The words that follow the document, and what they ask for.
     fn closing(&self, mode: Mode) -> (Expects, String) {
+        let model = self.turn.model;
+        if let Ask::Look { look, unusable } = &self.turn.next {
+            let own_schema = lower(&look.types, model.transport.subset(model.name, mode)).ok();
+            return (Expects::Rulings(own_schema), prompt::second_look(look, unusable.as_ref()));
+        }
         let (Ask::Patch { patch, unusable }, Some(draft)) = (&self.turn.next, &self.draft) else {
             let is_after_cut = matches!(self.turn.next, Ask::AfterCut);
             let words = if is_after_cut { prompt::CUT_OFF } else { prompt::ASK };
             return (Expects::Answer, words.to_owned());
         };
-        let model = self.turn.model;
         let own_schema = lower(&patch.types, model.transport.subset(model.name, mode))
             .ok()
             .filter(|_| !unusable.is_empty() || !self.first_schema_is_cheaper(patch, draft, mode));

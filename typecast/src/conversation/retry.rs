@@ -24,6 +24,9 @@ impl Conversation<'_> {
         if draft.verdict.is_final {
             return Err(cause);
         }
+        if self.settings.has_second_look {
+            self.turn.doubts.before_retry(judge, draft);
+        }
         if self.settings.retry.is_targeted
             && let Some(patch) = Patch::plan(judge, draft)
         {
@@ -41,6 +44,13 @@ impl Conversation<'_> {
     ) -> Retry {
         match (issue.kind, std::mem::take(&mut self.turn.next)) {
             (IssueKind::Refused, _) => Err(Cause::Refused),
+            (IssueKind::Truncated, Ask::Look { look, .. }) => {
+                self.after_cut(sent, reply, Ask::Look { look, unusable: Some(issue) })
+            }
+            // The values are neither kept nor dropped until there is a ruling on each.
+            (_, Ask::Look { look, .. }) => {
+                self.retry(Ask::Look { look, unusable: Some(issue) }, Cause::Unreadable)
+            }
             // The draft still stands, so the same patch is asked for again.
             (IssueKind::Truncated, Ask::Patch { patch, .. }) => {
                 self.after_cut(sent, reply, Ask::Patch { patch, unusable: vec![issue] })
@@ -141,9 +151,11 @@ impl Conversation<'_> {
         let hints = hints(&self.task.schema.0, violations);
         let feedback = prompt::whole(&attempt.errors, attempt.unlisted_errors, &hints);
 
-        // The errors of a patched draft are not in the patch's reply, so the draft is shown.
+        // The reply to a patch or a second look does not hold the answer, so the draft is shown.
         let reply = match draft {
-            Some(draft) if attempt.patch.is_some() => draft.draft(),
+            Some(draft) if attempt.patch.is_some() || attempt.second_look.is_some() => {
+                draft.draft()
+            }
             _ => attempt.reply.clone().unwrap_or_default(),
         };
         let reply = match reply[..reply.floor_char_boundary(LONGEST_REPLAY)].trim() {

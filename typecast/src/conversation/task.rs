@@ -34,11 +34,12 @@ impl Task {
             return Err(Cause::EmptyInput);
         }
         let document = Document::new(&text);
-        Ok(Self { schema, examples, source: Arc::new(Source::new(text)), document, attachments })
+        let source = if attachments.is_empty() { Source::new(text) } else { Source::partial(text) };
+        Ok(Self { schema, examples, source: Arc::new(source), document, attachments })
     }
 
-    /// `None` if a value may come from an attachment.
+    /// `None` if there are only attachments.
     pub(crate) fn checkable_source(&self) -> Option<&Arc<Source<'static>>> {
-        self.attachments.is_empty().then_some(&self.source)
+        if self.source.text().trim().is_empty() { None } else { Some(&self.source) }
     }
 }

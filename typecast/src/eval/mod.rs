@@ -14,7 +14,7 @@
 //! # let tc = TypeCast::new(Scripted::new([r#"{"name": "ADA", "age": 63}"#]), "test");
 //! let mut eval = Eval::new(&Schema::of::<Person>()?).compare("$.name", Match::IgnoreCase)?;
 //! eval.label("ada", r#"{"name": "Ada", "age": 36}"#)?;
-//! let predictions = eval.run(&tc, [("ada", "Ada is 36.")], Batch::new(4)).await;
+//! let predictions = eval.run(&tc, [("ada", "Ada is 36, and Bo is 63.")], Batch::new(4)).await;
 //! let scores = eval.score(&predictions);
 //! assert_eq!(scores.end_to_end.map(|accuracy| accuracy.percent), Some(50.0));
 //! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();

@@ -272,11 +272,16 @@ fn replies(reports: &[&ExtractionReport], lowering: Option<&Lowering>) -> Scores
     let mut unenforced = BTreeMap::new();
     for report in reports {
         summary.add(report);
-        match report.attempts.as_slice() {
+        // A second look is about truth, and these figures are about validity.
+        let answers = report.attempts.iter().filter(|attempt| attempt.second_look.is_none());
+        match answers.collect::<Vec<_>>()[..] {
             _ if report.outcome != crate::report::Outcome::Ok => {}
             [only]
                 if only.alignments.iter().any(|change| {
-                    !matches!(change.kind, ChangeKind::Tidied | ChangeKind::Default)
+                    !matches!(
+                        change.kind,
+                        ChangeKind::Tidied | ChangeKind::Default | ChangeKind::Unsupported
+                    )
                 }) =>
             {
                 valid_by.alignment += 1
@@ -287,8 +292,11 @@ fn replies(reports: &[&ExtractionReport], lowering: Option<&Lowering>) -> Scores
         }
     }
     let attempts = || reports.iter().flat_map(|report| &report.attempts);
-    let is_constrained =
-        |attempt: &&Attempt| attempt.mode == Some(Mode::Native) && attempt.patch.is_none();
+    let is_constrained = |attempt: &&Attempt| {
+        attempt.mode == Some(Mode::Native)
+            && attempt.patch.is_none()
+            && attempt.second_look.is_none()
+    };
     for error in attempts().filter(is_constrained).flat_map(|attempt| &attempt.errors) {
         if was_enforceable(error, lowering) {
             *unenforced.entry(error.category()).or_default() += 1;

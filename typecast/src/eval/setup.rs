@@ -2,7 +2,8 @@
 
 use crate::{Alignment, Mode, RetryPolicy, TypeCast};
 
-/// A way to extract, for comparing ways. All but `Default` judge each reply as it stands.
+/// A way to extract, for comparing ways. All but `Default` judge each reply as it stands, and take
+/// no second look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Setup {
@@ -70,5 +71,6 @@ impl Setup {
             .with_retry(RetryPolicy::whole(attempts))
             .with_mode(if is_prompt { Mode::Prompt } else { Mode::Native })
             .with_alignment(Alignment::Strict)
+            .with_second_look(false)
     }
 }

@@ -2,15 +2,24 @@
 //!
 //! ```text
 //! answer ─outline─► typed values ─survey─► all their places ─rank─► the likeliest ─► report
+//!                                            │
+//!                                         doubts ─► claims ─look─► rulings ─withdraw─► answer
 //! ```
 
+mod claim;
+mod doubts;
+mod look;
 mod outline;
 mod rank;
 mod survey;
 mod tidied;
+mod withdraw;
 
 use std::ops::Range;
 
+use self::claim::Claim;
+pub(crate) use self::doubts::{Doubts, Examined};
+pub(crate) use self::look::Look;
 use self::outline::Outline;
 use self::survey::Survey;
 use crate::judge::{Answer, Judge};
@@ -30,9 +39,14 @@ impl Basis {
 }
 
 /// Writes the evidence for each leaf of `answer` into the report.
-pub(crate) fn record(judge: Judge<'_>, answer: &Answer, report: &mut ExtractionReport) {
+pub(crate) fn record(
+    judge: Judge<'_>,
+    answer: &Answer,
+    doubts: &Doubts,
+    report: &mut ExtractionReport,
+) {
     let survey = Survey::new(judge, answer);
-    let mut bases = bases(judge, &survey);
+    let mut bases = bases(judge, &survey, doubts);
     let mut outline = survey.outline;
     if let Some(tidied) = &answer.tidied {
         let said = std::mem::replace(&mut outline, Outline::new(judge.types, tidied.tree.root()));
@@ -51,13 +65,15 @@ pub(crate) fn record(judge: Judge<'_>, answer: &Answer, report: &mut ExtractionR
 }
 
 /// One for each leaf.
-fn bases(judge: Judge<'_>, survey: &Survey<'_>) -> Vec<Basis> {
+fn bases(judge: Judge<'_>, survey: &Survey<'_>, doubts: &Doubts) -> Vec<Basis> {
     let leaves = survey.outline.leaves().map(|(position, _)| position);
     let Some(source) = judge.source else {
         return leaves.map(|leaf| Basis::of(survey.support(leaf))).collect();
     };
     let mut spans = rank::rank(source, &survey.outline, &survey.places);
-    let basis =
-        |leaf| Basis { support: survey.support(leaf), spans: std::mem::take(&mut spans[leaf]) };
+    let basis = |leaf| Basis {
+        support: doubts.support(survey, leaf),
+        spans: std::mem::take(&mut spans[leaf]),
+    };
     leaves.map(basis).collect()
 }

@@ -25,6 +25,8 @@ pub(super) struct Part<'a> {
     pub(super) parent: Option<(usize, Step<Cow<'a, str>>)>,
     /// `None` inside a free-form value.
     pub(super) ty: Option<&'a Type>,
+    /// What the value was read as: never a reference, a union or a nullable.
+    pub(super) shape: Option<&'a Shape>,
     /// That of a container is what its parts inherit.
     pub(super) nature: Nature,
 }
@@ -45,7 +47,7 @@ impl<'a> Outline<'a> {
     pub(super) fn new(types: &'a TypeGraph, root: Value<'a>) -> Self {
         let mut outline = Self { types, parts: Vec::new(), bytes: 0 };
         let ty = Some(&types.root);
-        outline.add(Part { value: root, parent: None, ty, nature: Nature::Text }, 0);
+        outline.add(Part { value: root, parent: None, ty, shape: None, nature: Nature::Text }, 0);
         outline
     }
 
@@ -62,6 +64,13 @@ impl<'a> Outline<'a> {
     /// The part at `position`, and then each container around it.
     pub(super) fn outwards(&self, position: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(position), |inner| self.parts[*inner].container())
+    }
+
+    /// All that the part at `position` holds.
+    pub(super) fn inside(&self, position: usize) -> impl Iterator<Item = usize> {
+        let ids = self.parts[position].value.ids();
+        let later = position + 1..self.parts.len();
+        later.take_while(move |later| ids.contains(&self.parts[*later].value.id()))
     }
 
     /// The steps from the part at `position` back to the root.
@@ -88,6 +97,7 @@ impl<'a> Outline<'a> {
         if part.nature != Nature::Inferred {
             part.nature = nature(value, shape, is_composed);
         }
+        part.shape = shape;
         let inherited = part.nature;
         let position = self.parts.len();
         self.parts.push(part);
@@ -110,7 +120,7 @@ impl<'a> Outline<'a> {
             };
             let ty = arm.and_then(|arm| self.types.child(arm, &step));
             let parent = Some((position, step));
-            self.add(Part { value, parent, ty, nature }, path_bytes + step_bytes);
+            self.add(Part { value, parent, ty, shape: None, nature }, path_bytes + step_bytes);
         }
     }
 

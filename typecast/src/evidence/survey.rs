@@ -6,6 +6,7 @@ use super::outline::{Nature, Outline, Part};
 use super::rank::first_from;
 use crate::judge::{Answer, Judge, locate};
 use crate::report::Support;
+use crate::schema::Constraint;
 use crate::source::{Places, Source};
 
 /// A string with more words or characters is free text, such as a summary.
@@ -45,14 +46,22 @@ impl<'a> Survey<'a> {
             Nature::Inferred => Support::Inferred,
             Nature::Composed => Support::Composed,
             _ if !self.places[position].is_empty() => Support::Found,
-            Nature::Text if is_long(&part.value.text()) => Support::Composed,
+            Nature::Text if is_long(&part.value.text()) && !self.is_verbatim(part) => {
+                Support::Composed
+            }
             Nature::Text | Nature::Number => Support::Unchecked,
         }
+    }
+
+    fn is_verbatim(&self, part: &Part<'_>) -> bool {
+        let layers = part.ty.into_iter().flat_map(|ty| self.outline.types.layers(ty));
+        let mut restrictions = layers.flat_map(|layer| &layer.restrictions);
+        restrictions.any(|restriction| restriction.constraint == Constraint::Verbatim)
     }
 }
 
 impl Part<'_> {
-    fn has_wording(&self) -> bool {
+    pub(super) fn has_wording(&self) -> bool {
         matches!(self.nature, Nature::Text | Nature::Number)
     }
 

@@ -132,5 +132,6 @@ fn corruption_of_text(
 /// Some providers pass each number through a float, which rounds a long id.
 fn corruption_of_number(value: Value<'_>, source: &Source<'_>) -> Option<&'static str> {
     let is_rounded = is_plain_integer(value.json()) && may_be_rounded(value.json());
-    (is_rounded && !source.has_value(value)).then_some("has been rounded; write every digit")
+    (is_rounded && !source.is_partial() && !source.has_value(value))
+        .then_some("has been rounded; write every digit")
 }

@@ -2,12 +2,14 @@
 
 mod document;
 mod feedback;
+mod look;
 mod notation;
 
 use std::sync::Arc;
 
 pub(crate) use document::{Document, Escapes, defused, has_escape};
 pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, unusable_reply, whole};
+pub(crate) use look::{CONFIRMS, DENIES, second_look};
 
 use crate::schema::TypeGraph;
 

@@ -118,6 +118,9 @@ pub struct Attempt {
     /// Set if only part of the answer was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<Patch>,
+    /// Set if this was a second look at values that are not in the source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_look: Option<SecondLook>,
     /// The reply as it came.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<String>,
@@ -162,6 +165,15 @@ pub struct Patch {
     /// The reply replaced the kept values too. Only reports of the first release can say so.
     #[serde(default)]
     pub is_replaced: bool,
+}
+
+/// What a second look asked. The values that it confirmed are in the evidence, and those that it
+/// dropped are among the alignments, as [`ChangeKind::Unsupported`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SecondLook {
+    /// The values that it asked about.
+    pub asked: usize,
 }
 
 /// The sums of an extraction. One that has an unknown part is unknown.
@@ -235,7 +247,7 @@ impl ExtractionReport {
         self.totals = Totals { usage, cost, seconds };
     }
 
-    /// How many replies were judged.
+    /// How many replies were judged, those to second looks included.
     pub fn attempt_count(&self) -> usize {
         self.attempts.len()
     }

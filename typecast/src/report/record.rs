@@ -88,6 +88,7 @@ kinds! {
         Unwrapped = "wrapper removed",
         Trimmed = "trimmed",
         Cut = "surplus item dropped",
+        Unsupported = "not given by the text",
         Withdrawn = "withdrawn by the model as not in the text",
         Backslash = "backslash kept as the text has it",
         Tidied = "tidied",
@@ -130,7 +131,7 @@ pub struct Change {
     pub path: String,
     /// What was done.
     pub kind: ChangeKind,
-    /// What the reply had, as JSON clipped to 60 characters.
+    /// What the reply had, as JSON clipped to 60 characters. An unsupported value is kept whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before: Option<String>,
     /// What it became, likewise.

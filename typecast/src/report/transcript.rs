@@ -2,7 +2,7 @@
 
 use typecast_providers::TransportError;
 
-use super::{Attempt, ExtractionReport, Support, escape_controls};
+use super::{Attempt, ChangeKind, ExtractionReport, Support, escape_controls};
 
 pub(super) fn write(report: &ExtractionReport) -> String {
     let mut lines = Vec::new();
@@ -63,6 +63,9 @@ fn heading(number: usize, attempt: &Attempt) -> String {
             patch.pinned
         )
     });
+    let look = attempt
+        .second_look
+        .map(|look| format!("second look at {}", counted(look.asked, "value", "values")));
     let tokens = attempt.usage.map(|usage| match attempt.patch {
         Some(_) => {
             format!("{} tokens ({} out)", grouped(usage.total()), grouped(usage.output_tokens))
@@ -70,8 +73,12 @@ fn heading(number: usize, attempt: &Attempt) -> String {
         None => format!("{} tokens", grouped(usage.total())),
     });
     let seconds = attempt.seconds.map(|seconds| format!("{seconds:.1} s"));
-    let parts =
-        [Some(format!("attempt {number}")), asked.or(attempt.model.clone()), tokens, seconds];
+    let parts = [
+        Some(format!("attempt {number}")),
+        asked.or(look).or(attempt.model.clone()),
+        tokens,
+        seconds,
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }
 
@@ -91,8 +98,10 @@ fn body(attempt: &Attempt, lines: &mut Vec<String>) {
         1 => format!("  repaired  {kind}"),
         _ => format!("  repaired  {kind} ({count} times)"),
     }));
-    lines
-        .extend(attempt.alignments.iter().map(|change| format!("  aligned   {}", change.render())));
+    lines.extend(attempt.alignments.iter().map(|change| match change.kind {
+        ChangeKind::Unsupported => format!("  dropped   {}", change.render()),
+        _ => format!("  aligned   {}", change.render()),
+    }));
     lines.extend(attempt.warnings.iter().map(|issue| format!("  warning   {}", issue.render())));
     lines.extend(attempt.errors.iter().map(|issue| format!("  invalid   {}", issue.render())));
     if attempt.unlisted_errors > 0 {
@@ -106,7 +115,9 @@ fn body(attempt: &Attempt, lines: &mut Vec<String>) {
 /// Nothing for a reply that was only parsed.
 fn totals(report: &ExtractionReport) -> Option<String> {
     report.attempts.first()?.model.as_ref()?;
-    let retries = counted(report.attempts.len() - 1, "retry", "retries");
+    // A second look is a retry only if the one before it was of no use.
+    let is_retry = |pair: &&[Attempt]| pair[1].second_look.is_none() || !pair[0].errors.is_empty();
+    let retries = counted(report.attempts.windows(2).filter(is_retry).count(), "retry", "retries");
     Some(format!(
         "{}, {}, {retries}",
         tokens(report.totals.usage.map(|u| u.total())),

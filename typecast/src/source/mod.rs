@@ -48,6 +48,7 @@ const MOST_PLACES: usize = 50_000;
 
 pub(crate) struct Source<'a> {
     text: Cow<'a, str>,
+    is_partial: bool,
     /// The whole text. A link's target or a page number may be the very value that is wanted.
     whole: OnceLock<Index>,
     /// The text without such asides, if it has any.
@@ -64,6 +65,7 @@ impl<'a> Source<'a> {
     pub(crate) fn new(text: impl Into<Cow<'a, str>>) -> Self {
         Self {
             text: text.into(),
+            is_partial: false,
             whole: OnceLock::new(),
             prose: OnceLock::new(),
             numbers: OnceLock::new(),
@@ -72,6 +74,15 @@ impl<'a> Source<'a> {
             found: Mutex::default(),
             located: Mutex::default(),
         }
+    }
+
+    /// A text that goes with an attachment, so that a value which it lacks may still be given.
+    pub(crate) fn partial(text: String) -> Self {
+        Self { is_partial: true, ..Self::new(text) }
+    }
+
+    pub(crate) fn is_partial(&self) -> bool {
+        self.is_partial
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -91,12 +91,17 @@ impl<'a> Validator<'a> {
             }
             Constraint::Unchecked(_) => return None,
             Constraint::Verbatim if self.context.stage == Stage::Tidied => true,
-            Constraint::Verbatim if let Some(number) = number => {
-                let source = self.context.source?;
-                number.exact().is_some_and(|number| source.has_number(&number))
-            }
+            Constraint::Verbatim if !is_string && number.is_none() => true,
             Constraint::Verbatim => {
-                !is_string || self.context.source?.find(&value.text()).is_some()
+                let source = self.context.source?;
+                let is_found = match number {
+                    Some(number) => number.exact().is_some_and(|number| source.has_number(&number)),
+                    None => source.find(&value.text()).is_some(),
+                };
+                if !is_found && source.is_partial() {
+                    return None;
+                }
+                is_found
             }
         })
     }
@@ -110,6 +115,9 @@ impl<'a> Validator<'a> {
                 }
                 Constraint::Unchecked(requirement) => {
                     format!("must {requirement}, which this schema cannot check")
+                }
+                _ if self.context.source.is_some() => {
+                    "is not in the text, and may come from an attachment".to_owned()
                 }
                 constraint => format!("must {constraint}, but there is no text to check"),
             };

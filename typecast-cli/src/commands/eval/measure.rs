@@ -109,7 +109,10 @@ fn announce(args: &Args, documents: usize, setups: &[Setup], model: &str) {
     let mut names = Vec::new();
     let mut most = 0_usize;
     for setup in setups {
-        let attempts = setup.attempts().unwrap_or(args.model.max_attempts.get());
+        // Each answer of the default setup may get a second look.
+        let calls_an_answer = if args.model.no_second_look { 1 } else { 2 };
+        let default = args.model.max_attempts.get().saturating_mul(calls_an_answer);
+        let attempts = setup.attempts().unwrap_or(default);
         most = most.saturating_add(extractions.saturating_mul(attempts));
         names.push(match setup {
             Setup::Default => setup.name().to_owned(),

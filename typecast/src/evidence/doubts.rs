@@ -1,0 +1,122 @@
+//! Decides what becomes of the values of a valid answer that are not in the source.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::survey::Survey;
+use super::withdraw::{Denied, withdraw};
+use super::{Claim, Look};
+use crate::judge::{Answer, Judge};
+use crate::path::Path;
+use crate::report::Support;
+use crate::source::Source;
+
+/// Keeps a request within every provider's limits on a schema. Further claims go in the next one.
+const MOST_QUESTIONS: usize = 50;
+
+/// What models write in place of null. `none` and `unknown` may be what a text means, so they are
+/// asked about like any other value.
+const PLACEHOLDERS: &[&str] = &[
+    "n/a",
+    "not given",
+    "not mentioned",
+    "not provided",
+    "not specified",
+    "not stated",
+    "null",
+    "undefined",
+    "unspecified",
+];
+
+/// What is known about the answers of one model.
+#[derive(Default)]
+pub(crate) struct Doubts {
+    /// Whether a second look confirmed each claim. None is asked about twice.
+    rulings: HashMap<Claim, bool>,
+    /// Where an invalid answer had a value that was found, and the first reply that wrote one.
+    found: HashMap<Path, u32>,
+}
+
+pub(crate) enum Examined {
+    /// No value is in doubt.
+    Sound,
+    Ask(Arc<Look>),
+    /// The answer without the values that the source does not give. It may be invalid.
+    Revised(Box<Answer>),
+}
+
+impl Doubts {
+    pub(crate) fn examine(&self, judge: Judge<'_>, answer: &Answer) -> Examined {
+        let Some(source) = judge.source else { return Examined::Sound };
+        let survey = Survey::new(judge, answer);
+        let mut open = Vec::new();
+        let mut denied = Vec::new();
+        for (leaf, part) in survey.outline.leaves() {
+            if !self.is_in_doubt(&survey, leaf) {
+                continue;
+            }
+            let claim = Claim::new(&survey, leaf);
+            match self.rulings.get(&claim) {
+                Some(true) => {}
+                None if !is_placeholder(source, &part.value.text()) => {
+                    if open.len() < MOST_QUESTIONS && !open.contains(&claim) {
+                        open.push(claim);
+                    }
+                }
+                _ => denied.push(Denied { leaf, has_displaced: self.has_displaced(&survey, leaf) }),
+            }
+        }
+        if !open.is_empty() {
+            Examined::Ask(Look::new(judge.types, open).into())
+        } else if !denied.is_empty() {
+            Examined::Revised(withdraw(judge, answer, &survey, &denied).into())
+        } else {
+            Examined::Sound
+        }
+    }
+
+    pub(crate) fn add_rulings(&mut self, rulings: Vec<(Claim, bool)>) {
+        self.rulings.extend(rulings);
+    }
+
+    /// Remembers which values of an answer are found, before a retry can replace them.
+    pub(crate) fn before_retry(&mut self, judge: Judge<'_>, answer: &Answer) {
+        let survey = Survey::new(judge, answer);
+        for (leaf, part) in survey.outline.leaves() {
+            if let (Support::Found, Some(origin)) = (survey.support(leaf), part.value.origin()) {
+                self.found.entry(survey.outline.path(leaf)).or_insert(origin.reply);
+            }
+        }
+    }
+
+    /// The support of a leaf, with what second looks have added.
+    pub(super) fn support(&self, survey: &Survey<'_>, leaf: usize) -> Support {
+        let is_confirmed = !self.rulings.is_empty()
+            && self.is_in_doubt(survey, leaf)
+            && self.rulings.get(&Claim::new(survey, leaf)) == Some(&true);
+        if is_confirmed { Support::Confirmed } else { survey.support(leaf) }
+    }
+
+    fn is_in_doubt(&self, survey: &Survey<'_>, leaf: usize) -> bool {
+        match survey.support(leaf) {
+            Support::Unchecked => true,
+            // Length is no excuse for a string that took the place of the source's own words.
+            Support::Composed => {
+                survey.outline.parts[leaf].has_wording() && self.has_displaced(survey, leaf)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a retry wrote this leaf where an earlier answer had a value that was found.
+    fn has_displaced(&self, survey: &Survey<'_>, leaf: usize) -> bool {
+        let Some(origin) = survey.outline.parts[leaf].value.origin() else { return false };
+        self.found.get(&survey.outline.path(leaf)).is_some_and(|reply| *reply < origin.reply)
+    }
+}
+
+/// An attachment may well say `N/A`, and only the model can see that.
+fn is_placeholder(source: &Source<'_>, text: &str) -> bool {
+    let text = text.trim().trim_end_matches('.');
+    !source.is_partial() && PLACEHOLDERS.iter().any(|word| text.eq_ignore_ascii_case(word))
+}
