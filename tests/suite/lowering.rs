@@ -88,7 +88,7 @@ fn there_and_back<T: Serialize + serde::de::DeserializeOwned + Send + 'static>(
         .with_subset(subset);
     let tc = client_named(model.clone(), "m")
         .with_alignment(Alignment::Strict)
-        .with_examples([("Text.", value)]);
+        .with_examples_for(schema, [("Text.", value)]);
     let value = match futures_executor::block_on(tc.request_as::<T>(schema, TEXT).with_report()) {
         Ok(out) => out.value,
         Err(ExtractionError::InvalidRequest { report }) if !report.downgrades.is_empty() => {

@@ -1,8 +1,8 @@
 //! What a model is sent first.
 
 use insta::assert_snapshot;
-use typecast::providers::{Attachment, Part, Scripted};
-use typecast::{ExtractionError, Input, Mode};
+use typecast::providers::{Attachment, Part, Request, Scripted};
+use typecast::{ExtractionError, Input, Mode, Schema};
 
 use crate::fixtures::{RESUME, Resume, client, client_named, extract, resume};
 
@@ -53,6 +53,25 @@ fn examples_are_earlier_turns_for_their_own_type_only() {
     let requests = model.requests();
     assert_eq!(requests[0].messages[1].text(), RESUME);
     assert_eq!(requests.iter().map(|request| request.messages.len()).collect::<Vec<_>>(), [3, 1]);
+}
+
+#[test]
+fn the_examples_of_a_runtime_schema_are_for_that_schema_only() {
+    let schema = |ty: &str| Schema::from_json(&format!(r#"{{"type": "{ty}"}}"#)).unwrap();
+    let (tc, model) = client(["8"; 3]);
+    let tc =
+        tc.with_examples_for(&schema("integer"), [("One.", 1)]).with_examples([("Two.", 2_u8)]);
+    for call in [
+        tc.request_as::<u8>(&schema("integer"), "Eight."),
+        tc.request_as::<u8>(&schema("number"), "Eight."),
+        tc.request_as::<u8>(&schema("number"), "Eight.").with_examples([("Three.", 3_u8)]),
+    ] {
+        futures_executor::block_on(call.with_report()).unwrap();
+    }
+    let answers = |request: &Request| -> String {
+        request.messages.iter().skip(1).step_by(2).map(|message| message.text()).collect()
+    };
+    assert_eq!(model.requests().iter().map(answers).collect::<Vec<_>>(), ["1", "", "3"]);
 }
 
 #[test]

@@ -242,7 +242,7 @@ fn each_value_is_traced_to_its_bytes_through_repair_alignment_a_patch_and_a_tidy
 async fn a_list_that_the_transport_ended_is_reported() {
     let mut reply = Reply::complete(RESUME);
     reply.ended_lists = 1;
-    let tc = TypeCast::new(Scripted::new([reply]), "model");
+    let tc = client_named(Scripted::new([reply]), "model");
     let report = tc.extract_with_report::<Resume>("Sara").await.unwrap().report;
     assert_eq!(serde_json::to_value(&report).unwrap()["attempts"][0]["ended_lists"], 1);
     assert!(report.to_string().contains("ended     1 list that had begun to repeat"), "{report}");

@@ -45,12 +45,29 @@ macro_rules! builders {
 
         /// Adds texts with their right values, which are shown whenever an `E` or an `Option<E>`
         /// is extracted. An example that is itself invalid fails the extraction.
+        ///
+        /// For a runtime schema, add them to the one call, or use
+        /// [`with_examples_for`](Self::with_examples_for).
         pub fn with_examples<E: serde::Serialize + 'static>(
             mut self,
             examples: impl IntoIterator<Item = (impl Into<String>, E)>,
         ) -> Self {
+            let owner = $crate::client::config::Owner::of::<E>();
             for (text, value) in examples {
-                self.config_mut().add_example(text.into(), &value);
+                self.config_mut().add_example(owner.clone(), text.into(), &value);
+            }
+            self
+        }
+
+        /// As [`with_examples`](Self::with_examples), for the extractions under `schema`.
+        pub fn with_examples_for(
+            mut self,
+            schema: &$crate::Schema,
+            examples: impl IntoIterator<Item = (impl Into<String>, impl serde::Serialize)>,
+        ) -> Self {
+            let owner = $crate::client::config::Owner::Schema(schema.to_json().into());
+            for (text, value) in examples {
+                self.config_mut().add_example(owner.clone(), text.into(), &value);
             }
             self
         }

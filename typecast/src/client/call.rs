@@ -136,7 +136,9 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     fn into_driver(self) -> Result<Driver<'a, T>, ExtractionError> {
         let Self { config, schema, input, checks } = self;
         let task = || {
-            let task = Task::new(schema?, input, config.examples_of::<T>())?;
+            let schema = schema?;
+            let examples = config.examples_of::<T>(&schema);
+            let task = Task::new(schema, input, examples)?;
             config.settings.check_prices()?;
             Ok::<_, Cause>(task)
         };

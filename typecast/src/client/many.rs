@@ -8,6 +8,7 @@ use futures_util::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
 use typecast_providers::TransportErrorKind::{Credentials, Quota, UnknownModel};
 
+use super::config::Config;
 use super::pace::Pace;
 use super::{Call, TypeCast};
 use crate::{Extractable, Extraction, ExtractionError, Input, Schema, SchemaError};
@@ -67,7 +68,7 @@ impl TypeCast {
         documents: impl Stream<Item = (K, impl Into<Input>)>,
         batch: Batch,
     ) -> impl Stream<Item = Keyed<K, T>> {
-        self.many(Schema::of::<T>(), documents, batch)
+        Self::many(Arc::clone(&self.config), Schema::of::<T>(), documents, batch)
     }
 
     /// As [`extract_many`](Self::extract_many), under a runtime schema.
@@ -77,18 +78,17 @@ impl TypeCast {
         documents: impl Stream<Item = (K, impl Into<Input>)>,
         batch: Batch,
     ) -> impl Stream<Item = Keyed<K, T>> {
-        self.many(Ok(schema.clone()), documents, batch)
+        Self::many(self.config.for_runtime_schema(), Ok(schema.clone()), documents, batch)
     }
 
     fn many<T: DeserializeOwned + 'static, K>(
-        &self,
+        config: Arc<Config>,
         schema: Result<Schema, SchemaError>,
         documents: impl Stream<Item = (K, impl Into<Input>)>,
         batch: Batch,
     ) -> impl Stream<Item = Keyed<K, T>> {
         let pace = Arc::new(Pace::new(batch));
         let has_ended = Arc::new(AtomicBool::new(false));
-        let config = Arc::clone(&self.config);
         let ended = Arc::clone(&has_ended);
         let extract = move |(id, input): (K, _)| {
             let call = Call::new(Arc::clone(&config), schema.clone(), Into::<Input>::into(input));

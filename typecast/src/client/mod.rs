@@ -124,7 +124,7 @@ impl TypeCast {
         schema: &Schema,
         input: impl Into<Input>,
     ) -> Call<'a, T> {
-        Call::new(Arc::clone(&self.config), Ok(schema.clone()), input.into())
+        Call::new(self.config.for_runtime_schema(), Ok(schema.clone()), input.into())
     }
 }
 
