@@ -6,7 +6,7 @@ use typecast::Schema;
 
 use crate::clock::time;
 use crate::python::Python;
-use crate::samples::{Article, Event, Payment, Posting, Review, SIZES, Sample};
+use crate::samples::{Article, Event, Payment, Posting, Review, SIZES, Sample, Sensor};
 use crate::table;
 
 pub(crate) fn clean() {
@@ -15,6 +15,7 @@ pub(crate) fn clean() {
     let python = &mut Python::start();
     clean_rows::<Posting>(python);
     clean_rows::<Payment>(python);
+    clean_rows::<Sensor>(python);
     clean_rows::<Event>(python);
     clean_rows::<Article>(python);
     clean_rows::<Review>(python);
@@ -34,6 +35,9 @@ pub(crate) fn broken() {
     broken_rows::<Posting>("trailing commas", commas, python);
     broken_rows::<Posting>("a Python dictionary", python_style, python);
     broken_rows::<Payment>("bare keys", bare_keys, python);
+    let all_at_once = |json: &str| fence(&commas(&bare_keys(json)).replace('"', "'"));
+    broken_rows::<Payment>("four mistakes at once", all_at_once, python);
+    broken_rows::<Sensor>("four mistakes at once", all_at_once, python);
     broken_rows::<Event>("trailing commas", commas, python);
     broken_rows::<Article>("raw line breaks", |json| json.replace("\\n", "\n"), python);
     broken_rows::<Review>("single quotes", python_style, python);

@@ -15,7 +15,7 @@ pub(crate) fn ratios(name: &str, bytes: usize, base: f64, others: &[Option<f64>]
         Some(ratio @ 20.0..) => format!("{ratio:.0}×"),
         Some(ratio) => format!("{ratio:.1}×"),
     };
-    let start = [format!("{name}, {} KB", bytes / 1000), duration(base)];
+    let start = [format!("{name}, {} KB", bytes as f64 / 1000.0), duration(base)];
     row(start.into_iter().chain(others.iter().map(ratio)));
 }
 

@@ -1,10 +1,11 @@
-//! The data that is timed: seeded lists of five kinds of item.
+//! The data that is timed: seeded lists of six kinds of item.
 
 mod article;
 mod event;
 mod payment;
 mod posting;
 mod review;
+mod sensor;
 
 pub(crate) use article::Article;
 pub(crate) use event::Event;
@@ -12,10 +13,11 @@ use fastrand::Rng;
 pub(crate) use payment::Payment;
 pub(crate) use posting::Posting;
 pub(crate) use review::Review;
+pub(crate) use sensor::Sensor;
 use serde::Serialize;
 use typecast::Extractable;
 
-pub(crate) const SIZES: [usize; 3] = [1_000, 20_000, 500_000];
+pub(crate) const SIZES: [usize; 3] = [500, 20_000, 500_000];
 
 /// Its `garde` attributes state the same constraints as its `extract` attributes.
 pub(crate) trait Sample: Extractable + Serialize + garde::Validate<Context = ()> {
