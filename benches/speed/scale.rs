@@ -37,6 +37,7 @@ pub(crate) fn run() {
     row("`unique` on 100,000 items", 100_000, unique);
     row("`verbatim` and `Cited`, 1,000 times on a 2 MB source", 2_000_000, verbatim);
     row("`verbatim`, 1,000 times on 2 MB of only two different words", 2_000_000, two_words);
+    row("Evidence for 1,000 values in a 2 MB source", 2_000_000, evidence);
     row("Reading and lowering a schema of 1,000 fields", 1_000, lower);
     row("Scoring 10,000 documents", 10_000, score);
     row("Recording and replaying 2,000 calls", 2_000, record);
@@ -53,6 +54,23 @@ fn row(work: &str, size: usize, measure: impl Fn(usize) -> f64) {
 fn unique(items: usize) -> f64 {
     let reply = json!((0..items).map(|n| format!("Name {n}")).collect::<Vec<_>>()).to_string();
     time(|| typecast::parse::<Names>(&reply).expect("valid"))
+}
+
+/// Each row has a name that stands once, a count and a unit that stand everywhere, and a date in
+/// another spelling.
+fn evidence(bytes: usize) -> f64 {
+    let filler = "A ferry leaves with 1 box at dawn, and the count is 12 by noon. ".repeat(125);
+    let mut source = String::new();
+    let mut rows = Vec::new();
+    for row in 0..bytes / filler.len() {
+        let day = row % 28 + 1;
+        source += &format!("{filler}\nPart P{row}X, count 1 box, due {day} May 2031.\n");
+        let due = format!("2031-05-{day:02}");
+        rows.push(json!({"name": format!("P{row}X"), "count": 1, "unit": "box", "due": due}));
+    }
+    let reply = json!(rows).to_string();
+    let parser = Parser::new().with_source(&source);
+    time(|| parser.parse_with_report::<serde_json::Value>(&reply).expect("valid"))
 }
 
 fn verbatim(bytes: usize) -> f64 {
