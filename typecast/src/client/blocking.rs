@@ -41,7 +41,7 @@ impl TypeCast {
         &self,
         input: impl Into<Input>,
     ) -> Result<T, ExtractionError> {
-        self.extract_with_report(input).map(|out| out.value)
+        self.as_async().request(input).value_only().wait().map(|out| out.value)
     }
 
     /// The value that `input` states, and the report of how it was reached.

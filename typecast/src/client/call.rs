@@ -41,6 +41,7 @@ pub struct Call<'a, T> {
     schema: Result<Schema, SchemaError>,
     input: Input,
     checks: Vec<Check<'a, T>>,
+    returns_report: bool,
 }
 
 /// An async closure over `&T` whose future is `Send`. Every such closure implements this.
@@ -63,7 +64,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         schema: Result<Schema, SchemaError>,
         input: Input,
     ) -> Self {
-        Self { config, schema, input, checks: Vec::new() }
+        Self { config, schema, input, checks: Vec::new(), returns_report: true }
     }
 
     super::builders::builders!();
@@ -109,6 +110,11 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         self.paced(None).await
     }
 
+    /// For a caller that takes only the value, so that no evidence is gathered in vain.
+    pub(super) fn value_only(self) -> Self {
+        Self { returns_report: false, ..self }
+    }
+
     pub(super) async fn paced(
         self,
         pace: Option<Arc<Pace>>,
@@ -134,7 +140,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     }
 
     fn into_driver(self) -> Result<Driver<'a, T>, ExtractionError> {
-        let Self { config, schema, input, checks } = self;
+        let Self { config, schema, input, checks, returns_report } = self;
         let task = || {
             let schema = schema?;
             let examples = config.examples_of::<T>(&schema);
@@ -143,7 +149,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
             Ok::<_, Cause>(task)
         };
         match task() {
-            Ok(task) => Ok(Driver { task, config, checks, tap: None, pace: None }),
+            Ok(task) => Ok(Driver { task, config, checks, returns_report, tap: None, pace: None }),
             Err(cause) => {
                 let error = cause.into_error(ExtractionReport::new());
                 config.emit(Event::Finished(error.report()));
@@ -163,7 +169,7 @@ impl<'a, T: DeserializeOwned + Send + 'static> IntoFuture for Call<'a, T> {
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.with_report().map_ok(|out| out.value))
+        Box::pin(self.value_only().with_report().map_ok(|out| out.value))
     }
 }
 

@@ -31,6 +31,8 @@ pub(super) struct Driver<'a, T> {
     pub(super) task: Task,
     pub(super) config: Arc<Config>,
     pub(super) checks: Vec<Check<'a, T>>,
+    /// Whether the caller gets the report of a success.
+    pub(super) returns_report: bool,
     /// Where a streamed reply's text goes.
     pub(super) tap: Option<Tap>,
     /// The limits that a batch shares.
@@ -47,6 +49,9 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         let mut conversation = Conversation::new(&self.task, settings);
         let work = self.converse(&mut conversation, deadline).instrument(span.clone());
         let result = until(deadline, work).await;
+        if result.is_ok() && (self.returns_report || self.config.observer.is_some()) {
+            conversation.record_evidence();
+        }
         let done = conversation.finish(result, started.elapsed());
 
         let report = done.as_ref().map_or_else(ExtractionError::report, |out| &out.report);

@@ -77,7 +77,7 @@ impl TypeCast {
         &self,
         input: impl Into<Input>,
     ) -> Result<T, ExtractionError> {
-        self.extract_with_report(input).await.map(|out| out.value)
+        self.request(input).value_only().with_report().await.map(|out| out.value)
     }
 
     /// The value that `input` states, and the report of how it was reached.

@@ -157,14 +157,18 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// Adds the evidence for the answer that was accepted to the report.
+    pub(crate) fn record_evidence(&mut self) {
+        if let Some(answer) = &self.draft {
+            evidence::record(self.judge(), answer, &self.turn.doubts, &mut self.report);
+        }
+    }
+
     /// Joins the result with its report.
     pub(crate) fn finish<T>(mut self, result: Result<T, Cause>, elapsed: Duration) -> Done<T> {
         self.report.sum_up(Some(elapsed.as_secs_f64()));
         match result {
             Ok(value) => {
-                if let Some(answer) = &self.draft {
-                    evidence::record(self.judge(), answer, &self.turn.doubts, &mut self.report);
-                }
                 let tree = self.draft.map(Answer::into_value).unwrap_or_default();
                 Ok(Extraction { value, report: self.report, tree })
             }
