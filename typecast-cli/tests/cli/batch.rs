@@ -404,3 +404,18 @@ fn a_document_that_uses_up_the_cost_cap_does_so_once() {
     assert_eq!((folder.run(&command, "").0, server.requests()), (1, paid + 1));
     assert_eq!(lines(&folder.read("out.jsonl"))["\"b\""]["value"]["age"], 2);
 }
+
+#[test]
+fn a_second_look_is_taken_by_default_and_a_run_resumes_only_under_the_same_setting() {
+    let folder = Folder::new();
+    folder.write("person.json", r#"{"properties": {"town": {"type": ["string", "null"]}}}"#);
+    folder.write("in.jsonl", r#"{"id": 1, "text": "Ada 36"}"#);
+    let server = Server::in_turn(&[r#"{"town": "Paris"}"#, r#"{"town": "invented"}"#]);
+    let without = format!("batch --schema person.json in.jsonl --out out.jsonl {}", server.flags);
+    let (code, _, told) = folder.run(&without.replace(" --no-second-look", ""), "");
+    assert!(code == 0 && told.contains("220 tokens"), "{told}");
+    assert!(folder.read("out.jsonl").contains(r#""value":{"town":null}"#));
+
+    let (code, _, told) = folder.run(&without, "");
+    assert!(code == 2 && told.contains("other settings (--no-second-look)"), "{told}");
+}
