@@ -337,3 +337,43 @@ async fn the_blocking_client_retries_too_and_even_inside_a_runtime() {
     let (tc, _) = client([spoiled(&[(":8", ":80")]).as_str(), r#"{"years":8}"#]);
     assert_eq!(typecast::blocking::TypeCast::from(tc).extract::<Resume>(TEXT).unwrap(), resume());
 }
+
+#[test]
+fn a_cut_off_patch_is_no_stall() {
+    let cut = || Reply::complete("{").with_finish(Finish::Cut);
+    let [first, last] = [spoiled(&[(":8", ":80")]), r#"{"years":8}"#.into()].map(Reply::complete);
+    let (tc, _) = client([first, cut(), cut(), last]);
+    assert_eq!(
+        extract::<Resume>(&tc.with_retry(RetryPolicy::targeted(4))).unwrap().value,
+        resume()
+    );
+}
+
+#[test]
+fn awkward_patches_lose_nothing() {
+    let cases = [
+        // A variant that spells a word for null.
+        (
+            r#"{"properties":{"a":{"enum":["none","low"]}}}"#,
+            vec![r#"{"a":"zero"}"#, r#"{"a":"none"}"#],
+            r#"{"a":"none"}"#,
+        ),
+        // A field with the name that a slot would get.
+        (
+            r#"{"properties":{"a":{"properties":{"b":{"type":"integer"}}},"a_b":{"type":"integer"}},"required":["a_b"]}"#,
+            vec![r#"{"a":{"b":"x"}}"#, r#"{"a":{"b":1},"a_b":2}"#],
+            r#"{"a":{"b":1},"a_b":2}"#,
+        ),
+        // An item that is withdrawn makes the drop needless.
+        (
+            r#"{"properties":{"l":{"type":"array","items":{"type":"integer"},"maxItems":2}}}"#,
+            vec![r#"{"l":[1,"x",3]}"#, r#"{"l_to_drop":[3],"l_1":null}"#],
+            r#"{"l":[1,3]}"#,
+        ),
+    ];
+    for (schema, replies, value) in cases {
+        let schema = typecast::Schema::from_json(schema).unwrap();
+        let call = client(replies).0.request_as::<typecast::Json>(&schema, TEXT).with_report();
+        assert_eq!(futures_executor::block_on(call).unwrap().value.as_str(), value);
+    }
+}

@@ -46,6 +46,7 @@ mod rules;
 pub mod schema;
 mod source;
 mod spelling;
+mod strictness;
 mod syntax;
 mod tree;
 mod violation;
@@ -134,7 +135,7 @@ pub use self::outcome::{BudgetKind, Extraction, ExtractionError, Origin};
 pub use self::parser::{Parser, parse};
 pub use self::report::ExtractionReport;
 pub use self::schema::{Extractable, Finding, Schema, SchemaError, Tidy};
-pub use self::validate::Alignment;
+pub use self::strictness::Alignment;
 
 /// What derived code refers to.
 #[doc(hidden)]

@@ -29,6 +29,12 @@ impl Path {
         Self(self.0.iter().chain(&tail.0).cloned().collect())
     }
 
+    /// The path of the list, if this is the path of an item.
+    pub(crate) fn list(&self) -> Option<Self> {
+        let (Step::Index(_), list) = self.0.split_last()? else { return None };
+        Some(Self(list.to_vec()))
+    }
+
     /// Where this path leads once the values at `removed` are gone. `None` if it led into one.
     pub(crate) fn after_removing(&self, removed: &[Self]) -> Option<Self> {
         let mut moved = self.clone();

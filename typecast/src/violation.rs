@@ -46,6 +46,11 @@ impl Violation {
         Self { got: Some(value.excerpt()), ..self }
     }
 
+    /// Whether the value was judged not to be in the source.
+    pub(crate) fn is_about_invention(&self) -> bool {
+        self.kind == IssueKind::Verbatim
+    }
+
     /// The same violation of a value that now stands at `path`.
     pub(crate) fn moved(&self, path: Path) -> Self {
         Self { targets: vec![path.clone()], path, ..self.clone() }

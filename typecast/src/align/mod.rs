@@ -15,6 +15,7 @@ use std::collections::HashSet;
 pub(crate) use scalar::is_null_word;
 pub(crate) use wrapper::is_schema_echo;
 
+use crate::Alignment;
 use crate::lower::{Reshapings, Restored};
 use crate::memo::FastMap;
 use crate::path::{Path, Trail};
@@ -24,7 +25,7 @@ use crate::scan::scan;
 use crate::schema::{Shape, Type};
 use crate::spelling::fold;
 use crate::tree::{Builder, Kind, NodeId, Tree, Value, clip, sole};
-use crate::validate::{Alignment, Context, Validator};
+use crate::validate::{Context, Validator};
 use crate::violation::{Rewrite, Violation};
 
 #[derive(Clone, Copy)]

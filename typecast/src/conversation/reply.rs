@@ -10,7 +10,7 @@ use super::{Ask, Conversation, Next, Outgoing, PendingEvent, Retry};
 use crate::decode::decode;
 use crate::judge::{Answer, Judge};
 use crate::outcome::Cause;
-use crate::patch::check_nothing_is_lost;
+use crate::patch::check_whole_answer;
 use crate::report::{Attempt, Issue, IssueKind, SecondLook};
 use crate::rules::Finding;
 
@@ -113,7 +113,7 @@ impl Conversation<'_> {
             }
             (Ask::Whole { is_draft: true, .. }, Some(draft)) => {
                 let answer = judge.read(text, has_ended)?;
-                check_nothing_is_lost(draft, &answer, judge.source)?;
+                check_whole_answer(draft, &answer, judge.source)?;
                 Ok(answer)
             }
             _ => judge.read(text, has_ended),

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use typecast_providers::{Reply, TransportError, TransportErrorKind};
+use typecast_providers::{Finish, Reply, TransportError, TransportErrorKind};
 
+use super::budget::FIRST_OUTPUT_LIMIT;
 use super::{Ask, Conversation, Outgoing, PendingEvent, Retry, Turn, backoff};
 use crate::judge::Answer;
 use crate::outcome::Cause;
@@ -83,7 +84,8 @@ impl Conversation<'_> {
         if is_full || self.settings.params.max_output_tokens.is_some() {
             return self.escalate(Cause::Truncated);
         }
-        self.turn.output_limit = Some(limit.max(written).unwrap_or(0).max(4096).saturating_mul(2));
+        let doubled = limit.max(written).unwrap_or(0).saturating_mul(2);
+        self.turn.output_limit = Some(doubled.max(FIRST_OUTPUT_LIMIT));
         self.retry(ask, Cause::Truncated)
     }
 
@@ -103,9 +105,7 @@ impl Conversation<'_> {
             return Ok(Duration::ZERO);
         }
         // The raised output limit is more than the model has.
-        if matches!(error.kind(), InvalidRequest | InputTooLong)
-            && matches!(self.turn.next, Ask::AfterCut)
-        {
+        if matches!(error.kind(), InvalidRequest | InputTooLong) && self.was_cut_off() {
             return self.escalate(Cause::Truncated);
         }
         let most = self.settings.retry.resends;
@@ -124,13 +124,19 @@ impl Conversation<'_> {
         let last = self.report.attempts.last();
         let errors = last.map(|attempt| attempt.errors.clone()).unwrap_or_default();
         // Cut-offs all look alike, yet each is asked with more room.
-        let is_stalled = errors == self.turn.last_errors && !matches!(ask, Ask::AfterCut);
+        let is_stalled = errors == self.turn.last_errors && !self.was_cut_off();
         if is_stalled || self.turn.attempts >= self.turn.model.attempts {
             return self.escalate(cause);
         }
         self.turn.next = ask;
         self.turn.last_errors = errors;
         Ok(Duration::ZERO)
+    }
+
+    /// Whether this model's last reply was cut off.
+    fn was_cut_off(&self) -> bool {
+        let last = self.report.attempts.last().filter(|_| self.turn.attempts > 0);
+        last.is_some_and(|attempt| attempt.finish == Finish::Cut)
     }
 
     /// Starts afresh with the next model, or ends with `cause` if there is none.

@@ -13,6 +13,7 @@ pub(crate) use answer::Answer;
 pub(crate) use locate::locate;
 pub(crate) use unescape::may_be_escaped;
 
+use crate::Alignment;
 use crate::Limits;
 pub(crate) use crate::align::Structure;
 use crate::align::{Options, align, is_schema_echo};
@@ -25,7 +26,6 @@ use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
 use crate::syntax::{SyntaxError, position};
 use crate::tree::{Tree, clip};
-use crate::validate::Alignment;
 use crate::validate::{Context, Stage, validate};
 use crate::violation::Violation;
 

@@ -3,13 +3,13 @@
 use super::answer::{Answer, Tidied};
 use super::locate::locate;
 use super::{Judge, Structure};
+use crate::Alignment;
 use crate::lower::Reshapings;
 use crate::path::Path;
 use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::rules::{Author, Effect, Rule, Tidy, message_without_position};
 use crate::scan::scan;
 use crate::tree::{Edits, Tree, Value};
-use crate::validate::Alignment;
 use crate::validate::Stage;
 use crate::violation::{Rewrite, Violation};
 

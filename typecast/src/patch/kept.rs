@@ -1,7 +1,7 @@
 //! No retry loses a value that was valid. Every new value that replaces an old one passes here.
 //!
-//! A value that is written again may change, since it was asked for. But asked for a list, a map or
-//! a struct, models often send only the part that they corrected.
+//! Asked for a list, a map or a struct, models often send only the part that they corrected, or
+//! write "(unchanged)" for the rest, or send a neighbour in its place.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,155 +10,219 @@ use crate::judge::Answer;
 use crate::path::{Path, Step};
 use crate::report::{Issue, IssueKind};
 use crate::source::Source;
+use crate::spelling::words;
 use crate::tree::{Kind, Value};
 use crate::violation::Violation;
 
-/// For a whole answer that follows `draft`.
-pub(crate) fn check_nothing_is_lost(
+/// Fails if the whole answer `next` lacks something that was valid in `draft`.
+pub(crate) fn check_whole_answer(
     draft: &Answer,
     next: &Answer,
     source: Option<&Source<'_>>,
 ) -> Result<(), Issue> {
-    // With violations that are not listed, it is not known what was valid.
+    let old = draft.tree.root();
+    let new = next.tree.root();
+    // With violations that are not listed, only the size shows that the reply is just a part.
     if draft.verdict.unlisted > 0 {
-        return Ok(());
+        let is_part = new.leaves().count() * 2 < old.leaves().count();
+        return if is_part { Err(lost_value_issue(&Path::default())) } else { Ok(()) };
     }
-    let violations = &draft.verdict.violations;
-    match lost_in(draft.tree.root(), next.tree.root(), &Path::default(), violations, source) {
-        Some(path) => Err(lost_value_issue(&path)),
-        None => Ok(()),
-    }
+    let keeper = Keeper { source, may_revise: true };
+    keeper.check(old, new, &Path::default(), &draft.verdict.violations)
 }
 
-pub(super) fn lost_value_issue(path: &Path) -> Issue {
-    let message = "is missing from the reply; write out every value";
-    Issue::new(path, IssueKind::Missing, message)
-}
-
-/// The first valid value in `old`, which stands at `path`, that `new` lacks.
-pub(super) fn lost_in(
+/// Fails if `new` lacks something that was valid in `old`, which stands at `path`.
+pub(super) fn check_replacement(
     old: Value<'_>,
     new: Value<'_>,
     path: &Path,
     violations: &[Violation],
     source: Option<&Source<'_>>,
-) -> Option<Path> {
-    let mut open = Vec::new();
-    for violation in violations {
-        // A list that is too short is mended by adding to it.
-        if violation.kind == IssueKind::Length && !violation.is_too_long {
-            continue;
-        }
-        // An invalid value from the source is to be corrected, and not given up.
-        if let Some(steps) = violation.path.0.strip_prefix(path.0.as_slice())
-            && let Some(value) = steps.iter().try_fold(old, Value::child)
-            && !value.is_container()
-            && source.is_some_and(|source| is_about_source_text(source, value, violation))
-        {
-            continue;
-        }
-        for Path(target) in &violation.targets {
-            let Some(mut steps) = target.strip_prefix(path.0.as_slice()) else { continue };
-            // An item with an invented value may be invented as a whole.
-            if violation.kind == IssueKind::Verbatim
-                && let Some(item) = steps.iter().rposition(|step| matches!(step, Step::Index(_)))
-            {
-                steps = &steps[..=item];
+) -> Result<(), Issue> {
+    Keeper { source, may_revise: false }.check(old, new, path, violations)
+}
+
+fn lost_value_issue(path: &Path) -> Issue {
+    let message = "is missing from the reply, or changed; write it out as it was";
+    Issue::new(path, IssueKind::Missing, message)
+}
+
+#[derive(Clone, Copy)]
+struct Keeper<'a> {
+    source: Option<&'a Source<'a>>,
+    /// One value from the source may take another's place. In a part of the answer that would
+    /// rather be the wrong item.
+    may_revise: bool,
+}
+
+/// A value that had a violation, and so may change.
+#[derive(Clone, Copy)]
+struct Opening<'p> {
+    /// The way to it from the value that is being compared.
+    steps: &'p [Step],
+    /// It is not from the source, so it may be given up altogether.
+    may_vanish: bool,
+}
+
+/// The way to a value that is lost, innermost step first.
+type Lost = Option<Vec<Step>>;
+
+impl Keeper<'_> {
+    fn check(
+        self,
+        old: Value<'_>,
+        new: Value<'_>,
+        path: &Path,
+        violations: &[Violation],
+    ) -> Result<(), Issue> {
+        let openings = self.openings(old, path, violations);
+        let Some(mut steps) = self.lost(old, Some(new), &openings) else { return Ok(()) };
+        steps.reverse();
+        Err(lost_value_issue(&path.join(&Path(steps))))
+    }
+
+    fn openings<'p>(
+        self,
+        old: Value<'_>,
+        path: &Path,
+        violations: &'p [Violation],
+    ) -> Vec<Opening<'p>> {
+        let mut openings = Vec::new();
+        for violation in violations {
+            for Path(target) in &violation.targets {
+                let Some(mut steps) = target.strip_prefix(path.0.as_slice()) else { continue };
+                let value = steps.iter().try_fold(old, Value::child);
+                // A list or a map that is too short is mended by adding to it.
+                let is_too_short = violation.kind == IssueKind::Length && !violation.is_too_long;
+                if is_too_short && value.is_some_and(Value::is_container) {
+                    continue;
+                }
+                // An item with an invented value may be invented as a whole.
+                if violation.is_about_invention()
+                    && let Some(item) = steps.iter().rposition(|s| matches!(s, Step::Index(_)))
+                {
+                    steps = &steps[..=item];
+                }
+                let is_from_source = self
+                    .source
+                    .zip(value)
+                    .is_some_and(|(source, value)| is_about_source_text(source, value, violation));
+                openings.push(Opening { steps, may_vanish: !is_from_source });
             }
-            open.push(steps);
         }
+        openings
     }
-    let mut steps = lost(old, Some(new), &open)?;
-    steps.reverse();
-    Some(path.join(&Path(steps)))
-}
 
-/// `open` are the paths below `old` that had violations. The steps come innermost first.
-fn lost(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option<Vec<Step>> {
-    if open.iter().any(|steps| steps.is_empty()) {
-        // An invalid value may become null, but only if the model says so.
-        return new.filter(|new| !new.is_written()).map(|_| Vec::new());
-    }
-    match old.kind() {
-        Kind::Null => None,
-        Kind::Object => lost_member(old, new, open),
-        Kind::List => lost_item(old, new, open),
-        _ if old.text().is_empty() => None,
-        _ => {
-            let is_gone = new.is_none_or(|new| new.kind() == Kind::Null || new.text().is_empty());
-            is_gone.then(Vec::new)
-        }
-    }
-}
-
-fn lost_member(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option<Vec<Step>> {
-    let new: HashMap<_, _> =
-        new.into_iter().flat_map(Value::members).map(|(key, value)| (key.text(), value)).collect();
-    old.members().find_map(|(key, member)| {
-        let name = key.text();
-        let open = below(open, |step| matches!(step, Step::Field(n) | Step::Key(n) if *n == name));
-        let mut steps = lost(member, new.get(&name).copied(), &open)?;
-        // The key may be the model's, which must stay out of logs.
-        steps.push(Step::Key(name.into_owned()));
-        Some(steps)
-    })
-}
-
-fn lost_item(old: Value<'_>, new: Option<Value<'_>>, open: &[&[Step]]) -> Option<Vec<Step>> {
-    let new: Vec<_> = new.into_iter().flat_map(Value::items).collect();
-    let is_same_length = new.len() == old.items().count();
-    let identities: HashSet<_> = new.iter().map(|item| item.identity()).collect();
-    old.items().enumerate().find_map(|(index, item)| {
-        let open = below(open, |step| *step == Step::Index(index));
-        let mut steps = if identities.contains(&item.identity()) {
-            return None;
-        } else if is_same_length {
-            lost(item, Some(new[index]), &open)?
-        } else if open.is_empty() {
-            Vec::new()
-        } else if new
-            .iter()
-            .any(|new| lost(item, Some(*new), &open).is_none() && shares_a_value(item, *new))
-        {
-            // It was corrected, and has moved.
-            return None;
+    /// `new` is `None` if the reply has nothing in the place of `old`.
+    fn lost(self, old: Value<'_>, new: Option<Value<'_>>, openings: &[Opening<'_>]) -> Lost {
+        let mut own = openings.iter().filter(|opening| opening.steps.is_empty()).peekable();
+        let is_lost = if own.peek().is_some() {
+            let may_vanish = own.any(|opening| opening.may_vanish);
+            // The null that alignment gives an absent field is not the model's answer.
+            new.is_some_and(|new| !new.is_written())
+                || !may_vanish && new.is_none_or(Value::is_blank)
         } else {
-            lost(item, None, &open)?
+            match old.kind() {
+                Kind::Object => return self.lost_member(old, new, openings),
+                Kind::List => return self.lost_item(old, new, openings),
+                _ => !old.is_blank() && !new.is_some_and(|new| self.may_replace(old, new)),
+            }
         };
-        steps.push(Step::Index(index));
-        Some(steps)
-    })
+        is_lost.then(Vec::new)
+    }
+
+    /// A valid value that the source does not have, such as a flag, is the model's to reconsider.
+    fn may_replace(self, old: Value<'_>, new: Value<'_>) -> bool {
+        let is_from_source = |value| self.source.is_some_and(|source| source.has_value(value));
+        if new.equals(old) {
+            return true;
+        }
+        !new.is_blank() && (!is_from_source(old) || self.may_revise && is_from_source(new))
+    }
+
+    fn lost_member(self, old: Value<'_>, new: Option<Value<'_>>, openings: &[Opening<'_>]) -> Lost {
+        let members = new.into_iter().flat_map(Value::members);
+        let new: HashMap<_, _> = members.map(|(key, value)| (key.text(), value)).collect();
+        old.members().find_map(|(key, member)| {
+            let name = key.text();
+            let is_own = |step: &Step| matches!(step, Step::Field(n) | Step::Key(n) if *n == name);
+            let mut steps = self.lost(member, new.get(&name).copied(), &below(openings, is_own))?;
+            // The key may be the model's, which must stay out of logs.
+            steps.push(Step::Key(name.into_owned()));
+            Some(steps)
+        })
+    }
+
+    fn lost_item(self, old: Value<'_>, new: Option<Value<'_>>, openings: &[Opening<'_>]) -> Lost {
+        let new: Vec<_> = new.into_iter().flat_map(Value::items).collect();
+        let identities: HashSet<_> = new.iter().map(|item| item.identity()).collect();
+        let is_same_length = new.len() == old.items().count();
+        old.items().enumerate().find_map(|(index, item)| {
+            if identities.contains(&item.identity()) {
+                return None;
+            }
+            let openings = below(openings, |step| *step == Step::Index(index));
+            // In a list of another length, positions mean nothing. An invalid item may then be
+            // anywhere, as long as what was valid in it is there.
+            let counterpart = if is_same_length {
+                Some(new[index])
+            } else if openings.is_empty() {
+                None
+            } else {
+                let is_corrected = |new: &Value<'_>| {
+                    shares_a_string(item, *new) && self.lost(item, Some(*new), &openings).is_none()
+                };
+                new.iter().copied().find(is_corrected)
+            };
+            let mut steps = self.lost(item, counterpart, &openings)?;
+            steps.push(Step::Index(index));
+            Some(steps)
+        })
+    }
 }
 
-fn shares_a_value(old: Value<'_>, new: Value<'_>) -> bool {
+fn shares_a_string(old: Value<'_>, new: Value<'_>) -> bool {
     old.members().any(|(key, own)| {
         own.kind() == Kind::String && new.get(&key.text()).is_some_and(|other| other.equals(own))
     })
 }
 
-/// The rest of each path whose first step passes `is_taken`.
-fn below<'p>(paths: &[&'p [Step]], is_taken: impl Fn(&Step) -> bool) -> Vec<&'p [Step]> {
-    let split = paths.iter().filter_map(|steps| steps.split_first());
-    split.filter(|(first, _)| is_taken(first)).map(|(_, rest)| rest).collect()
+/// The openings whose first step passes `is_taken`, as seen from one step further down.
+fn below<'p>(openings: &[Opening<'p>], is_taken: impl Fn(&Step) -> bool) -> Vec<Opening<'p>> {
+    let descend = |opening: &Opening<'p>| {
+        let (first, steps) = opening.steps.split_first()?;
+        is_taken(first).then_some(Opening { steps, ..*opening })
+    };
+    openings.iter().filter_map(descend).collect()
 }
 
-/// Whether the value that a violation is about was taken from the source.
+/// Whether `value`, which a violation is about, was taken from the source.
 pub(super) fn is_about_source_text(
     source: &Source<'_>,
     value: Value<'_>,
     violation: &Violation,
 ) -> bool {
-    match violation.kind {
-        // The text may well say what is no listed value, and then null is right.
-        IssueKind::Verbatim | IssueKind::Choice => false,
-        IssueKind::UnknownKey | IssueKind::RepeatedKey | IssueKind::Key => false,
+    use IssueKind::{Choice, Key, RepeatedKey, Type, UnknownKey};
+    // The text may well say what is no listed value, and then null is right.
+    if violation.is_about_invention()
+        || matches!(violation.kind, Choice | Key | RepeatedKey | UnknownKey)
+    {
+        return false;
+    }
+    if let Some(text) = value.as_str() {
+        let words = words(&text);
         // `3-5` is the number that was meant, and `unknown` is not.
-        IssueKind::Type if !value.json().contains(|c: char| c.is_ascii_digit()) => false,
-        _ => {
-            let mut stated = value.leaves().filter(|leaf| has_wording(*leaf)).peekable();
-            stated.peek().is_some() && stated.all(|leaf| source.has_value(leaf))
+        if violation.kind == Type && words.len() == 1 && !text.contains(char::is_numeric) {
+            return false;
+        }
+        // A headline or a summary rewords the source.
+        let found = words.iter().filter(|word| source.find(word).is_some());
+        if violation.is_too_long && found.count() * 2 > words.len() {
+            return true;
         }
     }
+    let mut stated = value.leaves().filter(|leaf| has_wording(*leaf)).peekable();
+    stated.peek().is_some() && stated.all(|leaf| source.has_value(leaf))
 }
 
 fn has_wording(leaf: Value<'_>) -> bool {

@@ -1,9 +1,8 @@
 //! Puts the values of a reply into the draft. One that cannot be used is asked for again.
 
-use super::kept::{lost_in, lost_value_issue};
-use super::surplus::Spare;
+use super::kept::check_replacement;
+use super::surplus::DropList;
 use super::{Null, Patch, Slot, Target};
-use crate::align::is_null_word;
 use crate::judge::{Answer, Judge, Structure};
 use crate::lower::Reshapings;
 use crate::path::{Path, Step};
@@ -41,7 +40,7 @@ impl Patch {
         judge: Judge<'_>,
         draft: &Answer,
         reply: &Answer,
-        fillings: Vec<Filling<'_, '_>>,
+        mut fillings: Vec<Filling<'_, '_>>,
     ) -> Result<Answer, Issue> {
         let mut merge = Merge {
             judge,
@@ -53,6 +52,8 @@ impl Patch {
         };
         let mut unusable = Vec::new();
         let mut used = Vec::new();
+        // Drops come last, since a withdrawn item changes how many are needed.
+        fillings.sort_by_key(|filling| filling.slot.drops_items());
         for filling in &fillings {
             match merge.fill(filling) {
                 Ok(()) => used.push(filling),
@@ -87,15 +88,18 @@ impl Merge<'_> {
     fn fill(&mut self, filling: &Filling<'_, '_>) -> Result<(), Issue> {
         let Filling { slot, value, .. } = *filling;
         match &slot.target {
-            Target::Spare { list, spare } => {
-                self.drop_items(self.draft.value(*list), spare, filling)
+            Target::DropList { list, drops } => {
+                self.drop_items(self.draft.value(*list), drops, filling)
             }
-            Target::Value { null, .. } | Target::Absent { null, .. } if self.says_null(value) => {
+            Target::Value { null, .. } | Target::Absent { null, .. }
+                if value.kind() == Kind::Null =>
+            {
                 self.fill_with_null(slot, *null, value)
             }
             Target::Value { node, .. } => {
                 let old = self.draft.value(*node);
-                self.check_replacement(slot, old, value)?;
+                check_replacement(old, value, &slot.path, &slot.violations, self.judge.source)?;
+                self.check_is_no_copy(slot, old, value)?;
                 self.edits.replace(*node, value.to_tree());
                 Ok(())
             }
@@ -104,13 +108,6 @@ impl Merge<'_> {
                 Ok(())
             }
         }
-    }
-
-    /// Told to write null, a model may write `"null"` where a string is asked for.
-    fn says_null(&self, value: Value<'_>) -> bool {
-        let is_copied = || self.judge.source.is_none_or(|source| source.has_value(value));
-        value.kind() == Kind::Null
-            || value.as_str().is_some_and(|text| is_null_word(&text)) && !is_copied()
     }
 
     fn fill_with_null(&mut self, slot: &Slot, null: Null, said: Value<'_>) -> Result<(), Issue> {
@@ -135,13 +132,9 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn check_replacement(&self, slot: &Slot, old: Value<'_>, new: Value<'_>) -> Result<(), Issue> {
-        if let Some(path) = lost_in(old, new, &slot.path, &slot.violations, self.judge.source) {
-            return Err(lost_value_issue(&path));
-        }
-        // A model that counts from 1 answers for `items_1` with the item before it.
-        if let Some((Step::Index(_), way)) = slot.path.0.split_last()
-            && let Some(list) = self.draft.root().at(&Path(way.to_vec()))
+    /// A model that counts from 1 answers for `items_1` with the item before it.
+    fn check_is_no_copy(&self, slot: &Slot, old: Value<'_>, new: Value<'_>) -> Result<(), Issue> {
+        if let Some(list) = slot.path.list().and_then(|list| self.draft.root().at(&list))
             && new.is_container()
             && list.items().any(|item| item.id() != old.id() && item.equals(new))
         {
@@ -154,16 +147,25 @@ impl Merge<'_> {
     fn drop_items(
         &mut self,
         list: Value<'_>,
-        spare: &Spare,
+        drops: &DropList,
         filling: &Filling<'_, '_>,
     ) -> Result<(), Issue> {
         let path = &filling.slot.path;
-        let Some(dropped) = filling.positions.as_ref().and_then(|named| spare.dropped(named))
+        let Some(dropped) = filling.positions.as_ref().and_then(|named| drops.dropped(named))
         else {
-            let message = format!("needs exactly {} of the listed numbers to drop", spare.count());
+            let message = format!("needs exactly {} of the listed numbers to drop", drops.count());
             return Err(Issue::new(path, IssueKind::Length, message).got(filling.value.excerpt()));
         };
+        let is_kept =
+            |item: &Path| !dropped.keys().any(|at| item.0.last() == Some(&Step::Index(*at)));
+        if self.removed.iter().any(|item| item.list().as_ref() == Some(path) && is_kept(item)) {
+            let message = "has lost an item that was withdrawn, so fewer may have to be dropped";
+            return Err(Issue::new(path, IssueKind::Length, message));
+        }
         for (index, item) in list.items().enumerate() {
+            if self.edits.removes(item.id()) {
+                continue;
+            }
             if let Some(kind) = dropped.get(&index) {
                 self.remove(item, path.join(&Path(vec![Step::Index(index)])), *kind);
             }

@@ -16,10 +16,10 @@ mod unit;
 
 use std::collections::BTreeSet;
 
-pub(crate) use kept::check_nothing_is_lost;
+pub(crate) use kept::check_whole_answer;
 pub(crate) use unit::hints;
 
-use self::surplus::Spare;
+use self::surplus::DropList;
 use crate::judge::Answer;
 use crate::path::Path;
 use crate::prompt::{Question, Subject};
@@ -52,7 +52,7 @@ enum Target {
     /// A field that is missing.
     Absent { object: NodeId, name: String, null: Null },
     /// A list that must lose items.
-    Spare { list: NodeId, spare: Spare },
+    DropList { list: NodeId, drops: DropList },
 }
 
 /// What it means if the model answers null, for "the text does not give it".
@@ -81,8 +81,8 @@ impl Patch {
             subject: match &slot.target {
                 Target::Value { node, .. } => Subject::Value(Some(draft.tree.value(*node))),
                 Target::Absent { .. } => Subject::Value(None),
-                Target::Spare { list, spare } => {
-                    Subject::Surplus(spare.choices(draft.tree.value(*list)), spare.count())
+                Target::DropList { list, drops } => {
+                    Subject::Surplus(drops.choices(draft.tree.value(*list)), drops.count())
                 }
             },
         };
@@ -123,13 +123,13 @@ impl Patch {
 
 impl Slot {
     fn drops_items(&self) -> bool {
-        matches!(self.target, Target::Spare { .. })
+        matches!(self.target, Target::DropList { .. })
     }
 
     fn null(&self) -> Option<Null> {
         match self.target {
             Target::Value { null, .. } | Target::Absent { null, .. } => Some(null),
-            Target::Spare { .. } => None,
+            Target::DropList { .. } => None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::kept::is_about_source_text;
-use super::surplus::Spare;
+use super::surplus::DropList;
 use super::unit::{Keys, hints, is_list, type_at, unit};
 use super::{Null, Patch, Slot, Target};
 use crate::judge::{Answer, Judge};
@@ -17,7 +17,7 @@ const MOST_SLOTS: usize = 100;
 
 /// What is asked about a part of the draft. A rewrite sorts first, since it takes in the other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Request {
+enum Demand {
     Rewrite,
     DropItems,
 }
@@ -27,24 +27,24 @@ impl Patch {
     pub(crate) fn plan(judge: Judge<'_>, draft: &Answer) -> Option<Self> {
         let types = judge.types;
         let root = draft.tree.root();
-        let requests = requests(types, draft)?;
-        if draft.verdict.unlisted > 0 || requests.len() > MOST_SLOTS {
+        let demands = demands(types, draft)?;
+        if draft.verdict.unlisted > 0 || demands.len() > MOST_SLOTS {
             return None;
         }
-        let mut keys = Keys::new(root);
+        let mut keys = Keys::new(types, root);
         let mut slots = Vec::new();
         let mut fields = Vec::new();
-        for (path, request, violations) in requests {
-            let (target, ty) = match request {
-                Request::Rewrite => rewrite(judge, root, &path, &violations)?,
-                Request::DropItems => {
+        for (path, demand, violations) in demands {
+            let (target, ty) = match demand {
+                Demand::Rewrite => rewrite(judge, root, &path, &violations)?,
+                Demand::DropItems => {
                     let list = root.at(&path)?;
-                    let spare = Spare::new(list, violations.iter().flat_map(|v| &v.surplus));
-                    let ty = spare.answer_type();
-                    (Target::Spare { list: list.id(), spare }, ty)
+                    let drops = DropList::new(list, violations.iter().flat_map(|v| &v.surplus));
+                    let ty = drops.answer_type();
+                    (Target::DropList { list: list.id(), drops }, ty)
                 }
             };
-            let key = keys.take(&path, request == Request::DropItems);
+            let key = keys.take(&path, demand == Demand::DropItems);
             fields.push(Field::new(&key, ty));
             let hints = hints(types, violations.iter());
             slots.push(Slot { key, path, target, violations, hints });
@@ -55,33 +55,33 @@ impl Patch {
 }
 
 /// The parts to ask about, in order, each with its violations.
-fn requests(types: &TypeGraph, draft: &Answer) -> Option<Vec<(Path, Request, Vec<Violation>)>> {
+fn demands(types: &TypeGraph, draft: &Answer) -> Option<Vec<(Path, Demand, Vec<Violation>)>> {
     let mut units = BTreeMap::<_, Vec<_>>::new();
     for violation in &draft.verdict.violations {
         for target in &violation.targets {
             let unit = unit(types, draft.tree.root(), target, violation.kind);
             let has_surplus = violation.surplus.is_some() && unit == *target;
-            let request = if has_surplus && is_list(types, &unit) {
-                Request::DropItems
+            let demand = if has_surplus && is_list(types, &unit) {
+                Demand::DropItems
             } else if unit.0.is_empty() {
                 return None;
             } else {
-                Request::Rewrite
+                Demand::Rewrite
             };
-            units.entry((unit, request)).or_default().push(violation.clone());
+            units.entry((unit, demand)).or_default().push(violation.clone());
         }
     }
     // A value that is written again takes all that it holds with it, and that sorts right after it.
-    let mut requests = Vec::<(Path, Request, Vec<Violation>)>::new();
-    for ((path, request), violations) in units {
-        match requests.last_mut() {
-            Some((outer, Request::Rewrite, all)) if path.0.starts_with(&outer.0) => {
+    let mut demands = Vec::<(Path, Demand, Vec<Violation>)>::new();
+    for ((path, demand), violations) in units {
+        match demands.last_mut() {
+            Some((outer, Demand::Rewrite, all)) if path.0.starts_with(&outer.0) => {
                 all.extend(violations);
             }
-            _ => requests.push((path, request, violations)),
+            _ => demands.push((path, demand, violations)),
         }
     }
-    Some(requests)
+    Some(demands)
 }
 
 /// Where the new value for `path` goes, and the type that it is asked under.

@@ -75,7 +75,7 @@ impl Patch {
                 continue;
             };
             let positions = match &slot.target {
-                Target::Spare { spare, .. } => spare.named(value),
+                Target::DropList { drops, .. } => drops.named(value),
                 _ => None,
             };
             let at = Path(vec![Step::Field(slot.key.clone())]);
@@ -104,8 +104,7 @@ impl Patch {
     /// An index means the same item in a whole answer only if the rest of its list is unchanged.
     /// A model may answer `[A, bad B, C]` with just `[B]`.
     fn is_same_position(&self, slot: &Slot, whole: Value<'_>, draft: Value<'_>) -> bool {
-        let Some((Step::Index(_), way)) = slot.path.0.split_last() else { return true };
-        let list = Path(way.to_vec());
+        let Some(list) = slot.path.list() else { return true };
         let (Some(old), Some(new)) = (draft.at(&list), whole.at(&list)) else { return false };
         let is_asked = |item: Value<'_>| {
             let asks_for_it = |slot: &Slot| matches!(slot.target, Target::Value { node, .. } if node == item.id());

@@ -8,24 +8,25 @@ use crate::schema::{Constraint, Type, Unit, Variant};
 use crate::tree::{Kind, Value};
 use crate::violation::Surplus;
 
-pub(super) struct Spare {
+/// What is needed of the numbers that the model names, for all the surpluses of one list.
+pub(super) struct DropList {
     length: usize,
     most: usize,
     /// The positions of equal items; one of each group may stay.
     groups: Vec<Vec<usize>>,
 }
 
-impl Spare {
+impl DropList {
     pub(super) fn new<'s>(list: Value<'_>, surpluses: impl Iterator<Item = &'s Surplus>) -> Self {
         let length = list.items().count();
-        let mut spare = Self { length, most: length, groups: Vec::new() };
+        let mut drops = Self { length, most: length, groups: Vec::new() };
         for surplus in surpluses {
             match surplus {
-                Surplus::Over(most) => spare.most = spare.most.min(*most),
-                Surplus::Repeats(groups) => spare.groups.clone_from(groups),
+                Surplus::Over(most) => drops.most = drops.most.min(*most),
+                Surplus::Repeats(groups) => drops.groups.clone_from(groups),
             }
         }
-        spare
+        drops
     }
 
     fn repeats(&self) -> usize {

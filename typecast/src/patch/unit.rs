@@ -48,15 +48,15 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    pub(super) fn new(draft: Value<'_>) -> Self {
-        Self { taken: draft.members().map(|(key, _)| key.text().into_owned()).collect() }
+    pub(super) fn new(types: &TypeGraph, draft: Value<'_>) -> Self {
+        let written = draft.members().map(|(key, _)| key.text().into_owned());
+        let declared = types.objects(&types.root).flat_map(|object| &object.fields);
+        Self { taken: written.chain(declared.map(|field| field.name.clone())).collect() }
     }
 
     /// A name that tells the model which value is meant: `skills_3`, or `skills_to_drop`.
     pub(super) fn take(&mut self, path: &Path, drops_items: bool) -> String {
-        if let ([Step::Field(name)], false) = (path.0.as_slice(), drops_items)
-            && self.taken.contains(name)
-        {
+        if let ([Step::Field(name)], false) = (path.0.as_slice(), drops_items) {
             return name.clone();
         }
         let name = |step: &Step| match step {

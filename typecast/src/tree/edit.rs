@@ -43,7 +43,7 @@ impl Edits {
         out.finish()
     }
 
-    fn removes(&self, node: NodeId) -> bool {
+    pub(crate) fn removes(&self, node: NodeId) -> bool {
         matches!(self.changed.get(&node), Some(Edit::Remove))
     }
 

@@ -136,6 +136,16 @@ impl<'t> Value<'t> {
         matches!(self.kind(), Kind::List | Kind::Object)
     }
 
+    /// Whether it is null, or an empty string, list or object.
+    pub(crate) fn is_blank(self) -> bool {
+        match self.kind() {
+            Kind::Null => true,
+            Kind::String => self.json().trim_matches(['"', ' ']).is_empty(),
+            Kind::List | Kind::Object => self.node().next == self.index + 1,
+            _ => false,
+        }
+    }
+
     /// The value as it was written.
     pub(crate) fn json(self) -> &'t str {
         let node = self.node();

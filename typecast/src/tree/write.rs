@@ -59,7 +59,18 @@ impl Value<'_> {
     }
 
     pub(crate) fn equals(self, other: Value<'_>) -> bool {
-        self.json() == other.json() || self.identity() == other.identity()
+        if self.kind() != other.kind() {
+            return false;
+        }
+        // Telling by size first keeps one large value from being read for each of many small ones.
+        let is_other_size = match self.kind() {
+            Kind::String => {
+                let [ours, theirs] = [self, other].map(Value::length_bounds);
+                ours.0 > theirs.1 || theirs.0 > ours.1
+            }
+            _ => self.node().next - self.index != other.node().next - other.index,
+        };
+        !is_other_size && (self.json() == other.json() || self.identity() == other.identity())
     }
 
     /// The value indented by two spaces a level.

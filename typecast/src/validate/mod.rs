@@ -17,6 +17,7 @@ pub(crate) use rules::violation_of;
 pub(crate) use union::meant_arms;
 pub(crate) use verdict::Verdict;
 
+use crate::Alignment;
 use crate::memo::FastMap;
 use crate::number::{Exact, is_json_number, is_plain_integer, is_rounded_integer, short_integer};
 use crate::path::Trail;
@@ -24,23 +25,6 @@ use crate::report::IssueKind;
 use crate::schema::{Constraint, Restriction, Shape, Type, TypeGraph};
 use crate::source::Source;
 use crate::tree::{Kind, NodeId, Value};
-
-/// How far a reply may differ from its schema and still be read.
-///
-/// ```
-/// use typecast::{Alignment, Parser};
-///
-/// let read = |alignment| Parser::new().with_alignment(alignment).parse::<bool>(r#""yes""#).ok();
-/// assert_eq!([Alignment::Lenient, Alignment::Strict].map(read), [Some(true), None]);
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Alignment {
-    /// Whatever is unambiguous is recovered, and recorded.
-    #[default]
-    Lenient,
-    /// The reply is judged as it stands. Only the fixes that a field's attributes ask for apply.
-    Strict,
-}
 
 /// What stays the same for every value of one reply.
 #[derive(Clone, Copy)]

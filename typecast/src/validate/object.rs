@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Alignment, Stage, Validator};
+use super::{Stage, Validator};
+use crate::Alignment;
 use crate::path::Trail;
 use crate::report::{ChangeKind, IssueKind};
 use crate::schema::{Extra, Field, Object, Presence, Type};

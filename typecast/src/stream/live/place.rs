@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Live, Phase, Seen};
+use crate::Alignment;
 use crate::Json;
 use crate::align::{Aligned, align};
 use crate::judge::{Judge, may_be_escaped};
 use crate::path::{Path, Step};
 use crate::schema::{Shape, Type};
 use crate::tree::{Kind, Value};
-use crate::validate::{Alignment, Stage, is_valid};
+use crate::validate::{Stage, is_valid};
 
 /// A value of the reply, with its type.
 #[derive(Clone, Copy)]
