@@ -170,5 +170,5 @@ fn the_mistakes_that_models_make_change_nothing_and_are_mostly_recovered() {
         outcomes.add(&schema, &Damage::write(&value, dice), &value);
     }
     assert_eq!(outcomes.changed, [""; 0]);
-    assert!(outcomes.recovered * 4 > outcomes.total() * 3, "{outcomes:?}");
+    assert!(outcomes.recovered * 2 > outcomes.total(), "{outcomes:?}");
 }

@@ -65,7 +65,7 @@ fn strictness_judges_the_reply_as_it_stands() {
         (":8", ":8.0"),
         (":8", ":\"8\""),
         (r#""email":"sara@example.org","#, ""),
-        ("{", r#"{"x":1,"#),
+        ("{", r#"{"confidence":0.9,"#),
         ("}}", "},}"),
     ];
     for reply in faults.map(|fault| spoiled(&[fault])) {

@@ -149,7 +149,7 @@ fn a_whole_retry_that_brings_only_the_corrected_item_is_a_failed_attempt() {
     let out = extract::<Resume>(&tc.with_retry(RetryPolicy::whole(3))).unwrap();
     assert_eq!(skill_names(&out.value), "Rust Go C");
     assert_eq!(model.requests()[2].messages[1].text(), first);
-    assert!(closing(&model.requests()[2]).contains("$.skills[0] is missing from the reply"));
+    assert!(closing(&model.requests()[2]).contains("$.skills[0].name is missing from the reply"));
 }
 
 #[test]

@@ -159,12 +159,12 @@ fn what_is_left_is_validated_again() {
 
 #[test]
 fn a_retry_cannot_trade_a_found_value_for_an_invented_one() {
-    let first = r#"{"city": "Ghent", "country": null, "dish": "soup", "guests": 200}"#;
-    let long = "a very fine dish that the cook makes from all that is left over";
-    for dish in ["Hamburger", long] {
-        let second = first.replace("soup", dish).replace("200", "2");
-        let (tc, _) = client([first, &second, r#"{"dish": "invented"}"#]);
-        let error = extract::<Booking>(&tc.with_retry(RetryPolicy::whole(2))).unwrap_err();
+    let dish = json!({"type": "string", "pattern": "^[A-Z]"});
+    let schema = json!({"type": "object", "properties": {"dish": dish}, "required": ["dish"]});
+    for dish in ["Hamburger", "A very fine dish that the cook makes from all that is left over"] {
+        let second = json!({"dish": dish}).to_string();
+        let (tc, _) = client([r#"{"dish": "soup"}"#, &second, r#"{"dish": "invented"}"#]);
+        let error = extract_as(&schema, &tc.with_retry(RetryPolicy::whole(2))).unwrap_err();
         assert_eq!(error.to_string(), "the answer is invalid: $.dish: is not given by the text");
     }
 }

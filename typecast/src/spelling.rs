@@ -88,3 +88,8 @@ pub(crate) fn words(name: &str) -> Vec<String> {
     let words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_owned).collect()
 }
+
+/// Whether `c` is a letter of a script with no capitals, most of which also have no spaces.
+pub(crate) fn is_caseless(c: char) -> bool {
+    c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()
+}

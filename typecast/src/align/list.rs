@@ -9,6 +9,7 @@ use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
 use crate::schema::{Constraint, Shape, Type, Unit};
+use crate::spelling::is_caseless;
 use crate::tree::{Edits, Kind, Value};
 use crate::validate::repeats;
 
@@ -25,7 +26,9 @@ impl<'a> Aligner<'a> {
             (Kind::String, _) => {
                 let text = value.text();
                 let is_one_word = text.contains(char::is_alphanumeric)
-                    && text.trim().chars().all(|c| c.is_alphanumeric() || "+#.@_-'".contains(c));
+                    && text.trim().chars().all(|c| c.is_alphanumeric() || "+#.@_'".contains(c))
+                    // With no spaces between words, a whole sentence looks like one.
+                    && !text.contains(is_caseless);
                 is_one_word && self.context.source.is_none_or(|source| source.has_value(value))
             }
             // `"skills": 0` is a count.

@@ -1,7 +1,11 @@
 //! Whether a key that the schema does not have can be dropped with no loss.
 
 use crate::schema::{Object, Shape, TypeGraph};
+use crate::spelling::{fold, words};
 use crate::tree::{Kind, Value};
+
+/// Keys under which models comment on their own work.
+const REMARKS: &[&str] = &["confidence", "explanation", "rationale", "reasoning", "source"];
 
 /// `filled` has the value of each of the object's fields.
 pub(super) fn may_carry_data(
@@ -11,7 +15,11 @@ pub(super) fn may_carry_data(
     filled: &[Option<Value<'_>>],
 ) -> bool {
     let fields = || filled.iter().flatten();
-    if is_blank(value) || fields().any(|field| field.equals(value)) {
+    // A field that a tidy computes is never taken from the model.
+    if object.field(name).is_some() {
+        return false;
+    }
+    if value.is_blank() || fields().any(|field| field.equals(value)) {
         return false;
     }
     // `final_total`, `skills2` and `revenue_unit` correct, continue or qualify a field.
@@ -29,29 +37,30 @@ pub(super) fn may_carry_data(
     if keys.any(|(key, _)| is_named(&key.text())) || value.leaves().any(is_encoded) {
         return true;
     }
-    // Beside an empty field it may be that field's value, or say why there is none.
-    let mut empty = object.fields.iter().zip(filled).filter(|(_, own)| own.is_some_and(is_blank));
-    let fits = &mut |shape: &Shape| value.kind() == Kind::String || shape.takes(value.kind());
-    if empty.any(|(field, _)| types.any_arm(&field.ty, fits)) {
-        return true;
-    }
-    let has_list = fields().any(|field| field.kind() == Kind::List);
-    match value.kind() {
-        // More items, or `"truncated": true`.
-        Kind::List | Kind::Boolean => has_list,
-        // `"correction": 12`, where there is just one field that it can be for.
-        kind => {
-            object.fields.len() == 1
-                && fields().any(|field| field.kind() == kind && kind != Kind::String)
+    let is_about_the_reply = REMARKS.contains(&fold(name).as_str());
+    let mut fields = object.fields.iter().zip(filled);
+    fields.any(|(field, own)| {
+        let takes = |test: fn(&Shape) -> bool| types.any_arm(&field.ty, &mut |shape| test(shape));
+        let fits = types.any_arm(&field.ty, &mut |shape| shape.takes(value.kind()));
+        // Beside an empty field it may be that field's value, or say why there is none.
+        let is_empty = own.is_some_and(|own| own.is_blank() || matches!(own.json(), "0" | "false"));
+        if is_empty && (fits || value.kind() == Kind::String) {
+            return true;
         }
-    }
-}
-
-fn is_blank(value: Value<'_>) -> bool {
-    match value.kind() {
-        Kind::Null => true,
-        Kind::String => value.text().trim().is_empty(),
-        Kind::List | Kind::Object => value.descendants().nth(1).is_none(),
-        _ => false,
-    }
+        if is_about_the_reply {
+            return false;
+        }
+        // Beside a list it may be more items, their count, or `"truncated": true`.
+        if takes(|shape| shape.takes(Kind::List)) {
+            return true;
+        }
+        match value.as_str() {
+            // A sentence may correct any field, and a word may be the unit of an amount.
+            Some(text) => {
+                words(&text).len() > 2
+                    || takes(|shape| matches!(shape, Shape::Number | Shape::Decimal { .. }))
+            }
+            None => fits,
+        }
+    })
 }

@@ -10,6 +10,8 @@ use crate::report::{ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use crate::syntax::{SyntaxError, position};
 use crate::tree::{Builder, Kind, Span, Value, clip};
 
+const MOST_CONTENDERS: usize = 256;
+
 /// A candidate that may be the answer, judged as if it were.
 pub(super) struct Contender {
     pub(super) span: Range<usize>,
@@ -69,6 +71,10 @@ impl Judge<'_> {
             candidates = join_rows(reply, candidates);
         }
         let mut sorted = self.judge_candidates(reply, candidates, &wanted, &found);
+        // Each is compared with the chosen one, and no reply that means one thing has so many.
+        if sorted.contenders.len() > MOST_CONTENDERS {
+            return Err(two_answers(reply, &sorted.contenders[0], &sorted.contenders[1]));
+        }
         let Some(best) = best(&sorted.contenders, &wanted, &found) else {
             return Err(no_answer(reply, &found));
         };

@@ -20,12 +20,11 @@ impl Judge<'_> {
         if !tree.nodes.iter().any(|node| node.has_escapes) || !source.contains('\\') {
             return None;
         }
-        let commands: HashSet<_> = source.split('\\').skip(1).map(leading_letters).collect();
+        let backslashes = Backslashes::of(source);
         let mut edits = Edits::default();
         let mut changes = Vec::new();
         self.types.walk(self.reshapings.restore_root(tree.root()), &mut |value, _, at| {
-            let Some(text) = value.as_str().and_then(|text| with_backslashes(&text, &commands))
-            else {
+            let Some(text) = backslashes.restore(value) else {
                 return;
             };
             let restored = Tree::string(&text, value);
@@ -70,33 +69,61 @@ impl Judge<'_> {
     }
 }
 
-fn leading_letters(text: &str) -> &str {
-    &text[..text.bytes().take_while(u8::is_ascii_alphabetic).count()]
+/// What follows each backslash of the source.
+struct Backslashes<'s> {
+    /// The letters and digits up to the next other character, such as `frac` or `t1`.
+    words: HashSet<&'s str>,
+    /// The same for what follows a line break, which a `\n` usually stands for.
+    line_starts: HashSet<&'s str>,
 }
 
-/// `text` with each control character that starts one of `commands` written as its escape.
-fn with_backslashes(text: &str, commands: &HashSet<&str>) -> Option<String> {
-    let mut restored = String::new();
-    for (at, c) in text.char_indices() {
+impl<'s> Backslashes<'s> {
+    fn of(source: &'s str) -> Self {
+        Self {
+            words: source.split('\\').skip(1).map(leading_word).collect(),
+            line_starts: source.split('\n').skip(1).map(leading_word).collect(),
+        }
+    }
+
+    /// The text of a string, with each escape kept that the source has as a backslash and a word.
+    fn restore(&self, string: Value<'_>) -> Option<String> {
+        let text = string.as_str()?;
+        let mut restored = String::new();
+        for (at, c) in text.char_indices() {
+            let word = || leading_word(&text[at + 1..]);
+            match c.is_ascii_control().then(|| self.letter_for(c, word())).flatten() {
+                Some(letter) => restored.extend(['\\', letter]),
+                None => restored.push(c),
+            }
+        }
+        if restored == text {
+            return None;
+        }
+        // The model escaped nothing, so `\\nas` is a network share with both its backslashes.
+        if string.json().starts_with("\"\\\\") && self.words.contains("") {
+            restored.insert(0, '\\');
+        }
+        Some(restored)
+    }
+
+    /// The letter of the escape that `c` was decoded from, if with `word` it follows a backslash.
+    fn letter_for(&self, c: char, word: &str) -> Option<char> {
         let letter = match c {
             '\u{8}' => 'b',
             '\u{c}' => 'f',
-            '\n' => 'n',
+            '\n' if !self.line_starts.contains(word) => 'n',
             '\r' => 'r',
             '\t' => 't',
-            _ => {
-                restored.push(c);
-                continue;
-            }
+            _ => return None,
         };
-        let word = leading_letters(&text[at + 1..]);
-        if !word.is_empty() && commands.contains(format!("{letter}{word}").as_str()) {
-            restored.extend(['\\', letter]);
-        } else {
-            restored.push(c);
-        }
+        let is_in_source = !word.is_empty() && self.words.contains(&*format!("{letter}{word}"));
+        is_in_source.then_some(letter)
     }
-    (restored != text).then_some(restored)
+}
+
+fn leading_word(text: &str) -> &str {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    &text[..text.bytes().take_while(is_part).count()]
 }
 
 fn control_characters(text: &str) -> HashSet<char> {

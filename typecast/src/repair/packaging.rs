@@ -142,7 +142,10 @@ pub(super) fn starts_end_marker(rest: &str) -> bool {
     match marker(rest) {
         Some((Marker::Fence, _)) => true,
         Some((Marker::Token, _)) => {
-            rest.starts_with("</") || starts_marker(rest) || rest.starts_with("<end")
+            rest.starts_with("</")
+                || starts_marker(rest)
+                || rest.starts_with("<end")
+                || rest.starts_with("<eos")
         }
         _ => false,
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bare::literal;
-use super::packaging::{Marker, end_of_unopened_reasoning};
+use super::packaging::{Marker, end_of_unopened_reasoning, starts_end_marker};
 use super::prose::{Cursor, Landmark, is_line_end, is_line_start};
 use super::quote::is_quote;
 use super::reader::{Bracket, Reader, first_mark};
@@ -89,7 +89,15 @@ impl Search<'_> {
                     self.note(RepairKind::Fence, span.start);
                 }
             }
-            Marker::Token => self.note(RepairKind::Token, span.start),
+            Marker::Token => {
+                self.note(RepairKind::Token, span.start);
+                // A tag that opens after the JSON, such as `<truncated/>`, may be about it.
+                if !self.found.candidates.is_empty()
+                    && !starts_end_marker(&self.reply[span.clone()])
+                {
+                    self.found.prose.push(span);
+                }
+            }
         }
         self.prose_start = self.cursor.at;
         Ok(())

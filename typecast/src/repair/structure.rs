@@ -166,13 +166,13 @@ impl Reader<'_> {
                 && (!before.contains(',') || after.contains('\n'));
             // The last entry's comment may be `// etc.`, unless the others have theirs too.
             let may_replace_entries = !is_beside_entry || is_last && !entries.has_comments;
-            // After a list that has items, it may say that there are more.
-            let follows_list =
-                entries.previous == Some('[') && !self.reply[..gap.at].ends_with("[]");
+            // After a list, it may say that there are more items.
+            let follows_list = entries.previous == Some('[');
             if is_in_list && may_replace_entries || is_beside_entry && follows_list {
                 return Err(SyntaxError::Elided);
             }
-            comment.may_replace_members = !is_beside_entry;
+            comment.may_replace_members =
+                !is_beside_entry || is_last && entries.count > 1 && !entries.has_comments;
         }
         entries.has_comments = true;
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Shape, TypeGraph};
-use crate::spelling::words;
+use crate::spelling::{is_caseless, words};
 use crate::tree::Kind;
 
 /// A longer name is known by this many of its first words.
@@ -62,9 +62,13 @@ impl Terms {
     fn add(&mut self, name: &str) {
         let words = words(name);
         self.stems.insert(stem(&words[..words.len().min(LONGEST_NAME)]));
-        if name.chars().any(|c| c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()) {
+        if name.contains(is_caseless) {
             self.unspaced.push(name.to_owned());
         }
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.stems.contains(&stem(&words(name)))
     }
 
     /// The names that occur in `text`, in a form that can be compared.

@@ -145,6 +145,17 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// Whether the text has `phrase` with nothing forgiven.
+    pub(crate) fn has_exactly(&self, phrase: &str) -> bool {
+        const MOST_PLACES: usize = 64;
+        self.places(phrase, MOST_PLACES).into_iter().any(|place| {
+            // A place need not take in the brackets or quotes around its words.
+            let start = self.text.floor_char_boundary(place.start.saturating_sub(phrase.len()));
+            self.text[start..self.text.ceil_char_boundary(place.end + phrase.len())]
+                .contains(phrase)
+        })
+    }
+
     /// The first `most` places of `phrase`, in order. They start with what [`Self::find`] gives.
     pub(crate) fn places(&self, phrase: &str, most: usize) -> Vec<Range<usize>> {
         let Some(phrase) = Phrase::new(phrase.trim()) else {

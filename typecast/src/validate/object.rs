@@ -55,9 +55,8 @@ impl<'a> Validator<'a> {
                 is_valid &= self.absent(field, at.field(&field.name));
             }
         }
-        // Keywords that we do not model, such as `if`, may declare the other keys.
-        if others.is_some() && matches!(object.extra, Extra::Tolerated) && ty.unmodelled.is_none() {
-            is_valid &= self.tolerated_keys(value, object, seen.count, at);
+        if others.is_some() && matches!(object.extra, Extra::Tolerated) {
+            is_valid &= self.tolerated_keys(value, object, ty, seen.count, at);
         }
         is_valid
     }
@@ -68,6 +67,7 @@ impl<'a> Validator<'a> {
         &mut self,
         value: Value<'_>,
         object: &Object,
+        ty: &Type,
         present: usize,
         at: Trail<'_>,
     ) -> bool {
@@ -79,11 +79,16 @@ impl<'a> Validator<'a> {
         if present == object.fields.len() {
             return true;
         }
-        for (key, member) in value.members().filter(|(key, _)| object.field(&key.text()).is_none())
-        {
-            self.fail(member, at.key(&key.text()), IssueKind::UnknownKey, || UNKNOWN.into());
+        // A keyword that we do not model, such as `if`, may declare other keys.
+        let keywords = ty.unmodelled.as_deref().unwrap_or_default();
+        let mut is_valid = true;
+        for (key, member) in value.members() {
+            if object.field(&key.text()).is_none() && !keywords.contains(key.json()) {
+                is_valid = self
+                    .fail(member, at.key(&key.text()), IssueKind::UnknownKey, || UNKNOWN.into());
+            }
         }
-        false
+        is_valid
     }
 
     fn undeclared(

@@ -23,17 +23,22 @@ impl<'a> Audit<'a> {
 
         let types = self.judge.types;
         let mut doubtful = None;
-        types.walk(self.chosen.root(), &mut |value, ty, at| {
+        types.walk(self.chosen.root(), &mut |value, ty, _| {
             let (Some(text), Some(origin)) = (value.as_str(), value.origin()) else { return };
             let start = origin.bytes().start;
             let Ok(index) = bare.binary_search_by_key(&start, |span| span.start) else { return };
-            if ty.is_some_and(|ty| matches!(types.core(ty), Shape::Choice(_))) {
+            let is_variant = match ty {
+                Some(ty) => matches!(types.core(ty), Shape::Choice(_)),
+                // Under a union, such as its tag.
+                None => self.vocabulary.variants.has(&text),
+            };
+            if is_variant {
                 return;
             }
             let is_member = self.reply[..start].trim_end().ends_with([':', '：', '=', '>']);
             let is_text = match self.judge.source {
                 Some(source) => source.has_value(value),
-                None if is_member => !is_identifier(&text, at.key_name()),
+                None if is_member => looks_like_data(&text),
                 // In a list, `others` looks just like an item. Only a letter says nothing.
                 None => text.len() == 1,
             };
@@ -51,9 +56,13 @@ fn is_null_like(text: &str) -> bool {
     is_null_word(&word) || word.starts_with("null") || word.parse::<f64>().is_ok()
 }
 
-/// `fullName`, `$name`, `np.nan`, or a name that is its own key's.
-fn is_identifier(text: &str, key: Option<&str>) -> bool {
-    let is_one_name = text.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c))
-        && !text.starts_with(|c: char| c.is_ascii_digit());
-    is_one_name && (words(text).len() > 1 || text.starts_with('$') || key == Some(text))
+/// A name, a code, a date or an address. Not so `city`, `not given`, `TODO`, `fullName`, `$name` or
+/// `Status.ACTIVE`.
+fn looks_like_data(text: &str) -> bool {
+    let is_identifier = text.chars().all(|c| c.is_ascii_alphabetic() || "_.$".contains(c));
+    if is_identifier {
+        let is_one_word = words(text).len() == 1 && text.contains(char::is_lowercase);
+        return is_one_word && text.starts_with(char::is_uppercase);
+    }
+    !text.chars().all(|c| c.is_lowercase() || c == ' ')
 }

@@ -22,7 +22,12 @@ impl<'a> Audit<'a> {
         let before =
             &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST_LINE))..];
         let own_line = before.rsplit('\n').next().unwrap_or_default();
-        self.may_carry_data(self.text(&comment.span).trim_matches(['/', '*', '#', ' ']), own_line)
+        let text = self.text(&comment.span).trim_matches(['/', '*', '#', ' ']);
+        // `0 // unknown` and `[] // too many` say that the value is only a placeholder.
+        let value = own_line.trim_end_matches([' ', ',']);
+        let is_placeholder =
+            ["[]", "{}", "\"\"", ":0", " 0"].iter().any(|end| value.ends_with(end));
+        is_placeholder || self.may_carry_data(text, own_line) || self.has_new_name(text)
     }
 
     /// In a map, or beside an absent field, a comment on a line of its own may stand for members.

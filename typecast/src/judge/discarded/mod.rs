@@ -6,6 +6,7 @@
 
 mod bare;
 mod comments;
+mod courtesy;
 mod prose;
 mod wording;
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Audit;
+use super::courtesy::is_courtesy;
 use crate::repair::{Standing, has_ellipsis};
 use crate::schema::Object;
 use crate::tree::Kind;
@@ -29,19 +30,17 @@ impl Audit<'_> {
             || self.gives_absent_field(text)
     }
 
-    /// "Here are the first 2 of 50 rows:"
+    /// "Here are the first 2 of 50 rows:" gives a list's length, and a larger one.
     fn announces_other_count(&self, line: &str) -> bool {
-        if !self.vocabulary.has_lists || !line.ends_with(':') {
+        let numbers = line.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok());
+        let numbers: HashSet<usize> = numbers.collect();
+        if !self.vocabulary.has_lists || numbers.len() < 2 {
             return false;
         }
-        let root = self.chosen.root();
-        let lists = || root.descendants().filter(|value| value.kind() == Kind::List);
-        let is_in_answer = |count: usize| {
-            root.json().contains(&count.to_string()) || lists().any(|l| l.items().count() == count)
-        };
-        // The bound keeps this linear.
-        let last_words = line.trim_end_matches(':').rsplit(' ').take(16);
-        !last_words.filter_map(|word| word.parse().ok()).all(is_in_answer)
+        let lists = self.chosen.root().descendants().filter(|value| value.kind() == Kind::List);
+        let lengths: HashSet<_> = lists.map(|list| list.items().count()).collect();
+        let Some(shown) = numbers.intersection(&lengths).min() else { return false };
+        numbers.difference(&lengths).any(|number| number > shown)
     }
 
     /// Whether a line such as `age: 36` gives a field that the answer leaves out.
@@ -68,13 +67,18 @@ impl Audit<'_> {
     pub(super) fn says_more_after(&self, span: &Range<usize>) -> bool {
         let text = self.text(span);
         // What is left of Markdown or of a statement.
-        if !has_ellipsis(text) && text.chars().all(|c| "`*_.;)> \r\n".contains(c)) {
+        if !has_ellipsis(text) && text.chars().all(|c| "`*_.;)> \r\n".contains(c))
+            || text == "as const;"
+        {
             return false;
         }
         // "Corrected answer:" announces what never came.
         let is_unfinished = text.ends_with(':') && self.reply[span.end..].trim_start().is_empty();
-        let has_items = self.vocabulary.has_lists && text.lines().any(is_item);
-        is_unfinished || has_items || self.continues_answer(span) || self.may_carry_data(text, "")
+        let is_title = |word: &str| self.judge.types.name().eq_ignore_ascii_case(word);
+        is_unfinished
+            || self.continues_answer(span)
+            || self.may_carry_data(text, "")
+            || !is_courtesy(text, is_title)
     }
 
     /// `… would be wrong`, or `+ others`: the sentence or the expression goes on.
@@ -82,13 +86,7 @@ impl Audit<'_> {
         let text = self.text(span);
         let gap = &self.reply[self.chosen.span.end..span.start];
         let is_adjacent = gap.chars().all(|c| matches!(c, ' ' | '\t'));
-        let is_comment_or_cast =
-            text.starts_with("//") || text.starts_with("as ") && text.ends_with(';');
-        let goes_on = text.starts_with(|c: char| c.is_lowercase() || ",+*-|&/\"'".contains(c));
-        is_adjacent && goes_on && !is_comment_or_cast
+        let goes_on = text.starts_with(|c: char| c.is_lowercase() || ",+*-|&\"'".contains(c));
+        is_adjacent && goes_on
     }
-}
-
-fn is_item(line: &str) -> bool {
-    line.trim_start().starts_with(['-', '*', '•', ',']) && line.contains(char::is_alphanumeric)
 }

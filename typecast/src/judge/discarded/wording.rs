@@ -20,7 +20,6 @@ impl Audit<'_> {
             || has_ellipsis(text)
             || self.has_literal(text)
             || self.vocabulary.variants.found_in(text).iter().any(is_name)
-            || self.has_new_name(text)
     }
 
     fn has_literal(&self, text: &str) -> bool {
@@ -31,7 +30,7 @@ impl Audit<'_> {
     }
 
     /// Whether a capitalised word that the answer lacks stands inside a sentence: "I meant Eve."
-    fn has_new_name(&self, text: &str) -> bool {
+    pub(super) fn has_new_name(&self, text: &str) -> bool {
         let sentences = text.split(['.', '!', '?', '\n']);
         let mut inner_words = sentences.flat_map(|sentence| {
             sentence.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).skip(1)
@@ -47,9 +46,9 @@ impl Audit<'_> {
     }
 }
 
-/// `I` and `JSON` are not.
+/// `I` is not.
 fn is_capitalised(word: &str) -> bool {
-    word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase)
+    word.starts_with(char::is_uppercase) && word.chars().nth(1).is_some()
 }
 
 /// A single quote counts only at the start of a word, where it is no apostrophe.

@@ -36,7 +36,7 @@ pub(super) fn restore<'t>(
 ) -> Option<Restored<'t>> {
     let text = value.as_str().filter(|text| starts_json(text))?;
     // `[1]` or `"Hello"` may be just what the document says.
-    if source.is_some_and(|source| source.find(&text).is_some() && source.text().contains(&*text)) {
+    if source.is_some_and(|source| source.has_exactly(&text)) {
         return None;
     }
     match scan(&*text, depth) {
