@@ -87,12 +87,11 @@ fn is_same(a: &Value, b: &Value) -> bool {
     }
 }
 
-/// The snapshot has the cases that are refused needlessly, and the disputable ones that differ.
-#[test]
-fn no_trap_gives_a_wrong_value() {
+/// The cases that give a wrong value, and remarks on those that are needlessly refused or disputable.
+fn outcomes(lines: &str) -> (Vec<String>, Vec<String>) {
     let mut wrong = Vec::new();
     let mut remarks = Vec::new();
-    for line in include_str!("../cases/traps.jsonl").lines() {
+    for line in lines.lines() {
         let case: Case = serde_json::from_str(line).unwrap();
         let id = &case.id;
         match (case.run(), &case.expect) {
@@ -103,9 +102,22 @@ fn no_trap_gives_a_wrong_value() {
                 Expect::Value(right) | Expect::ValueOrRefuse(right) | Expect::Mode(right),
             ) if is_same(&got, right) => {}
             (Some(_), _) if case.disputable => remarks.push(format!("{id}: read in another way")),
-            (Some(got), _) => wrong.push(format!("{id}: {got}")),
+            (Some(_), _) => wrong.push(format!("{id}: WRONG")),
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    (wrong, remarks)
+}
+
+#[test]
+fn no_trap_gives_a_wrong_value() {
+    let (wrong, remarks) = outcomes(include_str!("../cases/traps.jsonl"));
+    assert_eq!(wrong, [""; 0]);
     insta::assert_snapshot!(remarks.join("\n"));
+}
+
+/// Written against the gaps in the rules. The snapshot has those that are still open.
+#[test]
+fn further_traps_have_only_their_known_misses() {
+    let (wrong, remarks) = outcomes(include_str!("../cases/more-traps.jsonl"));
+    insta::assert_snapshot!([wrong, remarks].concat().join("\n"));
 }
