@@ -49,7 +49,8 @@ impl<R, T> Clone for FieldPath<R, T> {
     }
 }
 
-/// Names a field for a [`Finding`] or a [`Partial`](crate::stream::Partial) by its Rust name, which the compiler checks:
+/// Names a field for a [`Finding`](crate::Finding), a [`Partial`](crate::stream::Partial) or its
+/// [evidence](crate::Extraction::evidence), by its Rust name, which the compiler checks:
 /// `field!(Invoice.total)` or `field!(Invoice.lines[index].amount)`. The path starts at the type
 /// that is being checked. Write a generic type as `field!(<Page<T>>.items)`.
 #[macro_export]
