@@ -4,17 +4,18 @@
 use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use futures_util::TryStreamExt;
 use serde::Deserialize;
 use typecast::eval::Eval;
-use typecast::providers::{Compatible, Embedded, Message, Ollama, Output, Request};
+use typecast::providers::{Chunk, Compatible, Embedded, Message, Ollama, Output, Request, Usage};
 use typecast::{Batch, Params, RetryPolicy, Schema, Transport, TypeCast};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const SETS: [&str; 5] = ["bookings", "entities", "products", "receipts", "restaurants"];
+const SETS: [&str; 4] = ["bookings", "entities", "products", "receipts"];
 
 /// How many documents of each set are timed one at a time, and how many others with all slots.
 const ALONE: usize = 3;
@@ -30,6 +31,12 @@ struct Runner {
 struct Document {
     id: String,
     text: String,
+}
+
+struct Timing {
+    usage: Usage,
+    to_first_chunk: Duration,
+    to_end: Duration,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -82,23 +89,33 @@ impl Runner {
     /// Tokens a second in reading a prompt, and in writing free text, where drafts are of no use.
     async fn token_rates(&self) -> Result<(f64, f64)> {
         // This loads the model, and has it read the start of every prompt.
-        let (start, _, _) = self.chat("Hello.", 1).await?;
+        let start = self.chat("Hello.", 1).await?;
         let text = "A ferry leaves the harbour at dawn, and is back by noon. ".repeat(30);
-        let (read, _, reading) = self.chat(&text, 1).await?;
-        let story = "Tell a long story.";
-        self.chat(story, 1).await?;
-        let (_, written, writing) = self.chat(story, 40).await?;
-        Ok((read.saturating_sub(start) as f64 / reading, written as f64 / writing))
+        let reading = self.chat(&text, 1).await?;
+        let read = reading.usage.input_tokens.saturating_sub(start.usage.input_tokens);
+        let writing = self.chat("Tell a long story.", 60).await?;
+        let written = writing.usage.output_tokens.saturating_sub(1);
+        Ok((
+            read as f64 / reading.to_end.as_secs_f64(),
+            written as f64 / (writing.to_end - writing.to_first_chunk).as_secs_f64(),
+        ))
     }
 
-    /// Gives the input tokens, the output tokens and the seconds.
-    async fn chat(&self, text: &str, max_tokens: u64) -> Result<(u64, u64, f64)> {
-        let mut request =
-            Request::new(self.model, "Help.", vec![Message::user(text)], Output::Prompt);
+    async fn chat(&self, text: &str, max_tokens: u64) -> Result<Timing> {
+        let messages = vec![Message::user(text)];
+        let mut request = Request::new(self.model, "Help.", messages, Output::Prompt);
         request.params = greedy(max_tokens);
         let started = Instant::now();
-        let usage = self.transport.send(&request).await?.usage.ok_or("the reply has no usage")?;
-        Ok((usage.input_tokens, usage.output_tokens, started.elapsed().as_secs_f64()))
+        let mut first = None;
+        let mut chunks = self.transport.stream(&request);
+        while let Some(chunk) = chunks.try_next().await? {
+            let to_first_chunk = *first.get_or_insert(started.elapsed());
+            if let Chunk::End(reply) = chunk {
+                let usage = reply.usage.ok_or("the reply has no usage")?;
+                return Ok(Timing { usage, to_first_chunk, to_end: started.elapsed() });
+            }
+        }
+        Err("the stream broke off".into())
     }
 
     async fn time_set(&self, folder: &Path) -> Result<[Tally; 2]> {
