@@ -128,7 +128,7 @@ impl<'a> Hub<'a> {
         if have > 0 {
             request = request.header(RANGE, format!("bytes={have}-"));
         }
-        let response = self.wait(async { request.send().await })?;
+        let mut response = self.wait(async { request.send().await })?;
         let range = header(&response, "content-range").unwrap_or_default();
         let (file, mut done) = match response.status() {
             StatusCode::PARTIAL_CONTENT if range.starts_with(&format!("bytes {have}-")) => {
@@ -155,7 +155,6 @@ impl<'a> Hub<'a> {
             }
         };
 
-        let mut response = response;
         let mut reported = 0;
         report(0);
         while let Some(bytes) = self.wait(response.chunk())? {

@@ -110,7 +110,8 @@ fn kept_prefixes_change_no_answer() {
     let [first, other, retry] = requests.map(|mut request| {
         // Sampling shows a small difference in the scores sooner than taking the best one does.
         request.params = request.params.with_temperature(1.0).with_seed(7);
-        let (cold, warm) = (reply(&Embedded::new(), &request), reply(&warm, &request));
+        let cold = reply(&Embedded::new(), &request);
+        let warm = reply(&warm, &request);
         assert_eq!(cold.text, warm.text);
         warm.usage.unwrap()
     });
