@@ -1,11 +1,12 @@
 use std::net::IpAddr;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Url, redirect, retry};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
+use tokio::runtime;
 
 use super::service::{Key, Service, variable};
 use crate::TransportError;
@@ -13,6 +14,9 @@ use crate::TransportErrorKind::{Credentials, InvalidRequest};
 
 /// A shorter header or query value is no secret, and removing it would garble a message.
 const SHORTEST_SECRET: usize = 8;
+
+/// Bounds the clients that are kept for a program that starts a runtime for each call.
+const MOST_RUNTIMES: usize = 64;
 
 /// A transport's settings, as they were given. They are checked on first use.
 #[derive(Clone)]
@@ -37,9 +41,10 @@ pub(super) struct Limits {
 
 /// What all requests to an endpoint have in common.
 pub(super) struct Connection {
-    pub client: Client,
     pub url: Url,
     pub headers: HeaderMap,
+    /// The oldest is first.
+    clients: Mutex<Vec<(runtime::Id, Client)>>,
 }
 
 impl Endpoint {
@@ -64,12 +69,32 @@ impl Endpoint {
 
     pub(super) fn connect(&self) -> Result<&Connection, TransportError> {
         let connection = self.connection.get_or_init(|| {
-            let url = self.url()?;
-            let headers = self.header_map()?;
-            let client = self.client.clone().map_or_else(|| self.build_client(&url), Ok)?;
-            Ok(Connection { client, url, headers })
+            Ok(Connection {
+                url: self.url()?,
+                headers: self.header_map()?,
+                clients: Mutex::default(),
+            })
         });
         connection.as_ref().map_err(Clone::clone)
+    }
+
+    /// Each runtime has its own client. An open socket is driven by the runtime that opened it, so
+    /// a request on the socket of an idle runtime would never be sent.
+    pub(super) fn client_for(&self, runtime: runtime::Id) -> Result<Client, TransportError> {
+        if let Some(client) = &self.client {
+            return Ok(client.clone());
+        }
+        let connection = self.connect()?;
+        let mut clients = connection.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, client)) = clients.iter().find(|(owner, _)| *owner == runtime) {
+            return Ok(client.clone());
+        }
+        let client = self.build_client(&connection.url)?;
+        if clients.len() == MOST_RUNTIMES {
+            clients.remove(0);
+        }
+        clients.push((runtime, client.clone()));
+        Ok(client)
     }
 
     /// Forgets what was derived from the settings.

@@ -130,12 +130,13 @@ impl<'a> Exchange<'a> {
     ) -> Result<(reqwest::Client, reqwest::Request), TransportError> {
         let invalid = |summary| TransportError::new(InvalidRequest, summary);
         let connection = self.endpoint.connect()?;
-        Handle::try_current().map_err(|_| {
+        let runtime = Handle::try_current().map_err(|_| {
             invalid("HTTP transports need a Tokio runtime; call from inside one, as #[tokio::main] starts")
         })?;
         let mut url = connection.url.clone();
         route(&mut url);
-        let post = connection.client.post(url).headers(connection.headers.clone());
+        let client = self.endpoint.client_for(runtime.id())?;
+        let post = client.post(url).headers(connection.headers.clone());
         let (client, request) = post.body(json).build_split();
         Ok((
             client,

@@ -85,6 +85,8 @@ impl<A> Http<A> {
     /// Build it with `redirect(Policy::none())`. A redirected request is an error either way, but
     /// a client that follows one to another host removes only the `Authorization` header, and
     /// Anthropic, Gemini and Azure take their keys in other headers.
+    ///
+    /// Use it from one Tokio runtime only, since its open connections belong to that runtime.
     #[must_use]
     pub fn with_client(self, client: reqwest::Client) -> Self {
         self.configure(|endpoint| endpoint.client = Some(client))

@@ -143,3 +143,31 @@ async fn a_reply_from_ollama_to_part_of_the_input_is_an_error() {
         }
     }
 }
+
+#[test]
+fn a_transport_works_on_a_second_runtime_while_the_first_is_idle() {
+    use std::io::{BufRead, BufReader, Write};
+
+    // Unlike the other tests' server, this one keeps its connections open.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let body = r#"{"choices":[{"message":{"content":"7"},"finish_reason":"stop"}]}"#;
+    let response = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+    std::thread::spawn(move || {
+        let mut open = Vec::new();
+        for mut socket in listener.incoming().flatten().take(2) {
+            BufReader::new(&socket).read_line(&mut String::new()).unwrap();
+            socket.write_all(response.as_bytes()).unwrap();
+            open.push(socket);
+        }
+        std::thread::sleep(Duration::from_secs(5));
+    });
+
+    let transport =
+        typecast_providers::Compatible::new(url).with_total_timeout(Duration::from_secs(5));
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let request = request(Mode::Prompt);
+    for runtime in &[runtime(), runtime()] {
+        assert_eq!(runtime.block_on(transport.send(&request)).unwrap().text, "7");
+    }
+}
