@@ -1,6 +1,7 @@
 //! The threads that own the models, and the way to them.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
 
@@ -52,16 +53,16 @@ fn start() -> Sender<Job> {
 }
 
 fn serve(jobs: Receiver<Job>) {
-    let mut batches: HashMap<String, Batch> = HashMap::new();
+    let mut models = Models::default();
     loop {
-        if batches.values().all(Batch::is_idle) {
+        if models.batches.values().all(Batch::is_idle) {
             let Ok(job) = jobs.recv() else { return };
-            enqueue(job, &mut batches);
+            models.enqueue(job);
         }
         for job in jobs.try_iter() {
-            enqueue(job, &mut batches);
+            models.enqueue(job);
         }
-        for batch in batches.values_mut() {
+        for batch in models.batches.values_mut() {
             if let Err(error) = contain_panic(|| batch.step()) {
                 batch.fail_running(&error);
             }
@@ -69,14 +70,32 @@ fn serve(jobs: Receiver<Job>) {
     }
 }
 
-fn enqueue(job: Job, batches: &mut HashMap<String, Batch>) {
-    let name = job.request.model.clone();
-    if let Some(batch) = batches.get_mut(&name) {
-        return batch.enqueue(job);
-    }
-    match contain_panic(|| load(&job)) {
-        Ok(model) => batches.entry(name).or_insert(Batch::new(model)).enqueue(job),
-        Err(error) => job.finish(Err(error)),
+#[derive(Default)]
+struct Models {
+    batches: HashMap<String, Batch>,
+    /// Downloads that proved unusable. Each further request would fetch gigabytes to fail again.
+    unusable: HashMap<String, Error>,
+}
+
+impl Models {
+    fn enqueue(&mut self, job: Job) {
+        let name = job.request.model.clone();
+        if let Some(batch) = self.batches.get_mut(&name) {
+            return batch.enqueue(job);
+        }
+        if let Some(error) = self.unusable.get(&name) {
+            return job.finish(Err(error.clone()));
+        }
+        match contain_panic(|| load(&job)) {
+            Ok(model) => self.batches.entry(name).or_insert(Batch::new(model)).enqueue(job),
+            Err(error) => {
+                let is_download = !Path::new(&name).exists();
+                if is_download && matches!(error, Error::Damaged { .. } | Error::Unsupported(_)) {
+                    self.unusable.insert(name, error.clone());
+                }
+                job.finish(Err(error));
+            }
+        }
     }
 }
 

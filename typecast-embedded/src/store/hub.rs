@@ -25,6 +25,7 @@ const BYTES_A_REPORT: u64 = 1 << 20;
 
 /// How many tries in a row may bring nothing new before a download fails.
 const FRUITLESS_TRIES: u32 = 3;
+const PAUSE: Duration = Duration::from_millis(500);
 
 /// Holds the commit that the files beside it come from.
 const COMMIT_FILE: &str = "commit";
@@ -96,8 +97,19 @@ impl<'a> Hub<'a> {
             [first] | [first, _] if first.origin() == attempt.url().origin() => attempt.follow(),
             _ => attempt.stop(),
         });
-        let request = self.request(&client(within_the_hub)?, Method::HEAD, checkpoint::CONFIG);
-        let response = self.checked(self.wait(async { request.send().await })?)?;
+        let client = client(within_the_hub)?;
+        let mut fruitless = 0;
+        let response = loop {
+            let request = self.request(&client, Method::HEAD, checkpoint::CONFIG);
+            let sent = self.wait(async { request.send().await });
+            fruitless += 1;
+            match sent.and_then(|response| self.checked(response)) {
+                Err(Error::Download { .. }) if fruitless < FRUITLESS_TRIES => {
+                    thread::sleep(PAUSE * fruitless);
+                }
+                outcome => break outcome?,
+            }
+        };
         Ok(header(&response, "x-repo-commit").filter(|commit| is_word(commit)).map(str::to_owned))
     }
 
@@ -117,13 +129,14 @@ impl<'a> Hub<'a> {
             if !matches!(error, Error::Download { .. }) || fruitless == FRUITLESS_TRIES {
                 return Err(error);
             }
-            thread::sleep(Duration::from_millis(500) * fruitless);
+            thread::sleep(PAUSE * fruitless);
         }
         fs::rename(part, target).map_err(Error::cache(self.dir))
     }
 
     fn fetch_rest(&self, name: &str, part: &Path, have: u64) -> Result<()> {
         let unwritable = Error::cache(self.dir);
+        let is_weights = name.ends_with(".safetensors");
         let mut request = self.request(&self.client, Method::GET, name);
         if have > 0 {
             request = request.header(RANGE, format!("bytes={have}-"));
@@ -143,12 +156,17 @@ impl<'a> Hub<'a> {
             }
             // A server may ignore the range, and send the whole file.
             StatusCode::OK => (File::create(part), 0),
+            // The hub gives a code when it refuses. This is a proxy or an expired link, and no
+            // reason to give up the weights that have come.
+            StatusCode::FORBIDDEN if is_weights && header(&response, "x-error-code").is_none() => {
+                return Err(Error::download(StatusCode::FORBIDDEN));
+            }
             status => return Err(self.refusal(&response).unwrap_or(Error::download(status))),
         };
         let mut file = file.map_err(&unwritable)?;
         let total = response.content_length().map(|rest| done.saturating_add(rest));
         let report = |done| {
-            if name.ends_with(".safetensors") {
+            if is_weights {
                 let model = self.job.request.model.clone();
                 let to = self.dir.join(name);
                 self.job.report(Progress::Downloading { model, to, done, total });

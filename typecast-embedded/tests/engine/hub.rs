@@ -161,6 +161,40 @@ fn another_architecture_is_refused_before_its_weights_are_fetched() {
 }
 
 #[test]
+fn passing_refusals_lose_nothing() {
+    let tiny = Tiny::new("qwen2");
+    let (mut is_busy, mut is_blocked) = (true, true);
+    let respond = move |head: &str| {
+        if std::mem::take(&mut is_busy) {
+            response("503 Busy", "", b"")
+        } else if head.contains(SHARDS[1]) && std::mem::take(&mut is_blocked) {
+            response("403 No", "", b"")
+        } else {
+            serve(&tiny, "abc", head)
+        }
+    };
+    with_hub(&[], respond, || {
+        assert_answers_as_the_folder_does("some/model", tempdir().unwrap().path());
+    });
+}
+
+#[test]
+fn weights_that_cannot_be_converted_are_fetched_once() {
+    let tiny = Tiny::new("qwen2");
+    fs::write(tiny.folder.path().join(SHARDS[0]), "not weights").unwrap();
+    let respond = move |head: &str| serve(&tiny, "abc", head);
+    let heads = with_hub(&[], respond, || {
+        let cache = tempdir().unwrap();
+        let transport = Embedded::new().with_cache_dir(cache.path());
+        for _ in 0..3 {
+            assert_says(failure(&transport, &chat("some/model", "x")), "damaged");
+        }
+    });
+    let Some(heads) = heads else { return };
+    assert_eq!(heads.iter().filter(|head| head.contains(SHARDS[0])).count(), 1);
+}
+
+#[test]
 fn offline_means_no_request() {
     let heads = with_hub(
         &[("HF_HUB_OFFLINE", "1")],
