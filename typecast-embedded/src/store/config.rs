@@ -37,8 +37,7 @@ struct Fields {
     max_position_embeddings: u32,
     vocab_size: u32,
     rms_norm_eps: f32,
-    #[serde(default)]
-    tie_word_embeddings: bool,
+    tie_word_embeddings: Option<bool>,
     sliding_window: Option<u32>,
     use_sliding_window: Option<bool>,
     no_rope_layers: Option<Vec<u8>>,
@@ -101,7 +100,8 @@ impl Config {
             architecture: architecture.checked()?,
             vocabulary_size: fields.vocab_size as usize,
             inner_width: fields.intermediate_size,
-            is_tied: fields.tie_word_embeddings,
+            // `transformers` has this default for SmolLM3 alone.
+            is_tied: fields.tie_word_embeddings.unwrap_or(matches!(family, Family::SmolLm3)),
             rope_divisors,
         })
     }
