@@ -99,7 +99,9 @@ impl Gguf {
             let stored = stored_bytes(tensor).unwrap_or_default();
             total += match tensor.ggml_dtype {
                 GgmlDType::F16 | GgmlDType::BF16 => stored * 2,
-                _ => stored + stored / 16,
+                _ if cfg!(target_arch = "x86_64") => stored + stored / 16,
+                // Candle's kernels keep a repacked copy.
+                _ => stored * 2,
             };
             // The embeddings are also kept as they are stored, for looking up.
             if name == "token_embd.weight" && !self.has("output.weight") {

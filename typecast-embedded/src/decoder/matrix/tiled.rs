@@ -104,8 +104,9 @@ mod tests {
             let exact = tensor.matmul(&exact).unwrap().flatten_all().unwrap();
             let exact: Vec<f32> = exact.to_vec1().unwrap();
 
+            // Other CPUs never run these kernels.
+            let Some(avx2) = Level::new().as_avx2().map(Instructions::Avx2) else { return };
             let mut tiled = Tiled::new(&weights).unwrap().expect("a CPU with AVX2");
-            let avx2 = Instructions::Avx2(Level::new().as_avx2().unwrap());
             for instructions in [tiled.instructions, avx2] {
                 tiled.instructions = instructions;
                 let product = tiled.multiply(&Activations::quantize(inputs, WIDTH));
