@@ -17,6 +17,8 @@ const UNFOUND_ALLOWANCE: usize = 8;
 pub(super) struct Repetition {
     /// In lower case.
     source: String,
+    /// Each row of a table may have the same value, which its heading states once or not at all.
+    lines: usize,
     /// The values of the schema's enums, which are chosen and not quoted.
     labels: HashSet<String>,
 }
@@ -25,7 +27,8 @@ impl Repetition {
     pub(super) fn new(schema: &Value, source: &str) -> Self {
         let mut labels = HashSet::new();
         collect_labels(schema, &mut labels);
-        Self { source: source.to_lowercase(), labels }
+        let lines = source.lines().filter(|line| !line.trim().is_empty()).count();
+        Self { source: source.to_lowercase(), lines, labels }
     }
 
     /// Whether `json` stops just after an item of a list that is looping.
@@ -43,7 +46,7 @@ impl Repetition {
         let item = serde_json::from_slice(item).unwrap_or_default();
         // An item of nothing but labels could be about any word.
         let words = || self.source.split_whitespace().count().max(UNFOUND_ALLOWANCE);
-        self.occurrences(&item).unwrap_or_else(words)
+        self.occurrences(&item).unwrap_or_else(words).max(self.lines)
     }
 
     /// How often the source has the commonest of the strings and numbers in `value`.
@@ -56,10 +59,19 @@ impl Repetition {
             Value::String(text) => text.to_lowercase(),
             Value::Number(number) => number.to_string(),
         };
-        if text.is_empty() || !self.source.contains(&text) {
+        if text.is_empty() {
             return Some(UNFOUND_ALLOWANCE);
         }
-        Some(self.source.matches(&text).count())
+        let count = self.source.matches(&text).count();
+        // `DE` may stand for Germany, and be in the source only by chance, as part of "order".
+        Some(if self.has_word(&text) { count } else { count.max(UNFOUND_ALLOWANCE) })
+    }
+
+    fn has_word(&self, word: &str) -> bool {
+        self.source.match_indices(word).any(|(at, _)| {
+            !self.source[..at].ends_with(char::is_alphanumeric)
+                && !self.source[at + word.len()..].starts_with(char::is_alphanumeric)
+        })
     }
 }
 

@@ -98,7 +98,9 @@ fn a_list_may_repeat_what_the_source_or_the_schema_accounts_for() {
     assert_eq!(length(endless_list("ab ab ab ab ab", word.clone(), 1)), 5 + 3);
     assert_eq!(length(endless_list("ab", word.clone(), 7)), 7);
     // A value may be converted, and a label may be about any word of the source.
-    assert_eq!(length(endless_list("other", word, 1)), 8 + 3);
+    assert_eq!(length(endless_list("other", word.clone(), 1)), 8 + 3);
+    assert_eq!(length(endless_list("table", word.clone(), 1)), 8 + 3);
+    assert_eq!(length(endless_list(&format!("ab{}", "\nrow".repeat(11)), word, 1)), 12 + 3);
     let label = json!({ "enum": ["ab"] });
     assert_eq!(length(endless_list("ab c d e f g h i j k l m", label, 1)), 12 + 3);
 }
