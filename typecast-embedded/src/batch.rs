@@ -37,6 +37,8 @@ pub(crate) struct Batch {
     next: Option<Generation>,
     /// The oldest is first.
     running: Vec<Generation>,
+    /// Requests that gave up their pages when memory ran out. The oldest is last.
+    paused: Vec<Generation>,
     /// The oldest is first.
     kept: VecDeque<Finished>,
 }
@@ -54,6 +56,7 @@ impl Batch {
             waiting: VecDeque::new(),
             next: None,
             running: Vec::new(),
+            paused: Vec::new(),
             kept: VecDeque::new(),
         }
     }
@@ -63,7 +66,10 @@ impl Batch {
     }
 
     pub(crate) fn is_idle(&self) -> bool {
-        self.waiting.is_empty() && self.next.is_none() && self.running.is_empty()
+        self.waiting.is_empty()
+            && self.next.is_none()
+            && self.running.is_empty()
+            && self.paused.is_empty()
     }
 
     pub(crate) fn fail_running(&mut self, error: &Error) {
@@ -100,6 +106,13 @@ impl Batch {
     }
 
     fn admit(&mut self) {
+        if !self.paused.is_empty() {
+            // One goes on alone, so that it is not paused a second time.
+            if self.running.is_empty() {
+                self.running.extend(self.paused.pop());
+            }
+            return;
+        }
         while self.running.len() < SLOTS && self.unread() < TOKENS_A_STEP {
             let Some(mut next) = self.next.take().or_else(|| self.prepare()) else { return };
             // The last token is always read, for the logits that follow it.
@@ -173,15 +186,29 @@ impl Batch {
         }
     }
 
+    /// When memory runs out, the youngest request is paused. Only one that is alone fails.
     fn reserve(&mut self) {
-        for index in 0..self.running.len() {
-            let generation = &self.running[index];
+        let mut index = 0;
+        while let Some(generation) = self.running.get(index) {
             let needed =
                 self.model.pages.bytes_to_reserve(generation.sequence(), generation.reach());
             if needed > 0 {
                 self.make_room(needed);
+                if self.running.len() > 1 && self.model.require_pages(needed).is_err() {
+                    self.pause_youngest();
+                    continue;
+                }
                 reserve(&self.model, &mut self.running[index]);
             }
+            index += 1;
+        }
+    }
+
+    fn pause_youngest(&mut self) {
+        if let Some(mut generation) = self.running.pop() {
+            // It will read its prompt and its answer so far again.
+            *generation.sequence_mut() = self.model.pages.empty_sequence();
+            self.paused.push(generation);
         }
     }
 

@@ -117,6 +117,24 @@ fn too_little_memory_for_the_weights() {
 }
 
 #[test]
+fn answers_that_fit_in_memory_alone_are_the_same_together() {
+    let tiny = Tiny::new("llama3");
+    // There is room for about 25 pages of 32 tokens, and each answer needs more than half of them.
+    let transport = || tiny.transport().with_memory_limit(400_000_000 + 670_000);
+    let long = || native(json!({ "type": "string", "pattern": "^[a-c]{480}$" }));
+    let requests = ["b", "c", "d"].map(|text| {
+        let mut request = tiny.request(text, long());
+        request.params = request.params.with_max_output_tokens(500);
+        request
+    });
+    let shared = transport();
+    let together = block_on(join_all(requests.iter().map(|request| shared.send(request))));
+    for (found, request) in together.into_iter().zip(&requests) {
+        assert_alike(&found.unwrap(), &reply(&transport(), request));
+    }
+}
+
+#[test]
 fn memory_is_taken_as_tokens_come_and_freed_for_later_ones() {
     let tiny = Tiny::new("llama3");
     // Beyond what any model takes, there is room for these weights and for six pages of 32 tokens.
