@@ -7,9 +7,10 @@ use std::collections::{HashMap, HashSet};
 
 use crate::align::is_null_word;
 use crate::judge::Answer;
+use crate::number::Exact;
 use crate::path::{Path, Step};
 use crate::report::{Issue, IssueKind};
-use crate::source::Source;
+use crate::source::{Source, is_number_word};
 use crate::spelling::words;
 use crate::tree::{Kind, Value};
 use crate::violation::Violation;
@@ -202,7 +203,7 @@ pub(super) fn is_about_source_text(
     value: Value<'_>,
     violation: &Violation,
 ) -> bool {
-    use IssueKind::{Choice, Key, RepeatedKey, Type, UnknownKey};
+    use IssueKind::{Choice, Format, Key, RepeatedKey, Type, UnknownKey};
     // The text may well say what is no listed value, and then null is right.
     if violation.is_about_invention()
         || matches!(violation.kind, Choice | Key | RepeatedKey | UnknownKey)
@@ -212,8 +213,13 @@ pub(super) fn is_about_source_text(
     if let Some(text) = value.as_str() {
         let words = words(&text);
         // `3-5` is the number that was meant, and `unknown` is not.
-        if violation.kind == Type && words.len() == 1 && !text.contains(char::is_numeric) {
+        let is_number = text.contains(char::is_numeric) || is_number_word(&text);
+        if violation.kind == Type && words.len() == 1 && !is_number {
             return false;
+        }
+        // A date in the wrong form has the source's numbers, though perhaps not its month's.
+        if violation.kind == Format && has_most_numbers_of(source, &text) {
+            return true;
         }
         // A headline or a summary rewords the source.
         let found = words.iter().filter(|word| source.find(word).is_some());
@@ -223,6 +229,15 @@ pub(super) fn is_about_source_text(
     }
     let mut stated = value.leaves().filter(|leaf| has_wording(*leaf)).peekable();
     stated.peek().is_some() && stated.all(|leaf| source.has_value(leaf))
+}
+
+fn has_most_numbers_of(source: &Source<'_>, text: &str) -> bool {
+    let runs = text.split(|c: char| !c.is_ascii_digit()).map(|run| run.trim_start_matches('0'));
+    let numbers: HashSet<_> = runs.filter(|run| !run.is_empty()).collect();
+    let is_stated = |run: &&&str| Exact::parse(run).is_some_and(|n| source.has_number(&n));
+    let stated = numbers.iter().filter(is_stated).count();
+    // One number alone may be there by chance.
+    stated > 1 && stated * 2 > numbers.len()
 }
 
 fn has_wording(leaf: Value<'_>) -> bool {

@@ -216,3 +216,10 @@ impl<'a> Source<'a> {
         self.prose.get_or_init(build).as_ref()
     }
 }
+
+/// Whether `word` spells a number, as `twelve` does.
+pub(crate) fn is_number_word(word: &str) -> bool {
+    let mut folded = String::new();
+    chars::fold(word.trim(), &mut folded);
+    spelled::is_word(&folded)
+}
