@@ -10,7 +10,7 @@ use super::{Ask, Conversation, Next, Outgoing, PendingEvent, Retry};
 use crate::decode::decode;
 use crate::judge::{Answer, Judge};
 use crate::outcome::Cause;
-use crate::patch::check_whole_answer;
+use crate::patch::{check_after_unreadable, check_whole_answer};
 use crate::report::{Attempt, Issue, IssueKind, SecondLook};
 use crate::rules::Finding;
 
@@ -114,6 +114,11 @@ impl Conversation<'_> {
             (Ask::Whole { is_draft: true, .. }, Some(draft)) => {
                 let answer = judge.read(text, has_ended)?;
                 check_whole_answer(draft, &answer, judge.source)?;
+                Ok(answer)
+            }
+            (Ask::Whole { reply: unreadable, .. }, _) => {
+                let answer = judge.read(text, has_ended)?;
+                check_after_unreadable(unreadable, &answer)?;
                 Ok(answer)
             }
             _ => judge.read(text, has_ended),

@@ -67,6 +67,11 @@ impl Conversation<'_> {
                 feedback.extend(["\n", &defused(&prompt::unusable_reply(&issue))]);
                 self.retry(Ask::Whole { reply, feedback, is_draft: true }, Cause::Invalid(errors))
             }
+            // The reply was only a part, so the fuller one before it is shown again.
+            (IssueKind::Missing, Ask::Whole { reply, mut feedback, is_draft: false }) => {
+                feedback.extend(["\n", &defused(&prompt::unusable_reply(&issue))]);
+                self.retry(Ask::Whole { reply, feedback, is_draft: false }, Cause::Unreadable)
+            }
             _ => self.retry(self.whole_again(), Cause::Unreadable),
         }
     }

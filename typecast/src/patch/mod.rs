@@ -13,11 +13,13 @@ mod plan;
 mod reply;
 mod surplus;
 mod unit;
+mod unreadable;
 
 use std::collections::BTreeSet;
 
 pub(crate) use kept::check_whole_answer;
 pub(crate) use unit::hints;
+pub(crate) use unreadable::check_after_unreadable;
 
 use self::surplus::DropList;
 use crate::judge::Answer;
