@@ -131,8 +131,8 @@ impl<'r> Quote<'r> {
         let after = self.after();
         // In `["a,"b"]` a closing quote is missing.
         // In `""a,"b"]` an opening quote is doubled too.
-        let next = after.split('"').next().unwrap_or_default();
-        let is_doubled = self.text.is_empty() && next.trim_end().ends_with(',');
+        let next = || &after[..self.style.find_any(after, 0).unwrap_or(after.len())];
+        let is_doubled = self.text.is_empty() && next().trim_end().ends_with(',');
         if is_doubled
             || self.text.ends_with(',')
             || self.text.trim_end_matches([' ', '\r']).ends_with(",\n")
