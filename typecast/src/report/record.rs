@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::path::Path;
+use crate::path::{Path, Step};
 
 /// A fault of syntax or packaging that was mended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -162,10 +162,8 @@ pub struct Issue {
 }
 
 pub(super) fn both_forms(path: &Path) -> (String, Option<String>) {
-    let full = path.to_string();
-    let redacted = path.redacted();
-    let differs = full != redacted;
-    (full, differs.then_some(redacted))
+    let has_model_key = path.0.iter().any(|step| matches!(step, Step::Key(_)));
+    (path.to_string(), has_model_key.then(|| path.redacted()))
 }
 
 impl Change {
