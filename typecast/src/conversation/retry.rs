@@ -57,23 +57,24 @@ impl Conversation<'_> {
                 self.after_cut(sent, reply, Ask::Patch { patch, unusable: vec![issue] })
             }
             (_, Ask::Patch { patch, .. }) => {
-                let errors = self.draft.as_ref().map(Answer::errors).unwrap_or_default();
-                self.retry(Ask::Patch { patch, unusable: vec![issue] }, Cause::Invalid(errors))
+                self.retry(Ask::Patch { patch, unusable: vec![issue] }, self.invalid_draft_cause())
             }
             (IssueKind::Truncated, _) => self.after_cut(sent, reply, Ask::AfterCut),
             // The model is shown the draft again, so that its valid values can still be kept.
-            (_, Ask::Whole { reply, mut feedback, is_draft: true }) => {
-                let errors = self.draft.as_ref().map(Answer::errors).unwrap_or_default();
+            // So is an unreadable reply, if the one after it was only a part.
+            (kind, Ask::Whole { reply, mut feedback, is_draft })
+                if is_draft || kind == IssueKind::Missing =>
+            {
+                let cause = if is_draft { self.invalid_draft_cause() } else { Cause::Unreadable };
                 feedback.extend(["\n", &defused(&prompt::unusable_reply(&issue))]);
-                self.retry(Ask::Whole { reply, feedback, is_draft: true }, Cause::Invalid(errors))
-            }
-            // The reply was only a part, so the fuller one before it is shown again.
-            (IssueKind::Missing, Ask::Whole { reply, mut feedback, is_draft: false }) => {
-                feedback.extend(["\n", &defused(&prompt::unusable_reply(&issue))]);
-                self.retry(Ask::Whole { reply, feedback, is_draft: false }, Cause::Unreadable)
+                self.retry(Ask::Whole { reply, feedback, is_draft }, cause)
             }
             _ => self.retry(self.whole_again(), Cause::Unreadable),
         }
+    }
+
+    fn invalid_draft_cause(&self) -> Cause {
+        Cause::Invalid(self.draft.as_ref().map(Answer::errors).unwrap_or_default())
     }
 
     /// Asks again with twice the output limit, if the limit is ours to raise.
