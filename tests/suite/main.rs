@@ -14,6 +14,7 @@ mod generate;
 mod json_schema;
 mod live;
 mod lowering;
+mod pages;
 mod partial_retries;
 mod prompts;
 mod properties;

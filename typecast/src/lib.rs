@@ -135,6 +135,7 @@ pub use self::outcome::{BudgetKind, Extraction, ExtractionError, Origin};
 pub use self::parser::{Parser, parse};
 pub use self::report::ExtractionReport;
 pub use self::schema::{Extractable, Finding, Schema, SchemaError, Tidy};
+pub use self::source::PageMap;
 pub use self::strictness::Alignment;
 
 /// What derived code refers to.

@@ -29,13 +29,14 @@ pub(crate) struct Example {
 
 impl Task {
     pub(crate) fn new(schema: Schema, input: Input, examples: Vec<Example>) -> Result<Self, Cause> {
-        let Input { text, attachments } = input;
+        let Input { text, pages, attachments } = input;
         if text.trim().is_empty() && attachments.is_empty() {
             return Err(Cause::EmptyInput);
         }
         let document = Document::new(&text);
         let source = if attachments.is_empty() { Source::new(text) } else { Source::partial(text) };
-        Ok(Self { schema, examples, source: Arc::new(source), document, attachments })
+        let source = Arc::new(source.with_pages(pages));
+        Ok(Self { schema, examples, source, document, attachments })
     }
 
     /// `None` if there are only attachments.

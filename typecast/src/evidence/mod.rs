@@ -22,8 +22,10 @@ pub(crate) use self::doubts::{Doubts, Examined};
 pub(crate) use self::look::Look;
 use self::outline::Outline;
 use self::survey::Survey;
+use crate::PageMap;
 use crate::judge::{Answer, Judge};
 use crate::report::{Evidence, ExtractionReport, Issue, IssueKind, Support};
+use crate::source::Source;
 
 /// The evidence for one leaf, without its path.
 #[derive(Clone)]
@@ -53,8 +55,10 @@ pub(crate) fn record(
         bases = tidied::carry_over(judge.source, &said, &bases, &outline);
     }
 
+    let no_pages = PageMap::default();
+    let pages = judge.source.map_or(&no_pages, Source::pages);
     let entry = |((position, _), basis): ((usize, _), Basis)| {
-        Evidence::new(&outline.path(position), basis.support, &basis.spans)
+        Evidence::new(&outline.path(position), basis.support, &basis.spans, pages)
     };
     report.evidence = outline.leaves().zip(bases).map(entry).collect();
     report.has_source = judge.source.is_some();

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::record::both_forms;
+use crate::PageMap;
 use crate::path::Path;
 
 /// What supports one string, number, boolean or null of a result.
@@ -65,9 +66,18 @@ pub struct Span {
 }
 
 impl Evidence {
-    pub(crate) fn new(path: &Path, support: Support, places: &[Range<usize>]) -> Self {
+    pub(crate) fn new(
+        path: &Path,
+        support: Support,
+        places: &[Range<usize>],
+        pages: &PageMap,
+    ) -> Self {
         let (path, redacted_path) = both_forms(path);
-        let span = |place: &Range<usize>| Span { start: place.start, end: place.end, page: None };
+        let span = |place: &Range<usize>| Span {
+            start: place.start,
+            end: place.end,
+            page: pages.page_at(place.start),
+        };
         Self { path, support, spans: places.iter().map(span).collect(), redacted_path }
     }
 

@@ -19,6 +19,7 @@ mod index;
 mod markup;
 mod numbers;
 mod numeral;
+mod pages;
 mod plain;
 mod quotation;
 mod spelled;
@@ -34,6 +35,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use self::calendar::{Calendar, When};
 use self::compare::Phrase;
 use self::index::Index;
+pub use self::pages::PageMap;
 use self::plain::Plain;
 pub(crate) use self::quotation::Quotation;
 use self::tokens::Tokens;
@@ -48,6 +50,7 @@ const MOST_PLACES: usize = 50_000;
 
 pub(crate) struct Source<'a> {
     text: Cow<'a, str>,
+    pages: PageMap,
     is_partial: bool,
     /// The whole text. A link's target or a page number may be the very value that is wanted.
     whole: OnceLock<Index>,
@@ -65,6 +68,7 @@ impl<'a> Source<'a> {
     pub(crate) fn new(text: impl Into<Cow<'a, str>>) -> Self {
         Self {
             text: text.into(),
+            pages: PageMap::default(),
             is_partial: false,
             whole: OnceLock::new(),
             prose: OnceLock::new(),
@@ -79,6 +83,14 @@ impl<'a> Source<'a> {
     /// A text that goes with an attachment, so that a value which it lacks may still be given.
     pub(crate) fn partial(text: String) -> Self {
         Self { is_partial: true, ..Self::new(text) }
+    }
+
+    pub(crate) fn with_pages(self, pages: PageMap) -> Self {
+        Self { pages, ..self }
+    }
+
+    pub(crate) fn pages(&self) -> &PageMap {
+        &self.pages
     }
 
     pub(crate) fn is_partial(&self) -> bool {
