@@ -6,6 +6,9 @@ use futures_util::{FutureExt, StreamExt, stream};
 
 use crate::{Chunk, Mode, Reply, Request, SchemaSubset, TransportError};
 
+/// Far less than a hosted model's context, since models overlook things long before that is full.
+pub(crate) const PART_TOKENS: u64 = 12_000;
+
 /// Carries requests to a model.
 ///
 /// Only [`send`](Self::send) is required. A transport sends each request once: the caller waits,
@@ -51,6 +54,12 @@ pub trait Transport: Send + Sync + 'static {
     fn subset(&self, _model: &str, mode: Mode) -> SchemaSubset {
         SchemaSubset::default_for(mode)
     }
+
+    /// How many tokens of a document `model` is given in one request. A longer document is read in
+    /// parts. The default is 12,000.
+    fn part_tokens(&self, _model: &str) -> u64 {
+        PART_TOKENS
+    }
 }
 
 macro_rules! forward {
@@ -74,6 +83,10 @@ macro_rules! forward {
 
             fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
                 (**self).subset(model, mode)
+            }
+
+            fn part_tokens(&self, model: &str) -> u64 {
+                (**self).part_tokens(model)
             }
         }
     )*};

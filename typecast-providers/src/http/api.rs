@@ -33,6 +33,10 @@ pub(super) trait Api: Send + Sync + 'static {
         ALL_MODES
     }
 
+    fn part_tokens(&self) -> u64 {
+        crate::transport::PART_TOKENS
+    }
+
     fn native_subset(&self, model: &str) -> SchemaSubset;
 
     fn tool_subset(&self, model: &str) -> SchemaSubset {

@@ -155,6 +155,10 @@ impl<A: Api> Transport for Http<A> {
             Mode::Json | Mode::Prompt => SchemaSubset::default_for(mode),
         }
     }
+
+    fn part_tokens(&self, _model: &str) -> u64 {
+        self.api.part_tokens()
+    }
 }
 
 impl<A> fmt::Debug for Http<A> {

@@ -123,6 +123,12 @@ impl Api for OllamaChat {
         Ok(())
     }
 
+    /// The other half of the context is for the schema and the answer.
+    fn part_tokens(&self) -> u64 {
+        const USUAL_CONTEXT: u64 = 4_096;
+        (self.context_length.unwrap_or(USUAL_CONTEXT) / 2).min(crate::transport::PART_TOKENS)
+    }
+
     fn framing(&self) -> Framing {
         Framing::Lines
     }

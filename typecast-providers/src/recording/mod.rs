@@ -63,6 +63,8 @@ fn with_logprobs_on_one_line<S: Serializer>(reply: &Reply, to: S) -> Result<S::O
 struct Abilities {
     modes: Vec<Mode>,
     subsets: BTreeMap<Mode, SchemaSubset>,
+    /// A recording that lacks it holds only documents that were read whole.
+    part_tokens: Option<u64>,
 }
 
 impl Recording {

@@ -58,6 +58,7 @@ impl<T: Transport> Recorder<T> {
             subsets: [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt]
                 .map(|mode| (mode, self.subset(model, mode)))
                 .into(),
+            part_tokens: Some(self.part_tokens(model)),
         });
         *end = Some(recording.save(&self.path, *end)?);
         result
@@ -88,6 +89,10 @@ impl<T: Transport> Transport for Recorder<T> {
 
     fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
         self.transport.subset(model, mode)
+    }
+
+    fn part_tokens(&self, model: &str) -> u64 {
+        self.transport.part_tokens(model)
     }
 }
 

@@ -105,6 +105,10 @@ impl Transport for Replay {
         let recorded = self.abilities(model).and_then(|abilities| abilities.subsets.get(&mode));
         recorded.copied().unwrap_or(SchemaSubset::default_for(mode))
     }
+
+    fn part_tokens(&self, model: &str) -> u64 {
+        self.abilities(model).and_then(|abilities| abilities.part_tokens).unwrap_or(u64::MAX)
+    }
 }
 
 impl fmt::Debug for Replay {
