@@ -75,10 +75,10 @@ pub(crate) fn run(built_in: Option<Schema>) -> Result {
     }
 }
 
-/// `--schema` is required, unless the program has a schema of its own: then it is hidden.
+/// A program that has a schema of its own hides the flags that give one.
 fn definition(built_in: Option<&Schema>) -> clap::Command {
     let adapt = |arg: clap::Arg| match arg.get_id().as_str() {
-        "schema" => arg.required(built_in.is_none()).hide(built_in.is_some()),
+        "schema" | "fields" if built_in.is_some() => arg.hide(true),
         _ => arg,
     };
     Cli::command().mut_subcommands(|command| command.mut_args(adapt))

@@ -4,6 +4,7 @@ mod batch;
 mod browser;
 mod env_file;
 mod eval;
+mod fields;
 mod fixtures;
 mod mcp;
 mod one_document;
