@@ -86,9 +86,11 @@ fn there_and_back<T: Serialize + serde::de::DeserializeOwned + Send + 'static>(
     let model = Scripted::from_fn(|request| request.messages[1].text())
         .with_modes([Mode::Native])
         .with_subset(subset);
+    let mut examples = typecast::ExampleSet::new(schema);
+    examples.add("Text.", &value).unwrap();
     let tc = client_named(model.clone(), "m")
         .with_alignment(Alignment::Strict)
-        .with_examples_for(schema, [("Text.", value)]);
+        .with_example_set(examples);
     let value = match futures_executor::block_on(tc.request_as::<T>(schema, TEXT).with_report()) {
         Ok(out) => out.value,
         Err(ExtractionError::InvalidRequest { report }) if !report.downgrades.is_empty() => {

@@ -9,6 +9,7 @@ mod dialects;
 mod eval;
 mod events;
 mod evidence;
+mod examples;
 mod fixtures;
 mod generate;
 mod json_schema;

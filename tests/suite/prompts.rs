@@ -59,8 +59,9 @@ fn examples_are_earlier_turns_for_their_own_type_only() {
 fn the_examples_of_a_runtime_schema_are_for_that_schema_only() {
     let schema = |ty: &str| Schema::from_json(&format!(r#"{{"type": "{ty}"}}"#)).unwrap();
     let (tc, model) = client(["8"; 3]);
-    let tc =
-        tc.with_examples_for(&schema("integer"), [("One.", 1)]).with_examples([("Two.", 2_u8)]);
+    let mut integers = typecast::ExampleSet::new(&schema("integer"));
+    integers.add("One.", &1).unwrap();
+    let tc = tc.with_example_set(integers).with_examples([("Two.", 2_u8)]);
     for call in [
         tc.request_as::<u8>(&schema("integer"), "Eight."),
         tc.request_as::<u8>(&schema("number"), "Eight."),

@@ -37,6 +37,7 @@
 //! | `schemars` | Types that derive `JsonSchema` |
 
 // What every stage shares.
+mod bm25;
 mod limits;
 mod memo;
 mod number;
@@ -57,6 +58,7 @@ mod json_schema;
 
 mod lower;
 
+mod examples;
 mod prompt;
 
 mod scan;
@@ -125,6 +127,7 @@ pub use typecast_providers::{
 pub use self::client::blocking;
 pub use self::client::{AsyncCheck, Batch, Call, TypeCast};
 pub use self::conversation::{Budget, Event, Input, RetryPolicy};
+pub use self::examples::{ExampleError, ExamplePolicy, ExampleSet};
 pub use self::extractable::Cited;
 #[cfg(feature = "schemars")]
 pub use self::extractable::Schemars;

@@ -43,32 +43,34 @@ macro_rules! builders {
             self.set(|settings| settings.instructions.push(instructions.into()))
         }
 
-        /// Adds texts with their right values, which are shown whenever an `E` or an `Option<E>`
-        /// is extracted. An example that is itself invalid fails the extraction.
+        /// Adds texts with their right values, for whenever an `E` or an `Option<E>` is extracted.
+        /// Of more than six, a few are [chosen](crate::ExamplePolicy) for each document. An
+        /// invalid example fails the extraction that it is chosen for.
         ///
         /// For a runtime schema, add them to the one call, or use
-        /// [`with_examples_for`](Self::with_examples_for).
+        /// [`with_example_set`](Self::with_example_set).
         pub fn with_examples<E: serde::Serialize + 'static>(
             mut self,
             examples: impl IntoIterator<Item = (impl Into<String>, E)>,
         ) -> Self {
-            let owner = $crate::client::config::Owner::of::<E>();
+            let mut pool = $crate::examples::Pool::default();
             for (text, value) in examples {
-                self.config_mut().add_example(owner.clone(), text.into(), &value);
+                pool.push($crate::examples::Example::new(text.into(), &value));
             }
+            self.config_mut().add_examples($crate::client::config::Owner::of::<E>(), pool);
             self
         }
 
-        /// As [`with_examples`](Self::with_examples), for the extractions under `schema`.
-        pub fn with_examples_for(
-            mut self,
-            schema: &$crate::Schema,
-            examples: impl IntoIterator<Item = (impl Into<String>, impl serde::Serialize)>,
-        ) -> Self {
-            let owner = $crate::client::config::Owner::Schema(schema.to_json().into());
-            for (text, value) in examples {
-                self.config_mut().add_example(owner.clone(), text.into(), &value);
-            }
+        /// Adds examples that have been validated already, for the extractions under their schema.
+        pub fn with_example_set(mut self, examples: $crate::ExampleSet) -> Self {
+            let owner = $crate::client::config::Owner::Schema(examples.schema.to_json().into());
+            self.config_mut().add_examples(owner, examples.pool);
+            self
+        }
+
+        /// Sets how many examples are shown with each document, and how they are chosen.
+        pub fn with_example_policy(mut self, policy: $crate::ExamplePolicy) -> Self {
+            self.config_mut().example_policy = policy;
             self
         }
 

@@ -143,7 +143,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         let Self { config, schema, input, checks, returns_report } = self;
         let task = || {
             let schema = schema?;
-            let examples = config.examples_of::<T>(&schema);
+            let examples = config.examples_of::<T>(&schema, input.text())?;
             let task = Task::new(schema, input, examples)?;
             config.settings.check_prices()?;
             Ok::<_, Cause>(task)

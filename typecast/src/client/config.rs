@@ -4,26 +4,30 @@ use std::any::TypeId;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use serde::Serialize;
 use typecast_providers::Transport;
 
 use super::refusals::Refusals;
-use crate::conversation::{Example, Settings};
-use crate::{Event, Schema};
+use crate::conversation::Settings;
+use crate::examples::{Example, Pool};
+use crate::outcome::Cause;
+use crate::{Event, ExamplePolicy, Schema};
 
 type Observer = dyn Fn(&Event<'_>) + Send + Sync;
 
 #[derive(Clone)]
 pub(super) struct Config {
     pub(super) settings: Settings,
-    pub(super) examples: Vec<(Owner, Example)>,
+    examples: Vec<(Owner, Arc<Pool>)>,
+    pub(super) example_policy: ExamplePolicy,
+    /// Set in an eval, where a document's own label would give the answer away.
+    pub(super) hides_own_example: bool,
     pub(super) observer: Option<Arc<Observer>>,
     /// Shared by all clones of a client.
     pub(super) refusals: Arc<Refusals>,
 }
 
 /// The extractions that an example belongs to.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Owner {
     /// Those of a type, and of its `Option`.
     Types([TypeId; 2]),
@@ -40,22 +44,41 @@ impl Owner {
 impl Config {
     pub(super) fn new(transport: Arc<dyn Transport>, model: String) -> Self {
         let settings = Settings::new(transport, model);
-        Self { settings, examples: Vec::new(), observer: None, refusals: Arc::default() }
+        Self {
+            settings,
+            examples: Vec::new(),
+            example_policy: ExamplePolicy::default(),
+            hides_own_example: false,
+            observer: None,
+            refusals: Arc::default(),
+        }
     }
 
-    pub(super) fn add_example(&mut self, owner: Owner, text: String, value: &impl Serialize) {
-        let json = serde_json::to_string(value).map(Arc::from).map_err(|error| error.to_string());
-        self.examples.push((owner, Example { text: text.into(), json }));
+    pub(super) fn add_examples(&mut self, owner: Owner, pool: Pool) {
+        match self.examples.iter_mut().find(|(known, _)| *known == owner) {
+            Some((_, earlier)) => Arc::make_mut(earlier).append(&pool),
+            None => self.examples.push((owner, pool.into())),
+        }
     }
 
-    /// The examples for a `T` that is extracted under `schema`.
-    pub(super) fn examples_of<T: 'static>(&self, schema: &Schema) -> Vec<Example> {
+    /// The examples to show when a `T` is extracted from `text` under `schema`.
+    pub(super) fn examples_of<T: 'static>(
+        &self,
+        schema: &Schema,
+        text: &str,
+    ) -> Result<Vec<Example>, Cause> {
         let json = LazyCell::new(|| schema.to_json());
-        let own = self.examples.iter().filter(|(owner, _)| match owner {
-            Owner::Types(types) => types.contains(&TypeId::of::<T>()),
-            Owner::Schema(own) => **own == **json,
-        });
-        own.map(|(_, example)| example.clone()).collect()
+        let mut chosen = Vec::new();
+        for (owner, pool) in &self.examples {
+            let is_own = match owner {
+                Owner::Types(types) => types.contains(&TypeId::of::<T>()),
+                Owner::Schema(own) => **own == **json,
+            };
+            if is_own {
+                chosen.extend(pool.choose(text, self.example_policy, self.hides_own_example)?);
+            }
+        }
+        Ok(chosen)
     }
 
     /// The setup for a runtime schema. One type such as `Json` serves any number of those, so the

@@ -68,6 +68,13 @@ impl TypeCast {
 
     builders::builders!();
 
+    /// The same client, which never shows a document the example that has its own text.
+    #[cfg(feature = "eval")]
+    pub(crate) fn for_eval(mut self) -> Self {
+        self.config_mut().hides_own_example = true;
+        self
+    }
+
     /// The value that `input` states. Ask for an `Option<T>` if it may state none.
     ///
     /// # Errors

@@ -175,7 +175,7 @@ fn estimate_input(request: &Request) -> u64 {
 
 /// On the high side of common tokenizers: a token for three letters or spaces, for each other
 /// ASCII character, and for two bytes of anything else.
-pub(super) fn estimate_tokens(text: &str) -> u64 {
+pub(crate) fn estimate_tokens(text: &str) -> u64 {
     let sixths = text.bytes().map(|byte| match byte {
         b'a'..=b'z' | b'A'..=b'Z' | b' ' => 2,
         0x80.. => 3,

@@ -26,13 +26,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use budget::Budget;
+pub(crate) use budget::estimate_tokens;
 pub use event::Event;
 pub use input::Input;
 pub use policy::RetryPolicy;
 pub(crate) use reply::Response;
 pub(crate) use request::Outgoing;
 pub(crate) use settings::{Model, Settings};
-pub(crate) use task::{Example, Task};
+pub(crate) use task::Task;
 
 use self::budget::Spent;
 use self::event::PendingEvent;
@@ -113,7 +114,7 @@ impl<T> From<Retry> for Next<T> {
 }
 
 impl<'a> Turn<'a> {
-    fn new(position: usize, model: Model<'a>) -> Self {
+    fn new(position: usize, model: Model<'a>, task: &Task) -> Self {
         Self {
             position,
             model,
@@ -123,20 +124,21 @@ impl<'a> Turn<'a> {
             given_up: Vec::new(),
             output_limit: None,
             last_errors: Vec::new(),
-            doubts: Doubts::default(),
+            doubts: Doubts::new(&task.examples),
         }
     }
 }
 
 impl<'a> Conversation<'a> {
     pub(crate) fn new(task: &'a Task, settings: &'a Settings) -> Self {
+        let examples = task.examples.iter().map(|example| example.number).collect();
         Self {
             task,
             settings,
-            report: ExtractionReport::new(),
+            report: ExtractionReport { examples, ..ExtractionReport::new() },
             spent: Spent::default(),
             draft: None,
-            turn: Turn::new(0, settings.first_model()),
+            turn: Turn::new(0, settings.first_model(), task),
             events: Vec::new(),
         }
     }

@@ -1,7 +1,6 @@
 //! Builds the next request. Each starts with the first one's system text and source, byte for
 //! byte, so that a provider's prompt cache serves it.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use typecast_providers::{
@@ -157,7 +156,11 @@ impl<'a> Conversation<'a> {
             parts.push(Part::Text(task.document.marked.clone()));
         }
         parts.push(Part::Text(closing));
-        let mut messages = self.example_turns(form.lowered.reshapings)?;
+        let mut messages = match self.turn.next {
+            // Among the examples' documents, a model would find a value that it copied from them.
+            Ask::Look { .. } => Vec::new(),
+            _ => self.example_turns(form.lowered.reshapings)?,
+        };
         messages.push(Message::new(Role::User, parts));
         if let Ask::Whole { reply, feedback, .. } = &self.turn.next {
             messages.extend([Message::assistant(reply), Message::user(feedback)]);
@@ -169,14 +172,11 @@ impl<'a> Conversation<'a> {
     fn example_turns(&self, reshapings: Reshapings) -> Result<Vec<Message>, Cause> {
         let judge = Judge { limits: self.settings.limits, ..Judge::new(&self.task.schema.0) };
         let mut messages = Vec::new();
-        for (number, example) in (1..).zip(&self.task.examples) {
-            let invalid =
-                |why: &dyn Display| Cause::Request(format!("example {number} is invalid: {why}"));
-            let json = example.json.as_ref().map_err(|why| invalid(why))?;
-            let answer = judge.read(json, true).map_err(|issue| invalid(&issue))?;
-            if let Some(violation) = answer.verdict.violations.first() {
-                return Err(invalid(&violation.to_issue()));
-            }
+        for example in &self.task.examples {
+            let answer =
+                example.answer(&self.task.schema, self.settings.limits).map_err(|why| {
+                    Cause::Request(format!("example {} is invalid: {why}", example.number))
+                })?;
             let parts =
                 [Document::new(&example.text).marked, prompt::ASK.to_owned()].map(Part::Text);
             let json =

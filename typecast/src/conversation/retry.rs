@@ -150,7 +150,7 @@ impl Conversation<'_> {
         let position = self.turn.position + 1;
         let model = self.settings.models().nth(position).ok_or(cause)?;
         self.events.push(PendingEvent::Escalated(model.name));
-        self.turn = Turn::new(position, model);
+        self.turn = Turn::new(position, model, self.task);
         Ok(Duration::ZERO)
     }
 

@@ -6,6 +6,7 @@ use typecast_providers::Attachment;
 
 use super::Input;
 use crate::Schema;
+use crate::examples::Example;
 use crate::outcome::Cause;
 use crate::prompt::Document;
 use crate::source::Source;
@@ -17,14 +18,6 @@ pub(crate) struct Task {
     /// The source as the prompt shows it.
     pub(super) document: Document,
     pub(super) attachments: Vec<Attachment>,
-}
-
-/// A text with its right value.
-#[derive(Clone)]
-pub(crate) struct Example {
-    pub(crate) text: Arc<str>,
-    /// The value, or why it could not be serialized.
-    pub(crate) json: Result<Arc<str>, String>,
 }
 
 impl Task {

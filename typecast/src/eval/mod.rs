@@ -193,7 +193,7 @@ impl Eval {
         Ok(answer.tree)
     }
 
-    /// Extracts from each `(id, text)`.
+    /// Extracts from each `(id, text)`. No document is shown the example that has its own text.
     pub async fn run(
         &self,
         client: &TypeCast,
@@ -204,6 +204,7 @@ impl Eval {
             Ok(out) => Prediction::new(id, Some(out.value)).with_report(out.report),
             Err(error) => Prediction::new(id, None).with_report(error.into_report()),
         };
+        let client = client.clone().for_eval();
         client
             .extract_many_as(&self.schema, stream::iter(documents), batch)
             .map(predict)

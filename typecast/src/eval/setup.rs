@@ -63,8 +63,9 @@ impl Setup {
         }
     }
 
-    /// The client, set up in this way.
+    /// The client, set up in this way. It shows no document the example that has its own text.
     pub fn apply(self, client: TypeCast) -> TypeCast {
+        let client = client.for_eval();
         let Some(attempts) = self.attempts() else { return client };
         let is_prompt = matches!(self, Self::Prompt | Self::PromptRetry);
         client

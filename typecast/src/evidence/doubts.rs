@@ -1,11 +1,12 @@
 //! Decides what becomes of the values of a valid answer that are not in the source.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::survey::Survey;
 use super::withdraw::{Denied, withdraw};
 use super::{Claim, Look};
+use crate::examples::{self, Example};
 use crate::judge::{Answer, Judge};
 use crate::path::Path;
 use crate::report::Support;
@@ -35,6 +36,8 @@ pub(crate) struct Doubts {
     rulings: HashMap<Claim, bool>,
     /// Where an invalid answer had a value that was found, and the first reply that wrote one.
     found: HashMap<Path, u32>,
+    /// The strings of the examples that the model was shown.
+    shown: HashSet<String>,
 }
 
 pub(crate) enum Examined {
@@ -46,6 +49,10 @@ pub(crate) enum Examined {
 }
 
 impl Doubts {
+    pub(crate) fn new(examples: &[Example]) -> Self {
+        Self { shown: examples::strings(examples), ..Self::default() }
+    }
+
     pub(crate) fn examine(&self, judge: Judge<'_>, answer: &Answer) -> Examined {
         let Some(source) = judge.source else { return Examined::Sound };
         let survey = Survey::new(judge, answer);
@@ -91,18 +98,24 @@ impl Doubts {
 
     /// The support of a leaf, with what second looks have added.
     pub(super) fn support(&self, survey: &Survey<'_>, leaf: usize) -> Support {
-        let is_confirmed = !self.rulings.is_empty()
-            && self.is_in_doubt(survey, leaf)
-            && self.rulings.get(&Claim::new(survey, leaf)) == Some(&true);
-        if is_confirmed { Support::Confirmed } else { survey.support(leaf) }
+        if !self.is_in_doubt(survey, leaf) {
+            return survey.support(leaf);
+        }
+        let is_confirmed =
+            !self.rulings.is_empty() && self.rulings.get(&Claim::new(survey, leaf)) == Some(&true);
+        if is_confirmed { Support::Confirmed } else { Support::Unchecked }
     }
 
     fn is_in_doubt(&self, survey: &Survey<'_>, leaf: usize) -> bool {
         match survey.support(leaf) {
             Support::Unchecked => true,
-            // Length is no excuse for a string that took the place of the source's own words.
+            // Length is no excuse for a string that took the place of the source's own words, or
+            // that came from an example.
             Support::Composed => {
-                survey.outline.parts[leaf].has_wording() && self.has_displaced(survey, leaf)
+                let part = &survey.outline.parts[leaf];
+                part.has_wording()
+                    && (self.has_displaced(survey, leaf)
+                        || self.shown.contains(&*part.value.text()))
             }
             _ => false,
         }

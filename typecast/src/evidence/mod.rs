@@ -62,6 +62,8 @@ pub(crate) fn record(
     };
     report.evidence = outline.leaves().zip(bases).map(entry).collect();
     report.has_source = judge.source.is_some();
+    let is_doubtful = |entry: &&Evidence| report.has_source && entry.support == Support::Unchecked;
+    report.review = report.evidence.iter().filter(is_doubtful).map(|e| e.path.clone()).collect();
     if !outline.is_complete() {
         let message = "is so large that its last values have no evidence";
         report.unchecked.push(Issue::at_root(IssueKind::Limit, message));

@@ -6,6 +6,7 @@ mod record;
 mod summary;
 mod transcript;
 
+use std::collections::HashSet;
 use std::fmt;
 
 pub use escape::escape_controls;
@@ -43,6 +44,13 @@ pub struct ExtractionReport {
     /// after a failure.
     #[serde(default)]
     pub evidence: Vec<Evidence>,
+    /// The JSONPaths of the values that a person should check. By default, those are the values
+    /// that are not in the source and had no second look.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub review: Vec<String>,
+    /// The examples that the model was shown, by the order in which they were added, from 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<usize>,
     /// The pauses before a request was sent again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
@@ -223,6 +231,8 @@ impl ExtractionReport {
             attempts: Vec::new(),
             totals: Totals::default(),
             evidence: Vec::new(),
+            review: Vec::new(),
+            examples: Vec::new(),
             waits: Vec::new(),
             downgrades: Vec::new(),
             unchecked: Vec::new(),
@@ -280,6 +290,10 @@ impl ExtractionReport {
             redact(&mut attempt.warnings);
         }
         report.evidence.iter_mut().for_each(Evidence::redact);
+        let review: HashSet<_> = self.review.iter().collect();
+        let entries = self.evidence.iter().zip(&report.evidence);
+        let in_review = entries.filter(|(entry, _)| review.contains(&entry.path));
+        report.review = in_review.map(|(_, redacted)| redacted.path.clone()).collect();
         redact(&mut report.unchecked);
         redact(&mut report.notes);
         let waits = report.waits.iter_mut().map(|wait| &mut wait.cause);
