@@ -13,6 +13,7 @@ mod input;
 mod members;
 mod model;
 mod output;
+mod table;
 mod text_digest;
 
 use std::process::ExitCode;

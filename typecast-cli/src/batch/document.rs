@@ -6,16 +6,6 @@ use serde::{Deserialize, Serialize};
 use typecast::Input;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-#[derive(Clone, clap::Args)]
-pub(crate) struct Columns {
-    /// The key or column that holds each document's id
-    #[arg(long, value_name = "NAME", default_value = "id", alias = "id-column")]
-    pub(super) id_field: String,
-    /// The key or column that holds each document's text
-    #[arg(long, value_name = "NAME", default_value = "text", alias = "text-column")]
-    pub(super) text_field: String,
-}
-
 /// An id comes out as it went in.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -23,12 +13,15 @@ pub(crate) enum Id {
     Text(String),
     Signed(i64),
     Unsigned(u64),
+    /// Made from the text, for a row that has no id of its own.
+    #[serde(skip_deserializing)]
+    OfText(String),
 }
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Text(id) => f.write_str(id),
+            Self::Text(id) | Self::OfText(id) => f.write_str(id),
             Self::Signed(id) => id.fmt(f),
             Self::Unsigned(id) => id.fmt(f),
         }
@@ -45,12 +38,15 @@ impl Document {
     /// Stays the same from one release to the next, since a batch stores it.
     pub(super) fn digest(&self) -> Option<u64> {
         let input = self.input.as_ref().ok()?;
-        // Saving a file again may change its line ends, which is no reason to pay for it again.
-        let text = input.text().trim_end().replace("\r\n", "\n");
-        let mut digest = xxh3_64(text.as_bytes());
+        let mut digest = text_digest(input.text());
         for attachment in input.attachments() {
             digest = xxh3_64_with_seed(attachment.bytes(), digest);
         }
         Some(digest)
     }
+}
+
+/// Saving a file again may change its line ends, which is no reason to pay for it again.
+pub(super) fn text_digest(text: &str) -> u64 {
+    xxh3_64(text.trim_end().replace("\r\n", "\n").as_bytes())
 }

@@ -1,13 +1,11 @@
-//! Documents from a folder, JSON Lines or CSV, read one at a time.
+//! Documents from a folder or a table, read one at a time.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use super::document::{Columns, Document, Id};
-use super::{json_lines, table};
+use super::columns::Columns;
+use super::document::{Document, Id};
+use super::rows::Rows;
 use crate::exit::{Result, Stop};
 use crate::{folder, input};
 
@@ -73,7 +71,7 @@ impl Iterator for Documents {
 }
 
 fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<Reader<BadLine>> {
-    let reader = if path.is_dir() { open_folder(path)? } else { open_file(path, columns)? };
+    let reader = if path.is_dir() { open_folder(path)? } else { open_table(path, columns)? };
     let name = input::name(path);
     let mut ids = HashSet::new();
     let distinct = reader.map(move |document| {
@@ -81,8 +79,9 @@ fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<R
         let id = document.id.to_string();
         // The id is all that ties a line of the output to its document.
         if !ids.insert(id.clone()) {
-            let error =
-                Stop::error(format_args!("{name} has the id {id:?} twice; ids must differ"));
+            let error = Stop::error(format_args!(
+                "{name} has the id {id:?} twice; make the ids differ, or add --no-id"
+            ));
             return Err(BadLine { repeated_id: Some(document.id), error });
         }
         Ok(document)
@@ -98,26 +97,6 @@ fn open_folder(path: &Path) -> Result<Reader> {
     Ok(Box::new(documents))
 }
 
-/// The first line that is not blank shows the format, since a pipe has no extension.
-fn open_file(path: &Path, columns: &Columns) -> Result<Reader> {
-    let decoder = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input::open(path)?);
-    let mut text = BufReader::new(decoder);
-    let mut start = Vec::new();
-    while start.trim_ascii().is_empty() {
-        let read = text.read_until(b'\n', &mut start);
-        if read.map_err(|error| input::cannot_read(path, error))? == 0 {
-            break;
-        }
-    }
-    // A JSON array counts, to be refused in the right words. A title in brackets does not.
-    let is_json = matches!(start.trim_ascii(), [] | [b'['] | [b'{', ..] | [b'[', b'{', ..]);
-    let text = Cursor::new(start).chain(text);
-    if is_json {
-        Ok(Box::new(json_lines::read(text, path, columns)))
-    } else {
-        Ok(Box::new(table::read(text, input::name(path), columns)?))
-    }
+fn open_table(path: &Path, columns: &Columns) -> Result<Reader> {
+    Ok(Box::new(Rows::open(path, columns)?.map(|row| Ok(row?.1))))
 }

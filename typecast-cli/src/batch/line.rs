@@ -15,6 +15,9 @@ use crate::text_digest::TextDigest;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Line {
     pub(crate) id: Id,
+    /// The document, where the id alone would not lead to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text: Option<String>,
     #[serde(
         default,
         skip_serializing_if = "Option::is_none",
@@ -44,25 +47,23 @@ fn deserialize_some<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option
 }
 
 impl Line {
+    fn new(id: Id) -> Self {
+        Self { id, text: None, value: None, error: None, report: None, text_digest: None }
+    }
+
     pub(super) fn of_value(id: Id, extraction: Extraction<Json>) -> Self {
-        Self {
-            id,
-            value: Some(extraction.value),
-            error: None,
-            report: Some(extraction.report),
-            text_digest: None,
-        }
+        Self { value: Some(extraction.value), report: Some(extraction.report), ..Self::new(id) }
     }
 
     pub(super) fn of_error(id: Id, message: String, report: ExtractionReport) -> Self {
         let errors = report.attempts.last().map(|last| last.errors.clone()).unwrap_or_default();
         let error = LineError { kind: report.outcome, message, errors };
-        Self { id, value: None, error: Some(error), report: Some(report), text_digest: None }
+        Self { error: Some(error), report: Some(report), ..Self::new(id) }
     }
 
     pub(super) fn of_invalid_input(id: Id, message: String) -> Self {
         let error = LineError { kind: Outcome::InvalidRequest, message, errors: Vec::new() };
-        Self { id, value: None, error: Some(error), report: None, text_digest: None }
+        Self { error: Some(error), ..Self::new(id) }
     }
 
     /// Whether the error was not the model's, so that the next run tries again.

@@ -3,16 +3,16 @@
 //! `documents` reads the input, and `journal` keeps the output. This module has the rules between
 //! them: which documents are extracted, which results get a line, and when the run stops.
 
+mod columns;
 mod document;
 mod documents;
 mod journal;
-mod json_lines;
 mod limits;
 mod line;
 mod progress;
 mod record;
+mod rows;
 mod run_file;
-mod table;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -25,7 +25,7 @@ use typecast::{
     Batch, BudgetKind, Extraction, ExtractionError, Input, Json, Schema, TransportError, TypeCast,
 };
 
-pub(crate) use self::document::Columns;
+pub(crate) use self::columns::Columns;
 use self::document::{Document, Id};
 use self::documents::BadLine;
 pub(crate) use self::documents::Documents;
@@ -104,6 +104,8 @@ struct InFlight {
     digest: Option<u64>,
     text_digest: Option<TextDigest>,
     read_error: Option<String>,
+    /// Kept if the id is made from it, and so means nothing to the user.
+    text: Option<String>,
 }
 
 impl Run<'_> {
@@ -128,11 +130,12 @@ impl Run<'_> {
         match document.input {
             Ok(input) => {
                 let text_digest = Some(TextDigest::of(input.text()));
-                Some((InFlight { id, digest, text_digest, read_error: None }, input))
+                let text = matches!(id, Id::OfText(_)).then(|| input.text().to_owned());
+                Some((InFlight { id, digest, text_digest, read_error: None, text }, input))
             }
             // An empty input fails with no call, so the document gets a line and a report too.
             Err(error) => Some((
-                InFlight { id, digest, text_digest: None, read_error: Some(error) },
+                InFlight { id, digest, text_digest: None, read_error: Some(error), text: None },
                 "".into(),
             )),
         }
@@ -189,6 +192,7 @@ impl Run<'_> {
                 Line::of_error(document.id, message, error.into_report())
             }
         };
+        line.text = document.text;
         line.text_digest = document.text_digest;
         self.journal.append(line, document.digest)
     }

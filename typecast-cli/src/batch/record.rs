@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::document::{Columns, Id};
+use super::columns::Columns;
+use super::document::Id;
 
 /// The values stay as they were written, so that no number is rounded.
 pub(crate) struct Record<'line>(BTreeMap<String, &'line RawValue>);
@@ -27,7 +28,7 @@ impl<'line> Record<'line> {
     }
 
     pub(crate) fn remove_id(&mut self, columns: &Columns) -> Result<Id, String> {
-        let key = &columns.id_field;
+        let key = columns.id_name();
         let json = self.remove(key).map_or("null", RawValue::get);
         serde_json::from_str(json).map_err(|_| {
             format!("no string or integer under {key:?}; name the key with --id-field")

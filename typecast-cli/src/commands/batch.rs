@@ -16,7 +16,7 @@ use crate::{folder, input};
 pub(crate) struct Args {
     #[command(flatten)]
     schema: SchemaFile,
-    /// A folder of documents, or JSON Lines or CSV with an id and a text; - is standard input
+    /// A folder of documents, or a table: CSV, TSV, XLSX or JSON Lines. - is standard input
     input: PathBuf,
     /// Where the JSON Lines go, one a document; run again to resume. - is standard output
     #[arg(long, value_name = "FILE")]

@@ -9,4 +9,5 @@ mod fixtures;
 mod mcp;
 mod one_document;
 mod page;
+mod tables;
 mod version_1;

@@ -15,7 +15,7 @@ use crate::model::ModelArgs;
 pub(crate) struct Args {
     #[command(flatten)]
     pub(super) schema: SchemaFile,
-    /// A folder of documents, or JSON Lines or CSV with an id and a text
+    /// A folder of documents, or a table: CSV, TSV, XLSX or JSON Lines
     #[arg(required_unless_present = "predictions")]
     pub(super) documents: Option<PathBuf>,
     /// The right values: JSON Lines with an id and a label, or a folder with each as ID.json
