@@ -26,11 +26,25 @@ struct Recording {
     version: u32,
     provider: String,
     exchanges: Vec<Exchange>,
-    models: BTreeMap<String, Abilities>,
+    models: Models,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fallbacks: Vec<Fallback>,
+}
+
+type Models = BTreeMap<String, Abilities>;
+
+/// A further transport, which took over when the first one failed.
+#[derive(Serialize, Deserialize)]
+struct Fallback {
+    provider: String,
+    models: Models,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Exchange {
+    /// The position of the fallback that answered, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fallback: Option<usize>,
     request: Transcript,
     outcome: Outcome,
 }
@@ -74,6 +88,7 @@ impl Recording {
             provider: provider.into(),
             exchanges: Vec::new(),
             models: BTreeMap::new(),
+            fallbacks: Vec::new(),
         }
     }
 

@@ -1,10 +1,10 @@
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::{FutureExt, StreamExt};
 
-use super::{Abilities, Exchange, Outcome, Recording, Transcript};
+use super::{Abilities, Exchange, Fallback, Models, Outcome, Recording, Transcript};
 use crate::TransportErrorKind::{InputTooLong, InvalidRequest, SchemaRefused};
 use crate::{
     BoxFuture, BoxStream, Chunk, Mode, Reply, Request, SchemaSubset, Transport, TransportError,
@@ -26,15 +26,32 @@ pub struct Recorder<T> {
     transport: T,
     path: PathBuf,
     /// The latest exchange, and where the exchanges end in the file.
-    written: Mutex<(Recording, Option<u64>)>,
+    written: Arc<Mutex<(Recording, Option<u64>)>>,
+    /// Its position among the recording's fallbacks, if it is one.
+    fallback: Option<usize>,
 }
 
 impl<T: Transport> Recorder<T> {
     /// Records to `path`, which the first exchange replaces. If the file cannot be written, the
     /// request fails.
     pub fn new(transport: T, path: impl Into<PathBuf>) -> Self {
-        let written = Mutex::new((Recording::new(transport.name()), None));
-        Self { transport, path: path.into(), written }
+        let written = Arc::new(Mutex::new((Recording::new(transport.name()), None)));
+        Self { transport, path: path.into(), written, fallback: None }
+    }
+
+    /// Records the transport of a client's fallback to the same file.
+    /// [`Replay::fallbacks`](super::Replay::fallbacks) gives it back.
+    pub fn for_fallback<U: Transport>(&self, transport: U) -> Recorder<U> {
+        let (recording, _) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        let fallback = Some(recording.fallbacks.len());
+        let provider = transport.name().to_owned();
+        recording.fallbacks.push(Fallback { provider, models: Models::new() });
+        Recorder {
+            transport,
+            path: self.path.clone(),
+            written: Arc::clone(&self.written),
+            fallback,
+        }
     }
 
     fn record(
@@ -43,6 +60,17 @@ impl<T: Transport> Recorder<T> {
         result: Result<Reply, TransportError>,
     ) -> Result<Reply, TransportError> {
         let (recording, end) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        let models = match self.fallback {
+            Some(position) => &mut recording.fallbacks[position].models,
+            None => &mut recording.models,
+        };
+        models.entry(request.model.clone()).or_insert_with_key(|model| Abilities {
+            modes: self.modes(model).to_vec(),
+            subsets: [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt]
+                .map(|mode| (mode, self.subset(model, mode)))
+                .into(),
+            part_tokens: Some(self.part_tokens(model)),
+        });
         let outcome = match &result {
             Ok(reply) => Outcome::Reply(reply.clone()),
             Err(error) => match error.kind() {
@@ -52,14 +80,8 @@ impl<T: Transport> Recorder<T> {
                 _ => return result,
             },
         };
-        recording.exchanges = vec![Exchange { request: Transcript::new(request), outcome }];
-        recording.models.entry(request.model.clone()).or_insert_with_key(|model| Abilities {
-            modes: self.modes(model).to_vec(),
-            subsets: [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt]
-                .map(|mode| (mode, self.subset(model, mode)))
-                .into(),
-            part_tokens: Some(self.part_tokens(model)),
-        });
+        recording.exchanges =
+            vec![Exchange { fallback: self.fallback, request: Transcript::new(request), outcome }];
         *end = Some(recording.save(&self.path, *end)?);
         result
     }

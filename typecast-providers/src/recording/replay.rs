@@ -2,9 +2,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Abilities, Outcome, Recording, Transcript};
+use super::{Abilities, Models, Outcome, Recording, Transcript};
 use crate::TransportErrorKind::NotRecorded;
 use crate::scripted::in_chunks;
 use crate::{
@@ -23,7 +24,9 @@ use crate::{
 /// ```
 pub struct Replay {
     path: PathBuf,
-    recording: Recording,
+    recording: Arc<Recording>,
+    /// Its position among the recording's fallbacks, if it is one.
+    fallback: Option<usize>,
     /// By each request's JSON: the positions of its exchanges, and how often it has been answered.
     index: HashMap<String, (Vec<usize>, AtomicUsize)>,
 }
@@ -33,16 +36,44 @@ impl Replay {
     pub fn open(path: impl Into<PathBuf>) -> Result<Self, TransportError> {
         let path = path.into();
         let recording = Recording::load(&path)?;
+        Ok(Self::new(path, Arc::new(recording), None))
+    }
+
+    fn new(path: PathBuf, recording: Arc<Recording>, fallback: Option<usize>) -> Self {
         let mut index = HashMap::<_, (Vec<_>, _)>::new();
         for (position, exchange) in recording.exchanges.iter().enumerate() {
-            index.entry(exchange.request.key()).or_default().0.push(position);
+            if exchange.fallback == fallback {
+                index.entry(exchange.request.key()).or_default().0.push(position);
+            }
         }
-        Ok(Self { path, recording, index })
+        Self { path, recording, fallback, index }
     }
 
     /// The model that the first recorded request was for.
     pub fn model(&self) -> Option<&str> {
-        Some(&self.recording.exchanges.first()?.request.model)
+        let mut exchanges = self.recording.exchanges.iter();
+        let first = exchanges.find(|exchange| exchange.fallback == self.fallback);
+        // A provider that was down throughout has no exchange.
+        let model = first.map(|first| &first.request.model).or(self.models().keys().next())?;
+        Some(model)
+    }
+
+    /// The [fallbacks](super::Recorder::for_fallback) that were asked, each with its model, for a
+    /// client's `with_fallback`. The client then passes on each request that one does not hold.
+    pub fn fallbacks(&self) -> Vec<(Self, String)> {
+        let fallback = |position| {
+            let replay = Self::new(self.path.clone(), Arc::clone(&self.recording), Some(position));
+            let model = replay.model()?.to_owned();
+            Some((replay, model))
+        };
+        (0..self.recording.fallbacks.len()).filter_map(fallback).collect()
+    }
+
+    fn models(&self) -> &Models {
+        match self.fallback {
+            Some(position) => &self.recording.fallbacks[position].models,
+            None => &self.recording.models,
+        }
     }
 
     fn answer(&self, request: &Transcript) -> Result<Reply, TransportError> {
@@ -79,7 +110,7 @@ impl Replay {
 
     /// An unknown model passes for a known one, so that its request differs in nothing else.
     fn abilities(&self, model: &str) -> Option<&Abilities> {
-        let models = &self.recording.models;
+        let models = self.models();
         models.get(model).or_else(|| models.values().next())
     }
 }
@@ -94,7 +125,10 @@ impl Transport for Replay {
     }
 
     fn name(&self) -> &str {
-        &self.recording.provider
+        match self.fallback {
+            Some(position) => &self.recording.fallbacks[position].provider,
+            None => &self.recording.provider,
+        }
     }
 
     fn modes(&self, model: &str) -> &[Mode] {
