@@ -3,6 +3,7 @@
 //!
 //! Depend on `typecast`, which re-exports this crate as `typecast::providers`.
 
+mod cache;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod error;
@@ -17,6 +18,7 @@ mod scripted;
 mod subset;
 mod transport;
 
+pub use cache::{Cache, CacheEntry, CacheLock};
 #[cfg(feature = "embedded")]
 pub use embedded::Embedded;
 pub use error::{TransportError, TransportErrorKind};

@@ -60,6 +60,13 @@ pub trait Transport: Send + Sync + 'static {
     fn part_tokens(&self, _model: &str) -> u64 {
         PART_TOKENS
     }
+
+    /// Whatever shapes the reply besides `request` and the [`name`](Self::name), such as the
+    /// server's address, and no credential. A [`Cache`](crate::Cache) hashes it into its key, and
+    /// leaves the request alone if it is `None`. The default is empty.
+    fn cache_scope(&self, _request: &Request) -> Option<String> {
+        Some(String::new())
+    }
 }
 
 macro_rules! forward {
@@ -71,6 +78,10 @@ macro_rules! forward {
 
             fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
                 (**self).stream(request)
+            }
+
+            fn cache_scope(&self, request: &Request) -> Option<String> {
+                (**self).cache_scope(request)
             }
 
             fn name(&self) -> &str {

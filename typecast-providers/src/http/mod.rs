@@ -3,6 +3,7 @@
 mod anthropic;
 mod api;
 mod body;
+mod cache_scope;
 mod chat;
 mod content;
 mod counts;
@@ -154,6 +155,10 @@ impl<A: Api> Transport for Http<A> {
             Mode::Tool => SchemaSubset { any_root: false, ..self.api.tool_subset(model) },
             Mode::Json | Mode::Prompt => SchemaSubset::default_for(mode),
         }
+    }
+
+    fn cache_scope(&self, request: &Request) -> Option<String> {
+        cache_scope::of(&self.api, &self.endpoint, request)
     }
 
     fn part_tokens(&self, _model: &str) -> u64 {

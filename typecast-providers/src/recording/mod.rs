@@ -15,7 +15,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 pub use self::recorder::Recorder;
 pub use self::replay::Replay;
-use self::transcript::Transcript;
+pub(crate) use self::transcript::Transcript;
 use crate::{Mode, Reply, SchemaSubset, TransportError, TransportErrorKind};
 
 const VERSION: u32 = 1;

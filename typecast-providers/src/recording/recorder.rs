@@ -113,6 +113,11 @@ impl<T: Transport> Transport for Recorder<T> {
         self.transport.subset(model, mode)
     }
 
+    /// A reply from a cache would be missing from the recording.
+    fn cache_scope(&self, _request: &Request) -> Option<String> {
+        None
+    }
+
     fn part_tokens(&self, model: &str) -> u64 {
         self.transport.part_tokens(model)
     }

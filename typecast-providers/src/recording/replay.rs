@@ -140,6 +140,11 @@ impl Transport for Replay {
         recorded.copied().unwrap_or(SchemaSubset::default_for(mode))
     }
 
+    /// A cache would go on answering after the file has been recorded again.
+    fn cache_scope(&self, _request: &Request) -> Option<String> {
+        None
+    }
+
     fn part_tokens(&self, model: &str) -> u64 {
         self.abilities(model).and_then(|abilities| abilities.part_tokens).unwrap_or(u64::MAX)
     }

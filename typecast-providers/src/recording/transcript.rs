@@ -7,7 +7,7 @@ const CONTEXT: usize = 40;
 
 /// A request as a file holds it. Texts are lists of lines, so that they read and diff well.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Transcript {
+pub(crate) struct Transcript {
     pub(super) model: String,
     mode: Mode,
     system: Vec<String>,
@@ -49,7 +49,7 @@ pub(super) struct Difference {
 }
 
 impl Transcript {
-    pub(super) fn new(request: &Request) -> Self {
+    pub(crate) fn new(request: &Request) -> Self {
         let (schemas, parallel) = match &request.output {
             Output::Native(schema) => (std::slice::from_ref(schema), false),
             Output::Tool { tools, parallel } => (&tools[..], *parallel),
@@ -79,7 +79,7 @@ impl Transcript {
         }
     }
 
-    pub(super) fn key(&self) -> String {
+    pub(crate) fn key(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
 

@@ -11,6 +11,7 @@ mod scripted;
 #[cfg(feature = "http")]
 mod abilities;
 #[cfg(feature = "http")]
+mod cache;
 mod environment;
 #[cfg(feature = "http")]
 mod errors;
