@@ -10,6 +10,7 @@ mod eval;
 mod events;
 mod evidence;
 mod examples;
+mod fallback;
 mod fixtures;
 mod generate;
 mod json_schema;

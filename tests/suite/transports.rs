@@ -8,7 +8,8 @@ use insta::assert_snapshot;
 use serde::Deserialize;
 use typecast::providers::TransportErrorKind::{self, Credentials, RateLimit, SchemaRefused};
 use typecast::providers::{Answer, Compatible, Output, Reply, Scripted, ToolCall};
-use typecast::{Extractable, ExtractionError, Mode, RetryPolicy, TransportError};
+use typecast::report::Summary;
+use typecast::{Extractable, ExtractionError, Mode, RetryPolicy, Schema, TransportError, TypeCast};
 
 use crate::fixtures::{RESUME, Resume, TEXT, client, client_named, extract};
 use crate::types::{External, Folder, Internal};
@@ -56,6 +57,26 @@ fn a_refused_schema_steps_down_a_mode_and_is_remembered() {
     extract::<u8>(&tc).unwrap();
     let modes: Vec<_> = model.requests().iter().map(|request| request.output.mode()).collect();
     assert_eq!(modes, [Mode::Native, Mode::Tool, Mode::Tool, Mode::Native]);
+}
+
+#[test]
+fn a_refusal_is_remembered_only_once_a_weaker_mode_has_brought_a_reply() {
+    let mut answers = vec![fault(SchemaRefused), fault(TransportErrorKind::InvalidRequest)];
+    answers.extend([RESUME.into(), fault(SchemaRefused), RESUME.into()]);
+    let tc = client_named(Scripted::new(answers).with_modes([Mode::Native, Mode::Json]), "m");
+    let mode = |tc: &TypeCast| tc.lowering(&Schema::of::<Resume>().unwrap()).unwrap().mode;
+    let mut summary = Summary::default();
+
+    summary.add(extract::<Resume>(&tc).unwrap_err().report());
+    assert_eq!(mode(&tc), Mode::Native);
+    for _ in 0..2 {
+        summary.add(&extract::<Resume>(&tc).unwrap().report);
+    }
+    assert_eq!(mode(&tc), Mode::Json);
+    assert!(summary.to_string().ends_with("1  gave up native mode for a weaker one"), "{summary}");
+
+    let tc = client_named(Scripted::new([RESUME]).with_modes(MODES), "m");
+    assert_eq!(mode(&tc.with_mode(Mode::Tool)), Mode::Tool);
 }
 
 #[test]

@@ -16,6 +16,24 @@ macro_rules! builders {
             self.set(|settings| settings.retry = retry)
         }
 
+        /// Adds a model that takes over when a provider is down, out of quota or rate-limited for
+        /// more than five seconds. Fallbacks are tried in the order in which they were added.
+        pub fn with_fallback(
+            self,
+            transport: impl $crate::Transport,
+            model: impl Into<String>,
+        ) -> Self {
+            let transport = std::sync::Arc::new(transport);
+            self.set(|settings| settings.fallbacks.push((transport, model.into())))
+        }
+
+        /// Sets how long later calls skip a model that a fallback took over from. The default is
+        /// 30 seconds. A longer delay that its server asked for is kept to, up to an hour.
+        pub fn with_fallback_cooldown(mut self, cooldown: std::time::Duration) -> Self {
+            self.config_mut().cooldown = cooldown;
+            self
+        }
+
         /// Turns the second look on or off. It is on by default: one more request asks whether the
         /// document gives the strings and numbers that do not occur in it, and those that it does
         /// not give are dropped. Without it they stay, and the report calls them `unchecked`.

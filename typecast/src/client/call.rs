@@ -119,7 +119,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         self,
         pace: Option<Arc<Pace>>,
     ) -> Result<Extraction<T>, ExtractionError> {
-        Driver { pace, ..self.into_driver()? }.run().await
+        self.into_driver(pace)?.run().await
     }
 
     /// Runs the extraction as a stream, to watch the value as it is written.
@@ -127,7 +127,7 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     where
         T: Send,
     {
-        let driver = match self.into_driver() {
+        let driver = match self.into_driver(None) {
             Ok(driver) => driver,
             Err(error) => return ExtractionStream::failed(error),
         };
@@ -139,17 +139,17 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         ExtractionStream::new(schema, source, limits, run)
     }
 
-    fn into_driver(self) -> Result<Driver<'a, T>, ExtractionError> {
+    fn into_driver(self, pace: Option<Arc<Pace>>) -> Result<Driver<'a, T>, ExtractionError> {
         let Self { config, schema, input, checks, returns_report } = self;
         let task = || {
             let schema = schema?;
             let examples = config.examples_of::<T>(&schema, input.text())?;
             let task = Task::new(schema, input, examples)?;
-            config.settings.check_prices()?;
+            config.settings.check(&task.schema, pace.as_deref().is_some_and(Pace::has_cost_cap))?;
             Ok::<_, Cause>(task)
         };
         match task() {
-            Ok(task) => Ok(Driver { task, config, checks, returns_report, tap: None, pace: None }),
+            Ok(task) => Ok(Driver { task, config, checks, returns_report, tap: None, pace }),
             Err(cause) => {
                 let error = cause.into_error(ExtractionReport::new());
                 config.emit(Event::Finished(error.report()));

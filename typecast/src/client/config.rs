@@ -3,9 +3,11 @@
 use std::any::TypeId;
 use std::cell::LazyCell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use typecast_providers::Transport;
 
+use super::outages::{DEFAULT_COOLDOWN, Outages};
 use super::refusals::Refusals;
 use crate::conversation::Settings;
 use crate::examples::{Example, Pool};
@@ -24,6 +26,9 @@ pub(super) struct Config {
     pub(super) observer: Option<Arc<Observer>>,
     /// Shared by all clones of a client.
     pub(super) refusals: Arc<Refusals>,
+    /// Likewise.
+    pub(super) outages: Arc<Outages>,
+    pub(super) cooldown: Duration,
 }
 
 /// The extractions that an example belongs to.
@@ -51,6 +56,8 @@ impl Config {
             hides_own_example: false,
             observer: None,
             refusals: Arc::default(),
+            outages: Arc::default(),
+            cooldown: DEFAULT_COOLDOWN,
         }
     }
 

@@ -70,7 +70,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
             next = match next {
                 Next::Send(pause) => {
                     wait(pause, deadline).await?;
-                    self.exchange(conversation).await?
+                    self.exchange(conversation, deadline).await?
                 }
                 Next::Check(value) => {
                     let (value, findings) = self.check(value).await?;
@@ -83,7 +83,14 @@ impl<T: DeserializeOwned> Driver<'_, T> {
     }
 
     /// Sends the conversation's next request, and hands it the response.
-    async fn exchange(&self, conversation: &mut Conversation<'_>) -> Result<Next<T>, Cause> {
+    async fn exchange(
+        &self,
+        conversation: &mut Conversation<'_>,
+        deadline: Option<Instant>,
+    ) -> Result<Next<T>, Cause> {
+        while let Some(cause) = self.config.outages.reason_to_skip(conversation.model())
+            && conversation.skip(cause)
+        {}
         let model = conversation.model();
         let outgoing = conversation.request(self.config.refusals.of(&self.task.schema, model));
         self.emit_events(conversation);
@@ -102,18 +109,26 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         }
 
         let error = result.as_ref().err().cloned();
-        let response = Response { result, took: sent.elapsed(), jitter: jitter() };
+        let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let response = Response { result, took: sent.elapsed(), jitter: jitter(), time_left };
         let next = conversation.receive(&outgoing, response);
+
         // What one extraction has learnt about the provider holds for the others too.
-        if let (Next::Send(pause), Some(error)) = (&next, error) {
-            match (error.kind(), &self.pace) {
-                (TransportErrorKind::RateLimit, Some(pace)) => pace.pause(*pause),
-                (TransportErrorKind::SchemaRefused, _) if outgoing.has_task_schema() => {
-                    let mode = outgoing.request.output.mode();
-                    self.config.refusals.remember(&self.task.schema, model, mode, &error);
+        let Config { outages, refusals, cooldown, .. } = &*self.config;
+        match (error, &next) {
+            (None, _) => {
+                outages.end(model);
+                for refusal in &outgoing.refused {
+                    refusals.remember(&self.task.schema, model, refusal);
                 }
-                _ => {}
             }
+            (Some(error), _) if conversation.has_fallen_back() => {
+                outages.begin(model, &error, *cooldown)
+            }
+            (Some(error), Next::Send(pause)) if error.kind() == TransportErrorKind::RateLimit => {
+                self.pace.iter().for_each(|pace| pace.pause(*pause));
+            }
+            (Some(_), _) => {}
         }
         Ok(next)
     }

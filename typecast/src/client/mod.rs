@@ -7,6 +7,7 @@ mod call;
 mod config;
 mod drive;
 mod many;
+mod outages;
 mod pace;
 mod refusals;
 mod spans;

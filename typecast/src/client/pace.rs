@@ -42,6 +42,10 @@ impl Pace {
         Self { interval, dollars: batch.dollars, state: Mutex::new(state) }
     }
 
+    pub(super) fn has_cost_cap(&self) -> bool {
+        self.dollars.is_some()
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }

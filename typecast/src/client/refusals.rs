@@ -3,10 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use typecast_providers::{Mode, TransportError};
-
 use crate::Schema;
-use crate::conversation::Model;
+use crate::conversation::{Model, ModelId};
 use crate::lower::Skipped;
 
 /// A client may see any number of runtime schemas, so the oldest refusals are forgotten.
@@ -17,39 +15,39 @@ pub(super) struct Refusals(Mutex<VecDeque<Refusal>>);
 
 struct Refusal {
     schema: Schema,
-    provider: String,
-    model: String,
+    model: ModelId,
     skipped: Skipped,
 }
 
+impl Refusal {
+    fn is_of(&self, schema: &Schema, model: Model<'_>) -> bool {
+        Arc::ptr_eq(&self.schema.0, &schema.0) && self.model.is(model)
+    }
+}
+
 impl Refusals {
-    pub(super) fn remember(
-        &self,
-        schema: &Schema,
-        model: Model<'_>,
-        mode: Mode,
-        cause: &TransportError,
-    ) {
+    /// Call it only once a weaker mode has brought a reply. Until then, the fault may be one
+    /// document's, in words that only sound as if they were about the schema.
+    pub(super) fn remember(&self, schema: &Schema, model: Model<'_>, (mode, cause): &Skipped) {
         let mut refusals = self.lock();
+        if refusals.iter().any(|known| known.is_of(schema, model) && known.skipped.0 == *mode) {
+            return;
+        }
         if refusals.len() == CAPACITY {
             refusals.pop_front();
         }
         refusals.push_back(Refusal {
             schema: schema.clone(),
-            provider: model.transport.name().to_owned(),
-            model: model.name.to_owned(),
+            model: model.id(),
             // The provider's words may quote this input, and would reach other documents' reports.
-            skipped: (mode, cause.clone().redacted()),
+            skipped: (*mode, cause.clone().redacted()),
         });
     }
 
     pub(super) fn of(&self, schema: &Schema, model: Model<'_>) -> Vec<Skipped> {
-        let applies = |refusal: &&Refusal| {
-            Arc::ptr_eq(&refusal.schema.0, &schema.0)
-                && refusal.model == model.name
-                && refusal.provider == model.transport.name()
-        };
-        self.lock().iter().filter(applies).map(|refusal| refusal.skipped.clone()).collect()
+        let refusals = self.lock();
+        let own = refusals.iter().filter(|refusal| refusal.is_of(schema, model));
+        own.map(|refusal| refusal.skipped.clone()).collect()
     }
 
     fn lock(&self) -> MutexGuard<'_, VecDeque<Refusal>> {

@@ -1,7 +1,7 @@
 //! What a conversation tells its observer.
 
 use super::Conversation;
-use crate::report::{Attempt, Downgrade, ExtractionReport, Wait};
+use crate::report::{Attempt, Downgrade, ExtractionReport, Fallback, Wait};
 
 /// A step of an extraction, as [`with_observer`](crate::TypeCast::with_observer) sees it happen.
 ///
@@ -28,6 +28,8 @@ pub enum Event<'a> {
     Waiting(&'a Wait),
     /// A mode was given up for a weaker one.
     Downgraded(&'a Downgrade),
+    /// A provider failed, and another model takes over.
+    FellBack(&'a Fallback),
     /// A reply was judged.
     Judged(&'a Attempt),
     /// The next attempt starts afresh with this model.
@@ -41,6 +43,7 @@ pub(super) enum PendingEvent<'a> {
     Sending { attempt: usize, model: &'a str },
     Waiting(usize),
     Downgraded(usize),
+    FellBack(usize),
     Judged(usize),
     Escalated(&'a str),
 }
@@ -53,6 +56,7 @@ impl Conversation<'_> {
             PendingEvent::Sending { attempt, model } => Event::Sending { attempt, model },
             PendingEvent::Waiting(index) => Event::Waiting(&report.waits[index]),
             PendingEvent::Downgraded(index) => Event::Downgraded(&report.downgrades[index]),
+            PendingEvent::FellBack(index) => Event::FellBack(&report.fallbacks[index]),
             PendingEvent::Judged(index) => Event::Judged(&report.attempts[index]),
             PendingEvent::Escalated(model) => Event::Escalated(model),
         })

@@ -8,13 +8,16 @@
 //! ```
 //!
 //! `request` builds each request, `reply` judges what comes back, `look` asks about the values
-//! that are not in the source, and `retry` decides what follows a reply that is of no use.
+//! that are not in the source, `retry` decides what follows a reply that is of no use, and
+//! `fallback` what follows a provider's failure.
 
 mod backoff;
 mod budget;
 mod event;
+mod fallback;
 mod input;
 mod look;
+mod model;
 mod policy;
 mod reply;
 mod request;
@@ -29,17 +32,18 @@ pub use budget::Budget;
 pub(crate) use budget::estimate_tokens;
 pub use event::Event;
 pub use input::Input;
+pub(crate) use model::{Model, ModelId};
 pub use policy::RetryPolicy;
 pub(crate) use reply::Response;
 pub(crate) use request::Outgoing;
-pub(crate) use settings::{Model, Settings};
+pub(crate) use settings::Settings;
 pub(crate) use task::Task;
 
 use self::budget::Spent;
 use self::event::PendingEvent;
+use self::fallback::Candidate;
 use crate::evidence::{Doubts, Look};
 use crate::judge::{Answer, Judge};
-use crate::lower::Skipped;
 use crate::outcome::{Cause, Done};
 use crate::patch::Patch;
 use crate::report::{ExtractionReport, Issue};
@@ -57,18 +61,19 @@ pub(crate) struct Conversation<'a> {
     events: Vec<PendingEvent<'a>>,
 }
 
-/// What is known about the model that is being asked. Escalation starts a new turn.
+/// The attempts of one model, or of the fallbacks that take over from it. Escalation starts a new
+/// turn.
 struct Turn<'a> {
-    /// The model's position in [`Settings::models`].
+    /// The turn's position in [`Settings::turns`].
     position: usize,
-    model: Model<'a>,
+    /// The model that the next request goes to.
+    asked: Candidate<'a>,
+    /// The models that can take over from it.
+    standbys: Vec<Candidate<'a>>,
     /// The replies so far, less those that answered a second look.
     attempts: usize,
-    /// How often the current request has been sent again.
-    resends: u32,
+    max_attempts: usize,
     next: Ask,
-    /// The modes that have been given up, which the report lists already.
-    given_up: Vec<Skipped>,
     /// The limit that a cut-off reply has raised.
     output_limit: Option<u64>,
     last_errors: Vec<Issue>,
@@ -114,14 +119,20 @@ impl<T> From<Retry> for Next<T> {
 }
 
 impl<'a> Turn<'a> {
-    fn new(position: usize, model: Model<'a>, task: &Task) -> Self {
+    fn new(
+        task: &Task,
+        settings: &'a Settings,
+        position: usize,
+        (model, max_attempts): (Model<'a>, usize),
+    ) -> Self {
+        let standbys = settings.fallbacks().zip(1..).map(|(to, rank)| Candidate::new(rank, to));
         Self {
             position,
-            model,
+            asked: Candidate::new(0, model),
+            standbys: standbys.collect(),
             attempts: 0,
-            resends: 0,
+            max_attempts,
             next: Ask::First,
-            given_up: Vec::new(),
             output_limit: None,
             last_errors: Vec::new(),
             doubts: Doubts::new(&task.examples),
@@ -138,14 +149,14 @@ impl<'a> Conversation<'a> {
             report: ExtractionReport { examples, ..ExtractionReport::new() },
             spent: Spent::default(),
             draft: None,
-            turn: Turn::new(0, settings.first_model(), task),
+            turn: Turn::new(task, settings, 0, (settings.first_model(), settings.retry.attempts)),
             events: Vec::new(),
         }
     }
 
     /// The model that the next request goes to.
     pub(crate) fn model(&self) -> Model<'a> {
-        self.turn.model
+        self.turn.asked.model
     }
 
     /// The judge of the next reply, if that is not reshaped.

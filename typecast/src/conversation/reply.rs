@@ -20,6 +20,8 @@ pub(crate) struct Response {
     pub(crate) took: Duration,
     /// A random share from 0 to 1, which spreads a pause after an error.
     pub(crate) jitter: f64,
+    /// How long it is until the deadline, if there is one.
+    pub(crate) time_left: Option<Duration>,
 }
 
 impl Conversation<'_> {
@@ -62,9 +64,11 @@ impl Conversation<'_> {
     fn valid_answer(&mut self, sent: &Outgoing<'_>, response: Response) -> Result<Answer, Retry> {
         let mut reply = match response.result {
             Ok(reply) => reply,
-            Err(error) => return Err(self.after_error(sent, error, response.jitter)),
+            Err(error) => {
+                return Err(self.after_error(sent, error, response.jitter, response.time_left));
+            }
         };
-        self.turn.resends = 0;
+        self.turn.asked.has_replied(reply.usage);
         let mut attempt = self.charge(sent, &reply, response.took);
         let text = answer_text(sent, &mut reply);
         let judge = Judge { reshapings: sent.form.lowered.reshapings, ..self.judge() };

@@ -21,6 +21,8 @@ use crate::validate::Stage;
 pub(crate) struct Outgoing<'a> {
     pub(crate) transport: &'a dyn Transport,
     pub(crate) request: Request,
+    /// The stronger modes in which the provider has refused this same schema just now.
+    pub(crate) refused: Vec<Skipped>,
     pub(super) form: Form,
     pub(super) expects: Expects,
     pub(super) price: Option<Price>,
@@ -49,7 +51,7 @@ impl Outgoing<'_> {
     }
 
     /// Whether the request carries the task's own schema, so that a refusal is of that schema.
-    pub(crate) fn has_task_schema(&self) -> bool {
+    pub(super) fn has_task_schema(&self) -> bool {
         matches!(self.expects, Expects::Answer | Expects::PatchInAnswer)
     }
 
@@ -63,7 +65,7 @@ impl Outgoing<'_> {
 impl<'a> Conversation<'a> {
     /// `refused` are the modes in which [`model`](Self::model) has refused this schema before.
     pub(crate) fn request(&mut self, refused: Vec<Skipped>) -> Result<Outgoing<'a>, Cause> {
-        let model = self.turn.model;
+        let model = self.model();
         let form = self.choose_form(refused)?;
         let (expects, closing) = self.closing(form.mode);
         let system = prompt::system(
@@ -85,12 +87,21 @@ impl<'a> Conversation<'a> {
 
         let attempt = self.report.attempts.len() + 1;
         self.events.push(PendingEvent::Sending { attempt, model: model.name });
-        Ok(Outgoing { transport: model.transport, request, form, expects, price, capped_by })
+        let refused = self.turn.asked.refused.clone();
+        Ok(Outgoing {
+            transport: model.transport,
+            request,
+            refused,
+            form,
+            expects,
+            price,
+            capped_by,
+        })
     }
 
     fn choose_form(&mut self, mut refused: Vec<Skipped>) -> Result<Form, Cause> {
-        refused.extend(self.turn.given_up.iter().cloned());
-        let model = (self.turn.model.transport, self.turn.model.name);
+        refused.extend(self.turn.asked.given_up.iter().cloned());
+        let model: (&dyn Transport, _) = (self.model().transport, self.model().name);
         let mut skipped = Vec::new();
         let form =
             Form::choose(&self.task.schema.0, model, self.settings.modes, &refused, &mut skipped);
@@ -102,10 +113,10 @@ impl<'a> Conversation<'a> {
 
     /// Records that `mode` is not to be used with this model, unless that is known.
     pub(super) fn give_up(&mut self, mode: Mode, cause: TransportError) {
-        if self.turn.given_up.iter().any(|(known, _)| *known == mode) {
+        if self.turn.asked.given_up.iter().any(|(known, _)| *known == mode) {
             return;
         }
-        self.turn.given_up.push((mode, cause.clone()));
+        self.turn.asked.given_up.push((mode, cause.clone()));
         self.events.push(PendingEvent::Downgraded(self.report.downgrades.len()));
         let attempt = self.report.attempts.len() + 1;
         self.report.downgrades.push(Downgrade { attempt, mode, cause });
@@ -113,7 +124,7 @@ impl<'a> Conversation<'a> {
 
     /// The words that follow the document, and what they ask for.
     fn closing(&self, mode: Mode) -> (Expects, String) {
-        let model = self.turn.model;
+        let model = self.model();
         if let Ask::Look { look, unusable } = &self.turn.next {
             let own_schema = lower(&look.types, model.transport.subset(model.name, mode)).ok();
             return (Expects::Rulings(own_schema), prompt::second_look(look, unusable.as_ref()));
@@ -134,8 +145,8 @@ impl<'a> Conversation<'a> {
     /// A provider's cache covers the schema too. So a patch's own schema may forfeit more cached
     /// input than it saves output.
     fn first_schema_is_cheaper(&self, patch: &Patch, draft: &Answer, mode: Mode) -> bool {
-        let usage = self.report.attempts.last().and_then(|attempt| attempt.usage);
-        let (Some(price), Some(usage)) = (self.settings.price(self.turn.model), usage) else {
+        let usage = self.turn.asked.last_usage;
+        let (Some(price), Some(usage)) = (self.settings.price(self.model()), usage) else {
             return false;
         };
         let cached = usage.cache_read_tokens.saturating_add(usage.cache_write_tokens);

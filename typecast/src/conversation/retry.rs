@@ -5,12 +5,12 @@ use std::time::Duration;
 use typecast_providers::{Finish, Reply, TransportError, TransportErrorKind};
 
 use super::budget::FIRST_OUTPUT_LIMIT;
-use super::{Ask, Conversation, Outgoing, PendingEvent, Retry, Turn, backoff};
+use super::{Ask, Conversation, Outgoing, PendingEvent, Retry, Turn};
 use crate::judge::Answer;
 use crate::outcome::Cause;
 use crate::patch::{Patch, hints};
 use crate::prompt::{self, defused};
-use crate::report::{Issue, IssueKind, Wait};
+use crate::report::{Issue, IssueKind};
 
 /// How much of a reply is shown back to the model, in bytes.
 const LONGEST_REPLAY: usize = 1 << 18;
@@ -101,12 +101,16 @@ impl Conversation<'_> {
         sent: &Outgoing<'_>,
         error: TransportError,
         jitter: f64,
+        time_left: Option<Duration>,
     ) -> Retry {
         use TransportErrorKind::{InputTooLong, InvalidRequest, SchemaRefused};
-        let model = self.turn.model;
+        let model = self.model();
         let has_weaker_mode = self.settings.modes.only.is_none()
             && model.transport.modes(model.name).last() != Some(&sent.form.mode);
         if error.kind() == SchemaRefused && has_weaker_mode {
+            if sent.has_task_schema() {
+                self.turn.asked.refused.push((sent.form.mode, error.clone()));
+            }
             self.give_up(sent.form.mode, error);
             return Ok(Duration::ZERO);
         }
@@ -114,15 +118,7 @@ impl Conversation<'_> {
         if matches!(error.kind(), InvalidRequest | InputTooLong) && self.was_cut_off() {
             return self.escalate(Cause::Truncated);
         }
-        let most = self.settings.retry.resends;
-        let Some(pause) = backoff::pause(&error, self.turn.resends, most, jitter) else {
-            return Err(Cause::Transport(error));
-        };
-        self.turn.resends += 1;
-        self.events.push(PendingEvent::Waiting(self.report.waits.len()));
-        let attempt = self.report.attempts.len() + 1;
-        self.report.waits.push(Wait { attempt, seconds: Some(pause.as_secs_f64()), cause: error });
-        Ok(pause)
+        self.resend(error, jitter, time_left)
     }
 
     /// Asks the same model again, unless it has stalled or has no attempt left.
@@ -131,7 +127,7 @@ impl Conversation<'_> {
         let errors = last.map(|attempt| attempt.errors.clone()).unwrap_or_default();
         // Cut-offs all look alike, yet each is asked with more room.
         let is_stalled = errors == self.turn.last_errors && !self.was_cut_off();
-        if is_stalled || self.turn.attempts >= self.turn.model.attempts {
+        if is_stalled || self.turn.attempts >= self.turn.max_attempts {
             return self.escalate(cause);
         }
         self.turn.next = ask;
@@ -148,9 +144,9 @@ impl Conversation<'_> {
     /// Starts afresh with the next model, or ends with `cause` if there is none.
     fn escalate(&mut self, cause: Cause) -> Retry {
         let position = self.turn.position + 1;
-        let model = self.settings.models().nth(position).ok_or(cause)?;
-        self.events.push(PendingEvent::Escalated(model.name));
-        self.turn = Turn::new(position, model, self.task);
+        let turn = self.settings.turns().nth(position).ok_or(cause)?;
+        self.turn = Turn::new(self.task, self.settings, position, turn);
+        self.events.push(PendingEvent::Escalated(self.model().name));
         Ok(Duration::ZERO)
     }
 

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use typecast_providers::{Params, Price, PricingTable, Transport};
 
 use super::budget::missing_price;
-use super::{Budget, RetryPolicy};
-use crate::lower::ModePreference;
+use super::{Budget, Model, RetryPolicy};
+use crate::lower::{Form, ModePreference};
 use crate::outcome::Cause;
-use crate::{Alignment, Limits};
+use crate::{Alignment, Limits, Schema};
 
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) model: String,
+    pub(crate) fallbacks: Vec<(Arc<dyn Transport>, String)>,
     pub(crate) modes: ModePreference,
     pub(crate) retry: RetryPolicy,
     pub(crate) has_second_look: bool,
@@ -25,19 +26,12 @@ pub(crate) struct Settings {
     pub(crate) pricing: PricingTable,
 }
 
-/// A model that may be asked, and how often.
-#[derive(Clone, Copy)]
-pub(crate) struct Model<'a> {
-    pub(crate) transport: &'a dyn Transport,
-    pub(crate) name: &'a str,
-    pub(super) attempts: usize,
-}
-
 impl Settings {
     pub(crate) fn new(transport: Arc<dyn Transport>, model: String) -> Self {
         Self {
             transport,
             model,
+            fallbacks: Vec::new(),
             modes: ModePreference::default(),
             retry: RetryPolicy::default(),
             has_second_look: true,
@@ -51,29 +45,44 @@ impl Settings {
     }
 
     pub(crate) fn first_model(&self) -> Model<'_> {
-        Model { transport: &*self.transport, name: &self.model, attempts: self.retry.attempts }
+        Model { transport: &self.transport, name: &self.model }
     }
 
-    /// The first model, and then each that it escalates to.
-    pub(super) fn models(&self) -> impl Iterator<Item = Model<'_>> {
-        let escalations = self.retry.escalations.iter().map(|to| Model {
-            transport: to.transport.as_deref().unwrap_or(&*self.transport),
-            name: &to.model,
-            attempts: to.attempts,
+    /// The first model, and then each that it escalates to, with the attempts that each has.
+    pub(super) fn turns(&self) -> impl Iterator<Item = (Model<'_>, usize)> {
+        let escalations = self.retry.escalations.iter().map(|to| {
+            let transport = to.transport.as_ref().unwrap_or(&self.transport);
+            (Model { transport, name: &to.model }, to.attempts)
         });
-        [self.first_model()].into_iter().chain(escalations)
+        [(self.first_model(), self.retry.attempts)].into_iter().chain(escalations)
+    }
+
+    pub(super) fn fallbacks(&self) -> impl Iterator<Item = Model<'_>> {
+        self.fallbacks.iter().map(|(transport, name)| Model { transport, name })
     }
 
     pub(super) fn price(&self, model: Model<'_>) -> Option<Price> {
         self.pricing.price(model.transport.name(), model.name)
     }
 
-    /// A budget in dollars that cannot be kept must fail before the first call, not at escalation.
-    pub(crate) fn check_prices(&self) -> Result<(), Cause> {
-        for model in self.models() {
-            if self.budget.needs_price() && self.price(model).is_none() {
+    /// A setting that cannot work must fail before the first call, and not in the middle of an
+    /// outage or at escalation. `has_cost_cap` is whether a batch limits the dollars.
+    pub(crate) fn check(&self, schema: &Schema, has_cost_cap: bool) -> Result<(), Cause> {
+        if has_cost_cap || self.budget.needs_price() {
+            let mut models = self.turns().map(|(model, _)| model).chain(self.fallbacks());
+            if let Some(model) = models.find(|&model| self.price(model).is_none()) {
                 return Err(missing_price(model.name));
             }
+        }
+        for model in self.fallbacks() {
+            Form::choose(
+                &schema.0,
+                (model.transport, model.name),
+                self.modes,
+                &[],
+                &mut Vec::new(),
+            )
+            .map_err(|why| Cause::Request(format!("{model} cannot be a fallback: {why}")))?;
         }
         Ok(())
     }

@@ -57,6 +57,9 @@ pub struct ExtractionReport {
     /// The modes that were given up for a weaker one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub downgrades: Vec<Downgrade>,
+    /// Each time that a provider failed, and another model took over.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fallbacks: Vec<Fallback>,
     /// The checks that could not run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<Issue>,
@@ -223,6 +226,23 @@ pub struct Downgrade {
     pub cause: TransportError,
 }
 
+/// A change of model because a provider failed. It uses up no attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fallback {
+    /// The attempt that it came before, from 1.
+    pub attempt: usize,
+    /// The model that failed, as `provider/model`.
+    pub from: String,
+    /// The model that took over, likewise.
+    pub to: String,
+    /// The failure.
+    pub cause: TransportError,
+    /// The failure was an earlier extraction's, and this one did not ask the model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_skip: bool,
+}
+
 impl ExtractionReport {
     pub(crate) fn new() -> Self {
         Self {
@@ -235,6 +255,7 @@ impl ExtractionReport {
             examples: Vec::new(),
             waits: Vec::new(),
             downgrades: Vec::new(),
+            fallbacks: Vec::new(),
             unchecked: Vec::new(),
             notes: Vec::new(),
             untidied: None,
@@ -300,6 +321,7 @@ impl ExtractionReport {
         let causes =
             waits.chain(report.downgrades.iter_mut().map(|downgrade| &mut downgrade.cause));
         causes
+            .chain(report.fallbacks.iter_mut().map(|fallback| &mut fallback.cause))
             .chain(&mut report.transport_error)
             .for_each(|cause| *cause = cause.clone().redacted());
         report

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use typecast_providers::Mode;
+
 use super::transcript::{counted, dollars, tokens};
 use super::{Attempt, ExtractionReport, Outcome, escape_controls};
 
@@ -35,6 +37,10 @@ pub struct Summary {
     pub known_cost: f64,
     /// How often each error came, by its path with `[*]` for indices and its kind.
     pub errors: BTreeMap<String, usize>,
+    /// How often a model took over from another, by the `provider/model` of the two.
+    pub fallbacks: BTreeMap<(String, String), usize>,
+    /// How often each mode was given up for a weaker one that then brought a reply.
+    pub downgrades: BTreeMap<Mode, usize>,
 }
 
 impl Default for Summary {
@@ -49,6 +55,8 @@ impl Default for Summary {
             cost: Some(0.0),
             known_cost: 0.0,
             errors,
+            fallbacks: BTreeMap::new(),
+            downgrades: BTreeMap::new(),
         }
     }
 }
@@ -65,6 +73,14 @@ impl Summary {
                 self.tokens.zip(*usage).map(|(sum, usage)| sum.saturating_add(usage.total()));
             self.cost = self.cost.zip(*cost).map(|(sum, cost)| sum + cost);
             self.known_cost += cost.unwrap_or(0.0);
+        }
+        for fallback in &report.fallbacks {
+            *self.fallbacks.entry((fallback.from.clone(), fallback.to.clone())).or_default() += 1;
+        }
+        for downgrade in &report.downgrades {
+            if downgrade.attempt <= report.attempts.len() {
+                *self.downgrades.entry(downgrade.mode).or_default() += 1;
+            }
         }
         for error in report.attempts.iter().flat_map(|attempt| &attempt.errors) {
             *self.errors.entry(error.category()).or_default() += 1;
@@ -95,6 +111,13 @@ impl fmt::Display for Summary {
             dollars(self.cost),
         ];
         f.write_str(&counts.join(", "))?;
+        for ((from, to), count) in &self.fallbacks {
+            let fallback = escape_controls(&format!("fell back to {to} from {from}"));
+            write!(f, "\n{count:>6}  {fallback}")?;
+        }
+        for (mode, count) in &self.downgrades {
+            write!(f, "\n{count:>6}  gave up {mode} mode for a weaker one")?;
+        }
         let mut errors: Vec<_> = self.errors.iter().collect();
         errors.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
         errors

@@ -2,13 +2,18 @@
 
 use typecast_providers::TransportError;
 
-use super::{Attempt, ChangeKind, ExtractionReport, Support, escape_controls};
+use super::{Attempt, ChangeKind, ExtractionReport, Fallback, Support, escape_controls};
 
 pub(super) fn write(report: &ExtractionReport) -> String {
     let mut lines = Vec::new();
     for number in 1..=report.attempts.len() + 1 {
         for downgrade in report.downgrades.iter().filter(|downgrade| downgrade.attempt == number) {
             lines.push(format!("gave up {} mode: {}", downgrade.mode, cause(&downgrade.cause)));
+        }
+        for fallback in report.fallbacks.iter().filter(|fallback| fallback.attempt == number) {
+            let Fallback { from, to, .. } = fallback;
+            let when = if fallback.is_skip { ", which failed earlier" } else { "" };
+            lines.push(format!("fell back to {to} from {from}{when}: {}", cause(&fallback.cause)));
         }
         for wait in report.waits.iter().filter(|wait| wait.attempt == number) {
             let seconds =
