@@ -125,6 +125,7 @@ fn nobodys_text_reaches_display_debug_or_a_span() {
     assert!(
         log.contains(r#"gen_ai.request.model="small""#)
             && log.contains("typecast.outcome=transport_failed")
+            && log.contains(r#"error.type=Quota otel.status_code="ERROR""#)
     );
 }
 
