@@ -64,7 +64,7 @@ pub(crate) fn contains(folder: &Path, file: &Path) -> bool {
 }
 
 /// The path without links and `..`.
-fn resolve(file: &Path) -> Option<PathBuf> {
+pub(crate) fn resolve(file: &Path) -> Option<PathBuf> {
     if let Ok(existing) = file.canonicalize() {
         return Some(existing);
     }

@@ -5,11 +5,11 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use super::document::Id;
-use super::line::Line;
+use super::line::{Line, StoredLine};
 use super::run_file::{Digests, Purpose, RunFile};
+use super::tally::{Status, Tally};
+use crate::draft::Draft;
 use crate::exit::{Result, Stop};
 use crate::output::{self, cannot_write};
 
@@ -19,6 +19,7 @@ pub(crate) struct Journal {
     /// What earlier runs finished, less what this one has replaced.
     earlier: HashMap<String, EarlierLine>,
     replaced: usize,
+    appended: Tally,
 }
 
 pub(crate) struct JournalOptions {
@@ -50,7 +51,7 @@ enum Destination {
 
 struct EarlierLine {
     digest: Option<u64>,
-    has_value: bool,
+    status: Status,
     is_kept: bool,
 }
 
@@ -72,11 +73,12 @@ impl Journal {
                 options,
                 earlier,
                 replaced: 0,
+                appended: Tally::default(),
             });
         }
         let run_file = if path.metadata().is_ok_and(|file| file.len() > 0) {
-            let (run_file, digests) = RunFile::resume(path, purpose)?;
-            earlier = read_earlier_lines(path, &digests)?;
+            let (run_file, history) = RunFile::resume(path, purpose)?;
+            earlier = read_earlier_lines(path, &history.digests)?;
             run_file
         } else {
             RunFile::create(path, purpose)?
@@ -84,7 +86,7 @@ impl Journal {
         let file = OpenOptions::new().create(true).append(true).open(path);
         let file = file.map_err(|error| cannot_write(path, error))?;
         let destination = Destination::File { file, path: path.to_owned(), run_file };
-        Ok(Self { destination, options, earlier, replaced: 0 })
+        Ok(Self { destination, options, earlier, replaced: 0, appended: Tally::default() })
     }
 
     pub(super) fn goal(&self) -> Goal {
@@ -96,15 +98,24 @@ impl Journal {
         Resumed {
             all: self.earlier.len() + self.replaced,
             kept: kept().count(),
-            kept_failures: kept().filter(|line| !line.has_value).count(),
+            kept_failures: kept().filter(|line| line.status == Status::Failed).count(),
             replaced: self.replaced,
         }
+    }
+
+    /// Of the documents that this run has read, whichever run wrote their lines.
+    pub(crate) fn tally(&self) -> Tally {
+        let mut tally = self.appended;
+        for line in self.earlier.values().filter(|line| line.is_kept) {
+            tally.add(line.status);
+        }
+        tally
     }
 
     /// Keeps the document's earlier line if that still stands, and returns whether it did.
     pub(super) fn keep_earlier_line(&mut self, id: &Id, digest: Option<u64>) -> bool {
         let Some(line) = self.earlier.get_mut(&id.to_string()) else { return false };
-        if !line.has_value && self.options.retry_failed {
+        if line.status == Status::Failed && self.options.retry_failed {
             return false;
         }
         line.is_kept = match digest {
@@ -117,6 +128,7 @@ impl Journal {
     }
 
     pub(super) fn append(&mut self, mut line: Line, digest: Option<u64>) -> Result {
+        self.appended.add(Status::of(&line));
         if !self.options.reports {
             line.report = None;
             line.text_digest = None;
@@ -153,18 +165,21 @@ impl Journal {
         }
     }
 
-    /// Removes the lines that this run has replaced.
-    pub(crate) fn close(self) -> Result {
-        match &self.destination {
-            Destination::File { path, .. } if self.replaced > 0 => retain_lines(path, |_, _| true),
-            _ => Ok(()),
+    /// Removes the lines that this run has replaced. The output stays locked while the run file
+    /// that is returned lives.
+    pub(crate) fn close(self) -> Result<Option<RunFile>> {
+        let Destination::File { path, run_file, .. } = self.destination else { return Ok(None) };
+        if self.replaced > 0 {
+            retain_lines(&path, |_, _| true)?;
         }
+        Ok(Some(run_file))
     }
 
     /// Also removes the earlier lines that this run has not kept.
-    pub(crate) fn close_and_prune(self) -> Result {
-        let Destination::File { path, .. } = &self.destination else { return Ok(()) };
-        retain_lines(path, |id, _| self.earlier.get(&id).is_none_or(|line| line.is_kept))
+    pub(crate) fn close_and_prune(self) -> Result<Option<RunFile>> {
+        let Destination::File { path, run_file, .. } = self.destination else { return Ok(None) };
+        retain_lines(&path, |id, _| self.earlier.get(&id).is_none_or(|line| line.is_kept))?;
+        Ok(Some(run_file))
     }
 }
 
@@ -176,7 +191,7 @@ fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<String, 
             return false;
         }
         let digest = digests.get(&id).copied().flatten();
-        earlier.insert(id, EarlierLine { digest, has_value: line.value.is_some(), is_kept: false });
+        earlier.insert(id, EarlierLine { digest, status: Status::of(line), is_kept: false });
         true
     })?;
     Ok(earlier)
@@ -189,23 +204,17 @@ fn retain_lines(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Res
         last_positions.insert(line?.id.to_string(), position);
     }
     let failed = |error: io::Error| cannot_write(path, error);
-    // If the output is a symbolic link, its target is replaced and the link stays.
-    let target = path.canonicalize().map_err(failed)?;
-    // The draft takes the output's place in one step, so that a kill leaves one or the other.
-    let draft = NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(failed)?;
-    let permissions = target.metadata().map_err(failed)?.permissions();
-    draft.as_file().set_permissions(permissions).map_err(failed)?;
-    let mut writer = BufWriter::new(draft);
-    for (position, line) in Line::read_all(path)?.enumerate() {
-        let line = line?;
+    let draft = Draft::new(path).map_err(failed)?;
+    let mut writer = BufWriter::new(draft.file());
+    for (position, stored) in Line::read_stored(path)?.enumerate() {
+        let StoredLine { line, json, .. } = stored?;
         let id = line.id.to_string();
         if last_positions.get(&id) == Some(&position) && keep(id, &line) {
-            serde_json::to_writer(&mut writer, &line).map_err(|error| failed(error.into()))?;
+            // As it stands, with any key that a person has added.
+            writer.write_all(json.trim_ascii_end()).map_err(failed)?;
             writer.write_all(b"\n").map_err(failed)?;
         }
     }
-    let draft = writer.into_inner().map_err(|error| failed(error.into()))?;
-    draft.as_file().sync_all().map_err(failed)?;
-    draft.persist(&target).map_err(|error| failed(error.into()))?;
-    Ok(())
+    writer.into_inner().map_err(|error| failed(error.into()))?;
+    draft.commit().map_err(failed)
 }

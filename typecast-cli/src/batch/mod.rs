@@ -2,17 +2,22 @@
 //!
 //! `documents` reads the input, and `journal` keeps the output. This module has the rules between
 //! them: which documents are extracted, which results get a line, and when the run stops.
+//! Afterwards, `export` makes a table of the two.
 
 mod columns;
 mod document;
 mod documents;
+mod export;
 mod journal;
+mod layout;
 mod limits;
 mod line;
 mod progress;
 mod record;
+mod results;
 mod rows;
 mod run_file;
+mod tally;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -29,12 +34,14 @@ pub(crate) use self::columns::Columns;
 use self::document::{Document, Id};
 use self::documents::BadLine;
 pub(crate) use self::documents::Documents;
+pub(crate) use self::export::{Export, Origin, Selection, journal_path};
 pub(crate) use self::journal::{Goal, Journal, JournalOptions};
 pub(crate) use self::limits::LimitArgs;
 pub(crate) use self::line::Line;
 use self::progress::Progress;
 pub(crate) use self::record::Record;
-pub(crate) use self::run_file::{Purpose, Settings};
+pub(crate) use self::run_file::{Purpose, RunFile, Settings};
+pub(crate) use self::tally::Tally;
 use crate::exit::{Result, Stop};
 use crate::text_digest::TextDigest;
 

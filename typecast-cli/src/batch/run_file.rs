@@ -1,7 +1,8 @@
 //! `FILE.run`, which stands beside a batch's output and is locked while the batch runs.
 //!
-//! Its first line says what the output is for. Each further line has an id, and the digest of the
-//! document that was extracted under it, or null while its line is being replaced.
+//! Its first line says what the output is for. Most further lines have an id, and the digest of the
+//! document that was extracted under it, or null while its line is being replaced. The others are
+//! notes.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, OpenOptions, TryLockError};
@@ -58,7 +59,7 @@ impl Purpose {
     }
 }
 
-pub(super) struct RunFile {
+pub(crate) struct RunFile {
     file: File,
     path: PathBuf,
 }
@@ -66,20 +67,67 @@ pub(super) struct RunFile {
 /// The digest of the document behind each id.
 pub(super) type Digests = HashMap<String, Option<u64>>;
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Note {
+    /// The digest of a table or a review file that the batch wrote.
+    Export(u64),
+}
+
+/// What the lines after the first say.
+#[derive(Default)]
+pub(super) struct History {
+    pub(super) digests: Digests,
+    /// A file with one of these digests holds nobody's edits.
+    pub(super) exports: Vec<u64>,
+}
+
+impl History {
+    /// It is empty if `output` has no run file.
+    pub(super) fn read(output: &Path) -> Result<Self> {
+        let path = path_beside(output);
+        let history = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            file => file.and_then(|file| Self::parse(BufReader::new(file))),
+        };
+        history.map_err(|error| cannot_read(&path, error))
+    }
+
+    fn parse(lines: impl BufRead) -> io::Result<Self> {
+        let mut history = Self::default();
+        for line in lines.split(b'\n') {
+            let line = line?;
+            // A kill or a full disk may have torn a line, whose document then has no digest.
+            if let Ok((id, digest)) = serde_json::from_slice(&line) {
+                history.digests.insert(id, digest);
+            } else if let Ok(note) = serde_json::from_slice(&line) {
+                match note {
+                    Note::Export(digest) => history.exports.push(digest),
+                }
+            }
+        }
+        Ok(history)
+    }
+}
+
 impl RunFile {
     /// Starts afresh, for an output that has no lines.
     pub(super) fn create(output: &Path, purpose: &Purpose) -> Result<Self> {
-        let run_file = Self::lock(output)?;
+        let mut run_file = Self::lock(output)?;
         let failed = |error: io::Error| cannot_write(&run_file.path, error);
+        let exports = History::parse(BufReader::new(&run_file.file)).map_err(failed)?.exports;
         run_file.file.set_len(0).map_err(failed)?;
         serde_json::to_writer(&run_file.file, purpose).map_err(|error| failed(error.into()))?;
         // Without its purpose, an output could not be resumed after a power cut.
         run_file.file.sync_all().map_err(failed)?;
+        for digest in exports {
+            run_file.note_export(digest)?;
+        }
         Ok(run_file)
     }
 
     /// Fails unless the lines of `output` were written for the same purpose.
-    pub(super) fn resume(output: &Path, purpose: &Purpose) -> Result<(Self, Digests)> {
+    pub(super) fn resume(output: &Path, purpose: &Purpose) -> Result<(Self, History)> {
         let name = output.display();
         let path = path_beside(output);
         if !path.exists() {
@@ -90,9 +138,10 @@ impl RunFile {
         }
         let run_file = Self::lock(output)?;
         let failed = |error: io::Error| cannot_read(&path, error);
-        let mut lines = BufReader::new(&run_file.file).split(b'\n');
+        let mut lines = BufReader::new(&run_file.file);
 
-        let first = lines.next().transpose().map_err(failed)?.unwrap_or_default();
+        let mut first = Vec::new();
+        lines.read_until(b'\n', &mut first).map_err(failed)?;
         let Ok(earlier) = serde_json::from_slice(&first) else {
             return Err(Stop::error(format_args!(
                 "{} is damaged; name another output file, or delete {name}",
@@ -104,15 +153,8 @@ impl RunFile {
                 "{name} was written {difference}; name another output file, or delete this one"
             )));
         }
-
-        let mut digests = Digests::new();
-        for line in lines {
-            // A kill or a full disk may have torn a line, whose document then has no digest.
-            if let Ok((id, digest)) = serde_json::from_slice(&line.map_err(failed)?) {
-                digests.insert(id, digest);
-            }
-        }
-        Ok((run_file, digests))
+        let history = History::parse(lines).map_err(failed)?;
+        Ok((run_file, history))
     }
 
     /// The output itself cannot hold the lock, since a rewrite replaces it.
@@ -131,8 +173,16 @@ impl RunFile {
     }
 
     pub(super) fn append_digest(&mut self, id: &str, digest: Option<u64>) -> Result {
+        self.append(&(id, digest))
+    }
+
+    pub(super) fn note_export(&mut self, digest: u64) -> Result {
+        self.append(&Note::Export(digest))
+    }
+
+    fn append(&mut self, entry: &impl Serialize) -> Result {
         // The line break comes first, so that a torn line cannot spoil the next.
-        let line = format!("\n{}", serde_json::json!([id, digest]));
+        let line = format!("\n{}", serde_json::to_string(entry).map_err(Stop::error)?);
         self.file.write_all(line.as_bytes()).map_err(|error| cannot_write(&self.path, error))
     }
 }

@@ -1,15 +1,21 @@
 //! `typecast batch`.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
 use typecast::Schema;
-use typecast::report::{Outcome, Summary};
+use typecast::report::Summary;
 
 use crate::args::SchemaFile;
-use crate::batch::{self, Columns, Documents, Goal, Journal, JournalOptions, LimitArgs, Purpose};
+use crate::batch::{
+    self, Columns, Documents, Export, Goal, Journal, JournalOptions, LimitArgs, Origin, Purpose,
+    Selection, Tally,
+};
 use crate::exit::{Result, Stop};
+use crate::gate::{self, parse_percent};
 use crate::model::{ModelArgs, block_on};
-use crate::output::{eprint, eprint_lines};
+use crate::output::{cannot_write, eprint, eprint_lines};
 use crate::{folder, input};
 
 #[derive(clap::Args)]
@@ -18,9 +24,19 @@ pub(crate) struct Args {
     schema: SchemaFile,
     /// A folder of documents, or a table: CSV, TSV, XLSX or JSON Lines. - is standard input
     input: PathBuf,
-    /// Where the JSON Lines go, one a document; run again to resume. - is standard output
+    /// Where the results go: a .csv, .tsv or .xlsx table, or else JSON Lines. Run the command again
+    /// to resume. - is standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Also write the documents that failed or have doubtful values to this table or JSON Lines file
+    #[arg(long, value_name = "FILE")]
+    review: Option<PathBuf>,
+    /// Exit with 1 only if a higher percentage of the documents failed or has doubtful values
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    max_review: Option<f64>,
+    /// Exit with 0 if documents merely failed, and with 2 if the run itself went wrong
+    #[arg(long)]
+    allow_failures: bool,
     /// Put each document's report in its line
     #[arg(long)]
     reports: bool,
@@ -41,11 +57,20 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     let model = args.model.connect()?;
-    check_output_is_outside(&args.input, &args.out)?;
-    let documents = Documents::open(&args.input, &args.columns, None)?;
+    let journal_path = batch::journal_path(&args.out);
+    let exports = plan_exports(args, &journal_path)?;
+    // An export reads the input a second time, which a pipe does not allow.
+    let is_pipe = !args.input.is_file() && !args.input.is_dir();
+    let copy = (is_pipe && !exports.is_empty()).then(|| copy_pipe(&args.input)).transpose()?;
+    let input = copy.as_ref().map_or(&args.input, |(_folder, path)| path);
+
+    let documents = Documents::open(input, &args.columns, None)?;
     folder::warn_of_hidden_files(&args.input);
     if documents.count == Some(0) {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
+    }
+    for export in &exports {
+        export.check(&journal_path, documents.count)?;
     }
     let purpose = Purpose::new(model.name, &schema, args.model.batch_settings());
     let options = JournalOptions {
@@ -53,28 +78,89 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         retry_failed: args.retry_failed,
         goal: Goal::Progress,
     };
-    let mut journal = Journal::open(&args.out, &purpose, options)?;
+    let mut journal = Journal::open(&journal_path, &purpose, options)?;
     args.model.check_resumable(&journal)?;
     let limits = args.limits.to_batch(model.default_concurrency, Some(0.0))?;
     let mut summary = Summary::default();
     let result =
         block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
 
+    let tally = journal.tally();
+    let run_file = close(journal, args, result.is_ok())?;
+    if summary.extractions() > 0 {
+        eprint_lines(&summary);
+    }
+    if tally.doubtful > 0 || args.review.is_some() {
+        eprint(format_args!("need review: {} of {}", tally.needs_review(), tally.documents));
+    }
+    // A run that was stopped has results to show too.
+    let mut exported = Ok(());
+    if let Some(mut run_file) = run_file.filter(|_| tally.documents > 0) {
+        let origin =
+            Origin { input, columns: &args.columns, schema: &schema, journal: &journal_path };
+        exported = exports.iter().try_for_each(|export| export.write(&origin, &mut run_file));
+    }
+    if let (Err(_), Err(error)) = (&result, &exported) {
+        eprint(format_args!("error: {error}"));
+    }
+    result.and(exported)?;
+    judge(args, &tally)
+}
+
+/// The files that are written when the run ends. No two of the command's files may be the same.
+fn plan_exports(args: &Args, journal: &Path) -> Result<Vec<Export>> {
+    let mut exports = Vec::new();
+    let table = Export::new(&args.out, Selection::All)?;
+    if journal != args.out {
+        exports.push(table);
+    }
+    if let Some(path) = &args.review {
+        if args.out == Path::new("-") || path == Path::new("-") {
+            return Err(Stop::error("--review needs a file of its own, and one for --out"));
+        }
+        exports.push(Export::new(path, Selection::NeedsReview)?);
+    }
+    let outputs = exports.iter().map(|export| export.path.as_path()).chain([journal]);
+    let mut taken = vec![folder::resolve(&args.input)];
+    for output in outputs.filter(|&output| output != "-") {
+        if args.input.is_dir() && folder::contains(&args.input, output) {
+            return Err(Stop::error(
+                "the output would be read as a document; put it outside the input folder",
+            ));
+        }
+        let resolved = folder::resolve(output);
+        if resolved.is_some() && taken.contains(&resolved) {
+            return Err(cannot_write(output, "it is the input, or another output"));
+        }
+        taken.push(resolved);
+    }
+    Ok(exports)
+}
+
+/// Returns the copy's folder, which is deleted when it is dropped, and its path.
+fn copy_pipe(pipe: &Path) -> Result<(TempDir, PathBuf)> {
+    let mut source = input::open(pipe)?;
+    let failed = |error| Stop::error(format_args!("cannot copy {}: {error}", input::name(pipe)));
+    let folder = TempDir::new().map_err(failed)?;
+    let path = folder.path().join("piped input");
+    std::io::copy(&mut source, &mut File::create(&path).map_err(failed)?).map_err(failed)?;
+    Ok((folder, path))
+}
+
+/// Removes the lines that are no longer wanted, and says what became of those of earlier runs.
+fn close(journal: Journal, args: &Args, has_read_all: bool) -> Result<Option<batch::RunFile>> {
     let resumed = journal.resumed();
     // Only a run that has read all its input knows what is gone from it.
-    let gone = if result.is_ok() { resumed.all - resumed.kept - resumed.replaced } else { 0 };
-    if args.prune && gone > 0 {
-        // An empty pipe more likely comes from a command that failed than from an empty table.
-        if summary.extractions() == 0 && resumed.kept == 0 {
-            return Err(Stop::error(format_args!(
-                "{} holds no documents, so --prune would remove every line",
-                input::name(&args.input)
-            )));
-        }
-        journal.close_and_prune()?;
-    } else {
-        journal.close()?;
+    let gone = if has_read_all { resumed.all - resumed.kept - resumed.replaced } else { 0 };
+    let is_pruning = args.prune && gone > 0;
+    // An empty pipe more likely comes from a command that failed than from an empty table.
+    if is_pruning && journal.tally().documents == 0 {
+        return Err(Stop::error(format_args!(
+            "{} holds no documents, so --prune would remove every line",
+            input::name(&args.input)
+        )));
     }
+    let run_file = if is_pruning { journal.close_and_prune()? } else { journal.close()? };
     if resumed.all > 0 {
         eprint(format_args!(
             "resumed: {} kept, of which {} failed; {} extracted again",
@@ -82,31 +168,27 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         ));
     }
     if gone > 0 {
-        let fate = if args.prune { "removed" } else { "left in the output, until --prune" };
+        let left = format!("left in {}, until --prune", batch::journal_path(&args.out).display());
+        let fate = if args.prune { "removed" } else { &left };
         eprint(format_args!("no longer in the input: {gone}, {fate}"));
     }
-    if summary.extractions() > 0 {
-        eprint_lines(&summary);
-    }
-    result?;
-
-    if let Some(count) = summary.outcomes.get(&Outcome::TransportFailed) {
-        return Err(Stop::error(format_args!(
-            "{count} of the documents got no reply; once the cause is fixed, run the same command again"
-        )));
-    }
-    // The exit code is about the whole output, whichever run wrote its lines.
-    if summary.failures() + resumed.kept_failures > 0 {
-        return Err(Stop::Failed);
-    }
-    Ok(())
+    Ok(run_file)
 }
 
-fn check_output_is_outside(input: &Path, output: &Path) -> Result {
-    if input.is_dir() && output != "-" && folder::contains(input, output) {
-        return Err(Stop::error(
-            "the output would be read as a document; put it outside the input folder",
-        ));
+/// The exit code is about the whole output, whichever run wrote its lines.
+fn judge(args: &Args, tally: &Tally) -> Result {
+    let allows_failures = args.allow_failures || args.max_review.is_some();
+    // A provider that takes other documents rejects these for what they are, and not for a setting.
+    let is_rejection_allowed = allows_failures && tally.failures < tally.documents;
+    let unanswered = tally.unanswered + if is_rejection_allowed { 0 } else { tally.rejected };
+    if unanswered > 0 {
+        return Err(Stop::error(format_args!(
+            "{unanswered} of the documents got no reply; once the cause is fixed, run the same command again"
+        )));
     }
-    Ok(())
+    if tally.failures > 0 && !allows_failures {
+        return Err(Stop::Failed);
+    }
+    let review = gate::check_review(tally.needs_review(), tally.documents, args.max_review);
+    gate::conclude(review.err().as_slice())
 }

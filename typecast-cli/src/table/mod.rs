@@ -5,6 +5,7 @@ mod formula_guard;
 mod json_lines;
 mod row;
 mod workbook;
+mod write;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) use self::row::{Cell, Format, Header, Row, name_key};
+pub(crate) use self::write::{Losses, Writer};
 use crate::exit::{Result, Stop};
 use crate::input;
 
@@ -27,7 +29,7 @@ const MAX_ROW_BYTES: usize = 16 << 20;
 const ROW_TOO_LONG: &str = "the row is larger than the limit of 16 MiB";
 
 /// Excel's own limit.
-const MAX_COLUMNS: usize = 16_384;
+pub(crate) const MAX_COLUMNS: usize = 16_384;
 const ROW_TOO_WIDE: &str = "the row has more than the limit of 16,384 cells";
 
 /// The first bytes of what is often taken for a table, and what to do about it.

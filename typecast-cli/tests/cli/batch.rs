@@ -125,9 +125,9 @@ fn a_killed_run_resumes_and_pays_only_for_what_was_in_flight() {
     );
     folder.write("person.json", r#"{"type":"string"}"#);
     assert!(folder.run(&command, "").2.contains("under another schema"));
-    assert!(
-        folder.run(&command.replace("out.jsonl", "in"), "").2.contains("not the output of a batch")
-    );
+    let run_into = |out: &str| folder.run(&command.replace("out.jsonl", out), "").2;
+    assert!(run_into("person.json").contains("not the output of a batch"));
+    assert!(run_into("./in").contains("it is the input"));
 }
 
 #[test]

@@ -9,5 +9,6 @@ mod fixtures;
 mod mcp;
 mod one_document;
 mod page;
+mod table_output;
 mod tables;
 mod version_1;

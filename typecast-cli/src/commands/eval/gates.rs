@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use typecast::eval::{Estimate, Results, Run, Scores};
 
-use crate::args::parse_amount;
 use crate::exit::{Result, Stop};
+use crate::gate::{self, parse_percent};
 use crate::input;
 use crate::output::eprint;
 
@@ -31,18 +31,6 @@ pub(crate) struct GateArgs {
     /// Fail if the end-to-end accuracy has fallen below that of this results.json
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-}
-
-fn parse_percent(flag: &str) -> Result<f64, &'static str> {
-    if let Some(percent) = flag.strip_suffix('%') {
-        return parse_amount(percent);
-    }
-    let percent = parse_amount(flag)?;
-    // Whoever writes 0.9 or 1.0 means nearly all, and would get a gate that nothing fails.
-    if percent > 0.0 && percent <= 1.0 {
-        return Err("give a percentage: 90 and not 0.9, or 1% if that is meant");
-    }
-    Ok(percent)
 }
 
 impl GateArgs {
@@ -95,10 +83,7 @@ impl GateArgs {
                 "{unusable_labels} of the labels could not be used, and a gate needs them all"
             ));
         }
-        for error in &errors {
-            eprint(format_args!("failed: {error}"));
-        }
-        if errors.is_empty() { Ok(()) } else { Err(Stop::Failed) }
+        gate::conclude(&errors)
     }
 }
 
