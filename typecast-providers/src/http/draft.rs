@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
+use super::logprobs::Tokens;
 use crate::{Chunk, Finish, Reply, Request, ToolCall};
 
 /// A reply that is being read.
@@ -8,6 +9,7 @@ use crate::{Chunk, Finish, Reply, Request, ToolCall};
 pub(super) struct Draft {
     pub reply: Reply,
     pub progress: Progress,
+    pub tokens: Tokens,
     /// The output limit that the request set.
     pub limit: Option<u64>,
     /// Whether the text now streaming is something other than the answer.
@@ -118,6 +120,7 @@ impl Draft {
             reply.text.clear();
             reply.tool_calls.clear();
         }
+        reply.logprobs = self.tokens.place_in(&reply.text);
         if reply.refusal.is_some() {
             reply.finish = Finish::Unknown;
         }

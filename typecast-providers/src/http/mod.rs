@@ -12,6 +12,7 @@ mod endpoint;
 mod exchange;
 mod failure;
 mod gemini;
+mod logprobs;
 mod ollama;
 mod omission;
 mod patch;

@@ -36,6 +36,8 @@ struct Choice<'a> {
     message: Option<Message<'a>>,
     #[serde(borrow)]
     delta: Option<Message<'a>>,
+    #[serde(borrow)]
+    logprobs: Option<&'a RawValue>,
     finish_reason: Option<String>,
     native_finish_reason: Option<String>,
     error: Option<IgnoredAny>,
@@ -132,6 +134,7 @@ impl<'a> Completion<'a> {
 
 impl Choice<'_> {
     fn finish(self, draft: &mut Draft) -> Result<(), Fault> {
+        draft.tokens.push(self.logprobs);
         let is_cut = |reason: &str| CUT.iter().any(|word| word.eq_ignore_ascii_case(reason));
         match self.finish_reason.as_deref().unwrap_or_default() {
             "error" | "insufficient_system_resource" => return Err(Fault::Failed),

@@ -31,6 +31,8 @@ struct Candidate<'a> {
     index: u64,
     #[serde(borrow)]
     content: Option<Content<'a>>,
+    #[serde(borrow)]
+    logprobs_result: Option<&'a RawValue>,
     finish_reason: Option<String>,
 }
 
@@ -82,6 +84,7 @@ pub(super) fn read(json: &str, draft: &mut Draft) -> Result<(), Fault> {
     else {
         return Ok(());
     };
+    draft.tokens.push(candidate.logprobs_result);
     let parts = candidate.content.and_then(|content| content.parts).unwrap_or_default();
     for part in parts.into_iter().filter(|part| part.thought != Some(true)) {
         draft.push_text(part.text.unwrap_or_default());

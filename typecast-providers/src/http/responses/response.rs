@@ -6,6 +6,7 @@ use crate::http::api::Fault;
 use crate::http::content::written;
 use crate::http::counts::Counts;
 use crate::http::draft::{CallKey, Draft, Progress};
+use crate::http::logprobs::Tokens;
 use crate::{Finish, Reply, ToolCall};
 
 #[derive(Deserialize)]
@@ -27,16 +28,19 @@ struct Incomplete {
 struct Item<'a> {
     r#type: String,
     phase: Option<String>,
-    content: Option<Vec<Part>>,
+    #[serde(borrow)]
+    content: Option<Vec<Part<'a>>>,
     name: Option<String>,
     #[serde(borrow)]
     arguments: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
-struct Part {
+struct Part<'a> {
     text: Option<String>,
     refusal: Option<String>,
+    #[serde(borrow)]
+    logprobs: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +49,8 @@ struct Event<'a> {
     output_index: Option<u64>,
     #[serde(borrow)]
     delta: Option<&'a RawValue>,
+    #[serde(borrow)]
+    logprobs: Option<&'a RawValue>,
     #[serde(borrow)]
     item: Option<Item<'a>>,
     #[serde(borrow)]
@@ -56,7 +62,7 @@ pub(super) fn read(json: &str, draft: &mut Draft) -> Result<(), Fault> {
     Fault::check(response.error)?;
     // The last event of a stream repeats all that was streamed, and is the authority.
     match response.output {
-        Some(items) if !items.is_empty() => draft.reply = collect(items)?,
+        Some(items) if !items.is_empty() => replace(items, draft)?,
         None if response.status.is_none() => return Err(Fault::Foreign),
         _ => {}
     }
@@ -92,7 +98,8 @@ pub(super) fn read_event(json: &str, draft: &mut Draft) -> Result<(), Fault> {
             }
         }
         ("response.output_text.delta", _) if !draft.aside => {
-            draft.push_text(written(event.delta)?.into_owned())
+            draft.push_text(written(event.delta)?.into_owned());
+            draft.tokens.push(event.logprobs);
         }
         ("response.refusal.delta", _) => draft.push_refusal(&written(event.delta)?),
         ("response.function_call_arguments.delta", _) => {
@@ -107,8 +114,9 @@ pub(super) fn read_event(json: &str, draft: &mut Draft) -> Result<(), Fault> {
     Ok(())
 }
 
-fn collect(items: Vec<Item<'_>>) -> Result<Reply, Fault> {
+fn replace(items: Vec<Item<'_>>, draft: &mut Draft) -> Result<(), Fault> {
     let mut reply = Reply::default();
+    let mut tokens = Tokens::default();
     for item in items {
         if item.is_call() {
             let arguments = written(item.arguments)?.into_owned();
@@ -116,11 +124,16 @@ fn collect(items: Vec<Item<'_>>) -> Result<Reply, Fault> {
         } else if item.r#type == "message" && item.is_answer() {
             for part in item.content.into_iter().flatten() {
                 reply.text.extend(part.text);
+                tokens.push(part.logprobs);
                 reply.refusal = reply.refusal.or(part.refusal);
             }
         }
     }
-    Ok(reply)
+    draft.reply = reply;
+    if !tokens.is_empty() {
+        draft.tokens = tokens;
+    }
+    Ok(())
 }
 
 impl Item<'_> {
