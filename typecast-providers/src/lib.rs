@@ -9,6 +9,7 @@ mod embedded;
 mod error;
 #[cfg(feature = "http")]
 mod http;
+mod params;
 mod pricing;
 mod provider;
 mod recording;
@@ -24,11 +25,12 @@ pub use embedded::Embedded;
 pub use error::{TransportError, TransportErrorKind};
 #[cfg(feature = "http")]
 pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
+pub use params::{Adjustment, Param, Params, Reasoning};
 pub use pricing::{Price, PricingTable};
 pub use provider::Provider;
 pub use recording::{Recorder, Replay};
 pub use reply::{Chunk, Finish, Reply, TokenLogprob, ToolCall, Usage};
-pub use request::{Attachment, Message, Mode, Output, Params, Part, Request, Role, WireSchema};
+pub use request::{Attachment, Message, Mode, Output, Part, Request, Role, WireSchema};
 /// The version of reqwest that [`Http::with_client`] takes.
 #[cfg(feature = "http")]
 pub use reqwest;

@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::Adjustment;
+
 /// What a model answered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +32,9 @@ pub struct Reply {
     /// How many lists the transport ended because they had begun to repeat their items.
     #[serde(skip_serializing_if = "is_zero")]
     pub ended_lists: u32,
+    /// The request's settings that the transport left out or changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub adjustments: Vec<Adjustment>,
 }
 
 fn is_zero(count: &u32) -> bool {

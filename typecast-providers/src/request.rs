@@ -4,6 +4,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::Params;
+
 /// One request to a model.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -16,8 +18,11 @@ pub struct Request {
     pub messages: Vec<Message>,
     /// The form that the answer must take.
     pub output: Output,
-    /// Sampling and length settings.
+    /// Sampling, length and reasoning settings.
     pub params: Params,
+    /// Whether [`Reply::logprobs`](crate::Reply::logprobs) is of use to the caller. A transport
+    /// that cannot get them answers without. It does not change the answer, so a replay ignores it.
+    pub wants_logprobs: bool,
 }
 
 impl Request {
@@ -30,7 +35,7 @@ impl Request {
     ) -> Self {
         let model = model.into();
         let system = system.into();
-        Self { model, system, messages, output, params: Params::default() }
+        Self { model, system, messages, output, params: Params::default(), wants_logprobs: false }
     }
 }
 
@@ -191,53 +196,4 @@ pub struct WireSchema {
     pub description: Option<String>,
     /// Kept as text, because a model writes properties in the order that it is given them.
     pub schema: Arc<RawValue>,
-}
-
-/// Sampling and length settings. One that is not set is not sent.
-///
-/// ```
-/// let params = typecast_providers::Params::default().with_temperature(0.0).with_max_output_tokens(500);
-/// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Params {
-    /// The most tokens that a reply may have, reasoning included.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_output_tokens: Option<u64>,
-    /// The sampling temperature.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub temperature: Option<f64>,
-    /// The nucleus sampling threshold.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub top_p: Option<f64>,
-    /// The sampling seed, where the provider has one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub seed: Option<u64>,
-}
-
-impl Params {
-    /// Sets [`max_output_tokens`](Self::max_output_tokens).
-    #[must_use]
-    pub fn with_max_output_tokens(self, tokens: u64) -> Self {
-        Self { max_output_tokens: Some(tokens), ..self }
-    }
-
-    /// Sets [`temperature`](Self::temperature).
-    #[must_use]
-    pub fn with_temperature(self, temperature: f64) -> Self {
-        Self { temperature: Some(temperature), ..self }
-    }
-
-    /// Sets [`top_p`](Self::top_p).
-    #[must_use]
-    pub fn with_top_p(self, top_p: f64) -> Self {
-        Self { top_p: Some(top_p), ..self }
-    }
-
-    /// Sets [`seed`](Self::seed).
-    #[must_use]
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
-    }
 }

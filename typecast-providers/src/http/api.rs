@@ -1,6 +1,7 @@
 use reqwest::Url;
 
 use super::draft::Draft;
+use super::tuning::{Support, Tuning};
 use crate::{Mode, Request, SchemaSubset, TransportError};
 
 pub(super) const ALL_MODES: &[Mode] = &[Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt];
@@ -10,8 +11,16 @@ pub(super) trait Api: Send + Sync + 'static {
     /// Extends the base URL to the one that takes the request.
     fn route(&self, url: &mut Url, model: &str, stream: bool);
 
-    /// Writes the request's body.
-    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError>;
+    /// Which settings the request's model takes.
+    fn support(&self, request: &Request) -> Support;
+
+    /// Writes the request's body, with the settings of `tuning` in place of its own.
+    fn write(
+        &self,
+        request: &Request,
+        tuning: &Tuning,
+        stream: bool,
+    ) -> Result<String, TransportError>;
 
     /// Reads a whole response.
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault>;

@@ -8,7 +8,9 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::TransportErrorKind::InvalidRequest;
-use crate::{Attachment, Message, Part, Provider, Request, Role, TransportError, WireSchema};
+use crate::{
+    Attachment, Message, Part, Provider, Reasoning, Request, Role, TransportError, WireSchema,
+};
 
 /// OpenAI's formats want a name for each PDF.
 pub(super) const PDF_NAME: &str = "document.pdf";
@@ -138,6 +140,22 @@ pub(super) struct StrictSchema<'a> {
 impl<'a> From<&'a WireSchema> for StrictSchema<'a> {
     fn from(wire: &'a WireSchema) -> Self {
         Self { name: &wire.name, schema: &wire.schema, strict: true }
+    }
+}
+
+/// The `reasoning` of OpenAI's Responses and of OpenRouter.
+#[derive(Serialize)]
+pub(super) struct Effort {
+    pub effort: Reasoning,
+}
+
+/// The tokens that an effort stands for, on the models that take a budget.
+pub(super) fn thinking_budget(effort: Reasoning) -> u64 {
+    match effort {
+        Reasoning::None => 0,
+        Reasoning::Low => 1024,
+        Reasoning::Medium => 4096,
+        Reasoning::High => 16_384,
     }
 }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::runtime;
 
 use super::service::{Key, Service, variable};
+use super::tuning::RefusedExtras;
 use crate::TransportError;
 use crate::TransportErrorKind::{Credentials, InvalidRequest};
 
@@ -43,6 +44,7 @@ pub(super) struct Limits {
 pub(super) struct Connection {
     pub url: Url,
     pub headers: HeaderMap,
+    pub refused: RefusedExtras,
     /// The oldest is first.
     clients: Mutex<Vec<(runtime::Id, Client)>>,
 }
@@ -72,6 +74,7 @@ impl Endpoint {
             Ok(Connection {
                 url: self.url()?,
                 headers: self.header_map()?,
+                refused: RefusedExtras::default(),
                 clients: Mutex::default(),
             })
         });

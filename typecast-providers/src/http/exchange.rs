@@ -14,6 +14,7 @@ use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::omission::Omission;
 use super::patch;
+use super::tuning::Tuning;
 use crate::TransportErrorKind::InvalidRequest;
 use crate::{BoxStream, Chunk, Reply, Request, TransportError};
 
@@ -30,49 +31,116 @@ type Outcome = Box<Result<Reply, TransportError>>;
 
 type Frames = BoxStream<'static, Result<String, Break>>;
 
+/// How far an exchange has come.
+struct Reading {
+    tuning: Tuning,
+    /// Whether the server is asked for a stream.
+    stream: bool,
+    /// The rest of the response, once that is known to be a stream.
+    frames: Option<Frames>,
+    draft: Draft,
+}
+
 impl<'a> Exchange<'a> {
     pub(super) fn new(api: &'a dyn Api, endpoint: &'a Endpoint, request: &'a Request) -> Self {
         Self { api, endpoint, request }
     }
 
     pub(super) async fn whole(self) -> Result<Reply, TransportError> {
-        let reply = async {
-            let json = self.post(false).await?.rest().await.map_err(|why| self.broken(why))?;
-            let mut draft = Draft::new(self.request, false);
-            self.api.read(&json, &mut draft).map_err(|fault| self.faulty(fault, &json))?;
-            self.vouch_for(draft.take_reply()).await
-        };
-        reply.await.or_else(|outcome: Outcome| *outcome)
+        let (mut chunk, mut reading) = self.start(false).await?;
+        loop {
+            match chunk {
+                Chunk::End(reply) => return Ok(reply),
+                _ => chunk = self.next_chunk(&mut reading).await?,
+            }
+        }
     }
 
     pub(super) fn streamed(self) -> BoxStream<'a, Result<Chunk, TransportError>> {
-        let chunks = stream::once(self.post(true)).map_ok(move |body| {
-            let start = (body.frames(self.api.framing()), Draft::new(self.request, true));
-            stream::try_unfold(Some(start), move |state| async move {
-                let Some((mut frames, mut draft)) = state else { return Ok(None) };
-                let chunk = self.next_chunk(&mut frames, &mut draft).await?;
-                let more = !matches!(chunk, Chunk::End(_));
-                Ok(Some((chunk, more.then_some((frames, draft)))))
-            })
+        enum State {
+            Unsent,
+            Reading(Box<Reading>),
+            Ended,
+        }
+
+        let chunks = stream::try_unfold(State::Unsent, move |state| async move {
+            let (chunk, reading) = match state {
+                State::Unsent => self.start(true).await?,
+                State::Reading(mut reading) => (self.next_chunk(&mut reading).await?, reading),
+                State::Ended => return Ok(None),
+            };
+            let is_last = matches!(chunk, Chunk::End(_));
+            Ok(Some((chunk, if is_last { State::Ended } else { State::Reading(reading) })))
         });
-        let end = |outcome: Outcome| outcome.map(Chunk::End);
-        chunks.try_flatten().map(move |chunk| chunk.or_else(end)).boxed()
+        chunks.boxed()
     }
 
-    async fn next_chunk(self, frames: &mut Frames, draft: &mut Draft) -> Result<Chunk, Outcome> {
+    /// Reads up to the first chunk. A request goes again without any extra that is refused.
+    async fn start(self, stream: bool) -> Result<(Chunk, Box<Reading>), TransportError> {
+        // A missing key is named before any fault of the request.
+        let connection = self.endpoint.connect()?;
+        let mut refused = connection.refused.recall(self.request);
         loop {
+            let tuning = Tuning::new(self.request, self.api.support(self.request), &refused);
+            let draft = Draft::new(self.request, stream);
+            let mut reading = Box::new(Reading { tuning, stream, frames: None, draft });
+            match self.next_chunk(&mut reading).await {
+                Ok(chunk) => {
+                    // Only success without them shows that they were at fault.
+                    connection.refused.remember(self.request, refused);
+                    return Ok((chunk, reading));
+                }
+                Err(error) => refused.push(reading.tuning.blame(&error).ok_or(error)?),
+            }
+        }
+    }
+
+    async fn next_chunk(self, reading: &mut Reading) -> Result<Chunk, TransportError> {
+        let mut chunk = self.read(reading).await.or_else(|outcome| outcome.map(Chunk::End))?;
+        if let Chunk::End(reply) = &mut chunk {
+            reply.adjustments.append(&mut reading.tuning.adjustments);
+        }
+        Ok(chunk)
+    }
+
+    async fn read(self, reading: &mut Reading) -> Result<Chunk, Outcome> {
+        loop {
+            let draft = &mut reading.draft;
             if let Some(chunk) = draft.next_chunk() {
                 return Ok(chunk);
             }
             if draft.progress == Progress::Closed {
                 return self.vouch_for(draft.take_reply()).await.map(Chunk::End);
             }
-            match frames.try_next().await.map_err(|why| self.broken(why))? {
-                Some(json) => {
-                    self.api.read_frame(&json, draft).map_err(|fault| self.faulty(fault, &json))?
-                }
-                None if draft.progress == Progress::Open => return Err(self.broken(Break::Early)),
-                None => draft.progress = Progress::Closed,
+            match &mut reading.frames {
+                Some(frames) => self.read_frame(frames, draft).await?,
+                None => self.open(reading).await?,
+            }
+        }
+    }
+
+    /// Sends the request, and reads the response unless it is a stream.
+    async fn open(self, reading: &mut Reading) -> Result<(), Outcome> {
+        let mut body = self.post(reading).await?;
+        if reading.stream {
+            reading.frames = Some(body.frames(self.api.framing()));
+            return Ok(());
+        }
+        let json = body.rest().await.map_err(|why| self.broken(why))?;
+        self.api.read(&json, &mut reading.draft).map_err(|fault| self.faulty(fault, &json))?;
+        reading.draft.progress = Progress::Closed;
+        Ok(())
+    }
+
+    async fn read_frame(self, frames: &mut Frames, draft: &mut Draft) -> Result<(), Outcome> {
+        match frames.try_next().await.map_err(|why| self.broken(why))? {
+            Some(json) => {
+                self.api.read_frame(&json, draft).map_err(|fault| self.faulty(fault, &json))
+            }
+            None if draft.progress == Progress::Open => Err(self.broken(Break::Early)),
+            None => {
+                draft.progress = Progress::Closed;
+                Ok(())
             }
         }
     }
@@ -90,10 +158,9 @@ impl<'a> Exchange<'a> {
         omission.check(&description, model).map(|()| reply).map_err(fatal)
     }
 
-    async fn post(self, stream: bool) -> Result<Body, Outcome> {
-        // A missing key is named before any fault of the request.
-        self.endpoint.connect().map_err(fatal)?;
-        let json = self.api.write(self.request, stream).map_err(fatal)?;
+    async fn post(self, reading: &mut Reading) -> Result<Body, Outcome> {
+        let stream = reading.stream;
+        let json = self.api.write(self.request, &reading.tuning, stream).map_err(fatal)?;
         let json = patch::apply(json, &self.endpoint.patches).map_err(unwritable).map_err(fatal)?;
         self.send(|url| self.api.route(url, &self.request.model, stream), json, stream).await
     }

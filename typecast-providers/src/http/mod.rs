@@ -19,6 +19,7 @@ mod patch;
 mod responses;
 mod service;
 mod subsets;
+mod tuning;
 
 use std::fmt;
 use std::sync::Arc;

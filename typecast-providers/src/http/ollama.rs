@@ -12,9 +12,12 @@ use super::content::{self, Encoded, Function, Tool, to_json, written};
 use super::draft::{CallKey, Draft, Progress};
 use super::endpoint::Endpoint;
 use super::service::{Scheme, Service, extend, variable};
+use super::tuning::{ALWAYS_REASONS, ON_OR_OFF, Support, Takes, Tuning};
 use super::{Http, subsets};
 use crate::provider::is_ollama_cloud;
-use crate::{Finish, Mode, Output, Provider, Request, SchemaSubset, TransportError, Usage};
+use crate::{
+    Finish, Mode, Output, Provider, Reasoning, Request, SchemaSubset, TransportError, Usage,
+};
 
 const SERVICE: Service = Service {
     provider: Provider::Ollama,
@@ -64,8 +67,22 @@ impl Api for OllamaChat {
         extend(url, &["chat"]);
     }
 
-    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
-        let Request { model, messages, params, .. } = request;
+    fn support(&self, request: &Request) -> Support {
+        Support {
+            efforts: if takes_efforts(&request.model) { ALWAYS_REASONS } else { ON_OR_OFF },
+            logprobs: Takes::only_if(!is_ollama_cloud(&request.model)),
+            ..Support::UNKNOWN
+        }
+    }
+
+    fn write(
+        &self,
+        request: &Request,
+        tuning: &Tuning,
+        stream: bool,
+    ) -> Result<String, TransportError> {
+        let Request { model, messages, .. } = request;
+        let params = &tuning.params;
         if let Some(pdf) = messages.iter().flat_map(content::attachments).find(|file| file.is_pdf())
         {
             return Err(content::unsupported(Provider::Ollama, pdf));
@@ -96,7 +113,24 @@ impl Api for OllamaChat {
             seed: params.seed,
         };
         let messages = system.into_iter().chain(turns).collect();
-        to_json(&Body { model, messages, form, options, stream, truncate: false, shift: false })
+        let think = params.reasoning.map(|effort| {
+            if takes_efforts(model) {
+                Think::Effort(effort)
+            } else {
+                Think::Switch(effort != Reasoning::None)
+            }
+        });
+        to_json(&Body {
+            model,
+            messages,
+            form,
+            options,
+            think,
+            logprobs: tuning.logprobs,
+            stream,
+            truncate: false,
+            shift: false,
+        })
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
@@ -107,6 +141,7 @@ impl Api for OllamaChat {
             message => message.unwrap_or_default(),
         };
         draft.push_text(message.content.unwrap_or_default());
+        draft.tokens.push(response.logprobs);
         for Call { function } in message.tool_calls.into_iter().flatten() {
             draft.push_call(CallKey::default(), function.name, &written(function.arguments)?);
         }
@@ -147,6 +182,11 @@ impl Api for OllamaChat {
     }
 }
 
+/// Other models only turn their thinking on and off.
+fn takes_efforts(model: &str) -> bool {
+    model.contains("gpt-oss")
+}
+
 #[derive(Serialize)]
 struct Body<'a> {
     model: &'a str,
@@ -154,6 +194,10 @@ struct Body<'a> {
     #[serde(flatten)]
     form: Option<Form<'a>>,
     options: Options,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    think: Option<Think>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    logprobs: bool,
     stream: bool,
     /// Whether to cut a prompt that does not fit.
     truncate: bool,
@@ -180,6 +224,13 @@ enum Form<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(untagged)]
+enum Think {
+    Switch(bool),
+    Effort(Reasoning),
+}
+
+#[derive(Serialize)]
 struct Options {
     #[serde(skip_serializing_if = "Option::is_none")]
     num_ctx: Option<u64>,
@@ -198,6 +249,8 @@ struct Options {
 struct Response<'a> {
     #[serde(borrow)]
     message: Option<Answer<'a>>,
+    #[serde(borrow)]
+    logprobs: Option<&'a RawValue>,
     #[serde(default)]
     done: bool,
     done_reason: Option<String>,

@@ -18,6 +18,10 @@ mod errors;
 #[cfg(feature = "http")]
 mod faults;
 #[cfg(feature = "http")]
+mod logprobs;
+#[cfg(feature = "http")]
+mod params;
+#[cfg(feature = "http")]
 mod recorded;
 #[cfg(feature = "http")]
 mod replies;

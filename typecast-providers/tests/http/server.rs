@@ -98,6 +98,26 @@ impl Response {
         Self::new(200, body)
     }
 
+    /// A complete reply of `text`, which every wire format can read.
+    pub(crate) fn answer(text: &str) -> Self {
+        let body = serde_json::json!({
+            "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
+            "status": "completed",
+            "output": [{"type": "message", "content": [{"text": text}]}],
+            "content": [{"type": "text", "text": text}],
+            "stop_reason": "end_turn",
+            "candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": "STOP"}],
+            "message": {"content": text},
+            "done": true,
+            "done_reason": "stop",
+        });
+        Self::ok(body.to_string())
+    }
+
+    pub(crate) fn error(status: u16, message: &str) -> Self {
+        Self::new(status, serde_json::json!({"error": {"message": message}}).to_string())
+    }
+
     pub(crate) fn events(events: &[&str]) -> Self {
         Self::ok(events.iter().map(|data| format!("data: {data}\n\n")).collect::<String>())
     }
@@ -116,20 +136,7 @@ impl Response {
     }
 
     pub(crate) async fn serve(self) -> Server {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let server = Server { url, seen: Arc::default(), hung_up: Arc::default() };
-        let shared = server.clone();
-        tokio::spawn(async move {
-            while let Ok((socket, _)) = listener.accept().await {
-                let (response, server) = (self.clone(), shared.clone());
-                tokio::spawn(async move {
-                    let _ = response.answer(BufReader::new(socket), &server).await;
-                    server.hung_up.notify_one();
-                });
-            }
-        });
-        server
+        Server::start(move |_| self.clone()).await
     }
 
     /// What `provider`'s transport makes of this as a whole reply.
@@ -142,17 +149,7 @@ impl Response {
         streamed(&transport!(provider, &self.serve().await.url), &request(Mode::Tool)).await
     }
 
-    async fn answer(
-        &self,
-        mut socket: BufReader<TcpStream>,
-        server: &Server,
-    ) -> std::io::Result<()> {
-        let mut seen = Seen::default();
-        while !seen.head.ends_with("\r\n\r\n") && socket.read_line(&mut seen.head).await? > 0 {}
-        let length = seen.header("content-length").map_or(0, |text| text.parse().unwrap());
-        (&mut socket).take(length).read_to_string(&mut seen.body).await?;
-        server.seen.lock().unwrap().push(seen);
-
+    async fn write(&self, mut socket: BufReader<TcpStream>) -> std::io::Result<()> {
         if self.ending != Ending::Mute {
             let Self { status, headers, .. } = self;
             let head = format!(
@@ -186,6 +183,38 @@ pub(crate) struct Server {
 }
 
 impl Server {
+    /// A server whose response depends on the request.
+    pub(crate) async fn start(respond: impl Fn(&Seen) -> Response + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let server = Self { url, seen: Arc::default(), hung_up: Arc::default() };
+        let (shared, respond) = (server.clone(), Arc::new(respond));
+        tokio::spawn(async move {
+            while let Ok((socket, _)) = listener.accept().await {
+                let (respond, server) = (respond.clone(), shared.clone());
+                tokio::spawn(async move {
+                    let _ = server.answer(BufReader::new(socket), &*respond).await;
+                    server.hung_up.notify_one();
+                });
+            }
+        });
+        server
+    }
+
+    async fn answer(
+        &self,
+        mut socket: BufReader<TcpStream>,
+        respond: impl Fn(&Seen) -> Response,
+    ) -> std::io::Result<()> {
+        let mut seen = Seen::default();
+        while !seen.head.ends_with("\r\n\r\n") && socket.read_line(&mut seen.head).await? > 0 {}
+        let length = seen.header("content-length").map_or(0, |text| text.parse().unwrap());
+        (&mut socket).take(length).read_to_string(&mut seen.body).await?;
+        let response = respond(&seen);
+        self.seen.lock().unwrap().push(seen);
+        response.write(socket).await
+    }
+
     /// The requests since the last call.
     pub(crate) fn take(&self) -> Vec<Seen> {
         std::mem::take(&mut self.seen.lock().unwrap())

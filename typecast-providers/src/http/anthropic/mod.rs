@@ -12,6 +12,7 @@ use super::content::to_json;
 use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::{Scheme, Service, extend};
+use super::tuning::{Support, Tuning};
 use super::{Http, subsets};
 use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
 
@@ -61,8 +62,27 @@ impl Api for Messages {
         extend(url, &["messages"]);
     }
 
-    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
-        to_json(&request::Body::new(request, stream)?)
+    fn support(&self, request: &Request) -> Support {
+        let claude = Claude::named(&request.model);
+        let mut support =
+            Support { seed: false, ..claude.map_or(Support::UNKNOWN, Claude::support) };
+        let has_room = request
+            .params
+            .max_output_tokens
+            .is_none_or(|limit| limit >= request::LEAST_LIMIT_TO_THINK);
+        if !has_room && claude.is_some_and(Claude::thinks_to_a_budget) {
+            support.efforts = &[];
+        }
+        support
+    }
+
+    fn write(
+        &self,
+        request: &Request,
+        tuning: &Tuning,
+        stream: bool,
+    ) -> Result<String, TransportError> {
+        to_json(&request::Body::new(request, tuning, stream)?)
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {

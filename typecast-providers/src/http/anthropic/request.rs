@@ -4,10 +4,14 @@ use serde_json::value::RawValue;
 use super::Claude;
 use crate::TransportErrorKind::SchemaRefused;
 use crate::http::content::{self, Encoded, Turn};
-use crate::{Attachment, Output, Request, TransportError, WireSchema};
+use crate::http::tuning::Tuning;
+use crate::{Attachment, Output, Reasoning, Request, TransportError, WireSchema};
 
 /// The API demands a limit. This one leaves room to think, and ends within ten minutes.
 const DEFAULT_MAX_TOKENS: u64 = 16_384;
+
+/// A thinking budget is 1,024 tokens at least, and half of the limit is kept for the answer.
+pub(super) const LEAST_LIMIT_TO_THINK: u64 = 2048;
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -15,8 +19,12 @@ pub(super) struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<&'a str>,
     messages: Vec<Turn<'a, Block<'a>>>,
+    #[serde(skip_serializing_if = "OutputConfig::is_empty")]
+    output_config: OutputConfig<'a>,
     #[serde(flatten)]
-    form: Option<Form<'a>>,
+    tools: Option<Tools<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking: Option<Thinking>,
     max_tokens: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
@@ -40,17 +48,25 @@ struct Source<'a> {
     data: Encoded<'a>,
 }
 
+#[derive(Default, Serialize)]
+struct OutputConfig<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<Format<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<Reasoning>,
+}
+
 #[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Form<'a> {
-    OutputConfig {
-        format: Format<'a>,
-    },
-    #[serde(untagged)]
-    Tools {
-        tools: Vec<Tool<'a>>,
-        tool_choice: Choice,
-    },
+struct Tools<'a> {
+    tools: Vec<Tool<'a>>,
+    tool_choice: Choice,
+}
+
+#[derive(Serialize)]
+struct Thinking {
+    r#type: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget_tokens: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -74,37 +90,70 @@ struct Choice {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(request: &'a Request, stream: bool) -> Result<Self, TransportError> {
-        let Request { model, messages, params, .. } = request;
+    pub(super) fn new(
+        request: &'a Request,
+        tuning: &Tuning,
+        stream: bool,
+    ) -> Result<Self, TransportError> {
+        let Request { model, messages, .. } = request;
+        let params = &tuning.params;
         let claude = Claude::named(model);
-        let form = match &request.output {
-            Output::Native(wire) => {
-                Some(Form::OutputConfig { format: Format { schema: &wire.schema } })
-            }
+        let mut output_config = OutputConfig::default();
+        let mut offered = None;
+        match &request.output {
+            Output::Native(wire) => output_config.format = Some(Format { schema: &wire.schema }),
             Output::Tool { tools, parallel } => {
-                let r#type =
-                    if claude.is_none_or(Claude::takes_forced_tools) { "any" } else { "auto" };
+                // A forced call leaves the model no turn to think in.
+                let is_forced = claude.is_none_or(Claude::takes_forced_tools)
+                    && tuning.active_effort().is_none();
+                let r#type = if is_forced { "any" } else { "auto" };
                 let tool_choice = Choice { r#type, disable_parallel_tool_use: !parallel };
-                Some(Form::Tools { tools: tools.iter().map(Tool::new).collect(), tool_choice })
+                offered = Some(Tools { tools: tools.iter().map(Tool::new).collect(), tool_choice });
             }
             Output::Json => {
                 let summary = "anthropic has no json mode; use native, tool or prompt mode";
                 return Err(TransportError::new(SchemaRefused, summary));
             }
-            Output::Prompt => None,
-        };
+            Output::Prompt => {}
+        }
+        if !claude.is_some_and(Claude::thinks_to_a_budget) {
+            output_config.effort = tuning.active_effort();
+        }
+        let longest = claude.map_or(u64::MAX, |claude| claude.support().longest_reply);
+        let max_tokens = params.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS.min(longest));
         let turn = |message| Turn::new(message, |text| Block::Text { text }, Block::attached);
-        let limit = params.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
         Ok(Self {
             model,
             system: content::system(request),
             messages: messages.iter().map(turn).collect(),
-            form,
-            max_tokens: limit.min(claude.map_or(u64::MAX, Claude::longest_reply)),
+            output_config,
+            tools: offered,
+            thinking: params.reasoning.map(|effort| Thinking::new(effort, claude, max_tokens)),
+            max_tokens,
             temperature: params.temperature,
             top_p: params.top_p,
             stream,
         })
+    }
+}
+
+impl OutputConfig<'_> {
+    fn is_empty(&self) -> bool {
+        self.format.is_none() && self.effort.is_none()
+    }
+}
+
+impl Thinking {
+    fn new(effort: Reasoning, claude: Option<Claude>, max_tokens: u64) -> Self {
+        if effort == Reasoning::None {
+            let r#type = claude.and_then(Claude::thinking_off).unwrap_or("disabled");
+            Self { r#type, budget_tokens: None }
+        } else if claude.is_some_and(Claude::thinks_to_a_budget) {
+            let budget = content::thinking_budget(effort).min(max_tokens / 2);
+            Self { r#type: "enabled", budget_tokens: Some(budget) }
+        } else {
+            Self { r#type: "adaptive", budget_tokens: None }
+        }
     }
 }
 

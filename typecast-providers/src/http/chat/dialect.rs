@@ -1,10 +1,12 @@
 //! The providers that speak Chat Completions, and how each differs.
 
+use super::support;
 use crate::http::anthropic::Claude;
 use crate::http::api::ALL_MODES;
 use crate::http::service::Scheme::{Bearer, Header};
 use crate::http::service::Service;
 use crate::http::subsets;
+use crate::http::tuning::Support;
 use crate::{Mode, Provider, SchemaSubset, SizeLimits};
 
 pub(super) struct Dialect {
@@ -13,6 +15,8 @@ pub(super) struct Dialect {
     pub native_subset: fn(model: &str) -> SchemaSubset,
     pub tool_subset: SchemaSubset,
     pub forcing: fn(model: &str) -> Forcing,
+    pub support: fn(model: &str) -> Support,
+    pub effort_field: EffortField,
     pub limit_field: &'static str,
     pub seed_field: Option<&'static str>,
     /// It takes `parallel_tool_calls`.
@@ -38,6 +42,16 @@ pub(super) enum Forcing {
     Named,
 }
 
+/// Where the reasoning effort goes.
+#[derive(Clone, Copy)]
+pub(super) enum EffortField {
+    ReasoningEffort,
+    Reasoning,
+    /// `reasoning_effort`, but `thinking` turns it off.
+    Thinking,
+    ChatTemplate,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum PdfPart {
     File,
@@ -59,6 +73,8 @@ pub(super) const COMPATIBLE: Dialect = Dialect {
     native_subset: |_| SchemaSubset::MINIMAL,
     tool_subset: subsets::PLAIN_ADVICE,
     forcing: |_| Forcing::Required,
+    support: support::gateway,
+    effort_field: EffortField::ReasoningEffort,
     // Ollama and DeepSeek silently ignore `max_completion_tokens`.
     limit_field: "max_tokens",
     seed_field: Some("seed"),
@@ -88,6 +104,7 @@ pub(super) const OPENROUTER: Dialect = Dialect {
         false => Forcing::Never,
     },
     usage_on_request: false,
+    effort_field: EffortField::Reasoning,
     routes: true,
     ..COMPATIBLE
 };
@@ -102,6 +119,7 @@ pub(super) const AZURE: Dialect = Dialect {
     },
     native_subset: |_| subsets::AZURE,
     tool_subset: subsets::AZURE,
+    support: support::azure,
     limit_field: "max_completion_tokens",
     parallel_switch: true,
     pdfs: None,
@@ -123,6 +141,7 @@ pub(super) const GROQ: Dialect = Dialect {
     limit_field: "max_completion_tokens",
     parallel_switch: true,
     usage_on_request: false,
+    support: support::groq,
     streams_formats: false,
     pdfs: None,
     ..COMPATIBLE
@@ -136,6 +155,7 @@ pub(super) const MISTRAL: Dialect = Dialect {
         prefix: &["v1"],
         keys: &[("MISTRAL_API_KEY", Bearer)],
     },
+    support: support::mistral,
     seed_field: Some("random_seed"),
     parallel_switch: true,
     usage_on_request: false,
@@ -154,6 +174,8 @@ pub(super) const DEEPSEEK: Dialect = Dialect {
     // Its models think by default and then refuse a forced call, so a tool promises less than JSON.
     modes: |_| &[Mode::Json, Mode::Tool, Mode::Prompt],
     forcing: |_| Forcing::Never,
+    support: support::deepseek,
+    effort_field: EffortField::Thinking,
     seed_field: None,
     images: false,
     pdfs: None,
@@ -170,6 +192,8 @@ pub(super) const LLAMA_CPP: Dialect = Dialect {
     },
     native_subset: |_| subsets::LLAMA_CPP,
     tool_subset: subsets::LLAMA_CPP,
+    support: support::local,
+    effort_field: EffortField::ChatTemplate,
     parallel_switch: true,
     json_needs_schema: true,
     pdfs: None,
@@ -186,6 +210,7 @@ pub(super) const VLLM: Dialect = Dialect {
     },
     native_subset: |_| subsets::VLLM,
     tool_subset: subsets::VLLM,
+    support: support::local,
     // `required` does not work with gpt-oss.
     forcing: |_| Forcing::Named,
     parallel_switch: true,

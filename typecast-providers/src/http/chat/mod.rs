@@ -3,6 +3,7 @@
 mod dialect;
 mod request;
 mod response;
+mod support;
 
 use reqwest::Url;
 use serde_json::json;
@@ -14,6 +15,7 @@ use super::content::to_json;
 use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::extend;
+use super::tuning::{Support, Tuning};
 use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
 
 /// Any server that speaks Chat Completions.
@@ -105,8 +107,18 @@ impl Api for Chat {
         extend(url, &["chat", "completions"]);
     }
 
-    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
-        to_json(&request::Body::new(self.0, request, stream)?)
+    fn support(&self, request: &Request) -> Support {
+        let support = (self.0.support)(&request.model);
+        Support { seed: support.seed && self.0.seed_field.is_some(), ..support }
+    }
+
+    fn write(
+        &self,
+        request: &Request,
+        tuning: &Tuning,
+        stream: bool,
+    ) -> Result<String, TransportError> {
+        to_json(&request::Body::new(self.0, request, tuning, stream)?)
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {

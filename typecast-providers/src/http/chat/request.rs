@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::dialect::{Dialect, Forcing, PdfPart};
-use crate::http::content::{self, Encoded, Function, PDF_NAME, StrictSchema, Tool, Turn};
-use crate::{Attachment, Output, Request, TransportError, WireSchema};
+use super::dialect::{Dialect, EffortField, Forcing, PdfPart};
+use crate::http::content::{self, Effort, Encoded, Function, PDF_NAME, StrictSchema, Tool, Turn};
+use crate::http::tuning::Tuning;
+use crate::{Attachment, Output, Reasoning, Request, TransportError, WireSchema};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -19,6 +20,10 @@ pub(super) struct Body<'a> {
     /// The output limit and the seed, under the dialect's names for them.
     #[serde(flatten)]
     numbers: BTreeMap<&'static str, u64>,
+    #[serde(flatten)]
+    thinking: Option<Thinking>,
+    #[serde(flatten)]
+    logprobs: Option<Logprobs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<Routing>,
     stream: bool,
@@ -91,6 +96,28 @@ struct Name<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Thinking {
+    ReasoningEffort(Reasoning),
+    Reasoning(Effort),
+    #[serde(rename = "thinking")]
+    Switch {
+        r#type: &'static str,
+    },
+    ChatTemplateKwargs {
+        enable_thinking: bool,
+        reasoning_effort: Reasoning,
+    },
+}
+
+#[derive(Serialize)]
+struct Logprobs {
+    logprobs: bool,
+    /// No alternatives are needed, but llama-server lists 20 for each token unless it is told.
+    top_logprobs: u8,
+}
+
+#[derive(Serialize)]
 struct Routing {
     require_parameters: bool,
 }
@@ -104,9 +131,11 @@ impl<'a> Body<'a> {
     pub(super) fn new(
         dialect: &Dialect,
         request: &'a Request,
+        tuning: &Tuning,
         stream: bool,
     ) -> Result<Self, TransportError> {
-        let Request { model, messages, params, .. } = request;
+        let Request { model, messages, .. } = request;
+        let params = &tuning.params;
         let takes =
             |file: &Attachment| if file.is_pdf() { dialect.pdfs.is_some() } else { dialect.images };
         if let Some(file) = messages.iter().flat_map(content::attachments).find(|file| !takes(file))
@@ -124,11 +153,27 @@ impl<'a> Body<'a> {
             temperature: params.temperature,
             top_p: params.top_p,
             numbers: limit.into_iter().chain(dialect.seed_field.zip(params.seed)).collect(),
+            thinking: params.reasoning.map(|effort| Thinking::new(dialect.effort_field, effort)),
+            logprobs: tuning.logprobs.then_some(Logprobs { logprobs: true, top_logprobs: 1 }),
             provider: dialect.routes.then_some(Routing { require_parameters: true }),
             stream,
             stream_options: (stream && dialect.usage_on_request)
                 .then_some(StreamOptions { include_usage: true }),
         })
+    }
+}
+
+impl Thinking {
+    fn new(field: EffortField, effort: Reasoning) -> Self {
+        let is_on = effort != Reasoning::None;
+        match field {
+            EffortField::Thinking if !is_on => Self::Switch { r#type: "disabled" },
+            EffortField::Thinking | EffortField::ReasoningEffort => Self::ReasoningEffort(effort),
+            EffortField::Reasoning => Self::Reasoning(Effort { effort }),
+            EffortField::ChatTemplate => {
+                Self::ChatTemplateKwargs { enable_thinking: is_on, reasoning_effort: effort }
+            }
+        }
     }
 }
 

@@ -1,15 +1,18 @@
 //! Google's generateContent format.
 
+mod model;
 mod request;
 mod response;
 
 use reqwest::Url;
 
+use self::model::Model;
 use super::api::{Api, Fault};
 use super::content::to_json;
 use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::{Scheme, Service, extend};
+use super::tuning::{Support, Tuning};
 use super::{Http, subsets};
 use crate::{Provider, Request, SchemaSubset, TransportError};
 
@@ -56,8 +59,17 @@ impl Api for GenerateContent {
         }
     }
 
-    fn write(&self, request: &Request, _stream: bool) -> Result<String, TransportError> {
-        to_json(&request::Body::new(request))
+    fn support(&self, request: &Request) -> Support {
+        Model::named(&request.model).map_or(Support::UNKNOWN, Model::support)
+    }
+
+    fn write(
+        &self,
+        request: &Request,
+        tuning: &Tuning,
+        _stream: bool,
+    ) -> Result<String, TransportError> {
+        to_json(&request::Body::new(request, tuning))
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {

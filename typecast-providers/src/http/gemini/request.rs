@@ -1,8 +1,10 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::Model;
 use crate::http::content::{self, Encoded};
-use crate::{Message, Output, Request, Role, WireSchema};
+use crate::http::tuning::Tuning;
+use crate::{Message, Output, Reasoning, Request, Role, WireSchema};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,10 +74,22 @@ struct Config<'a> {
     top_p: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     seed: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking_config: Option<Thinking>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    response_logprobs: bool,
+}
+
+#[derive(Serialize)]
+enum Thinking {
+    #[serde(rename = "thinkingBudget")]
+    Budget(u64),
+    #[serde(rename = "thinkingLevel")]
+    Level(&'static str),
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(request: &'a Request) -> Self {
+    pub(super) fn new(request: &'a Request, tuning: &Tuning) -> Self {
         const JSON: Option<&str> = Some("application/json");
         let (response_mime_type, response_json_schema, tools) = match &request.output {
             Output::Native(wire) => (JSON, Some(&*wire.schema), None),
@@ -83,6 +97,7 @@ impl<'a> Body<'a> {
             Output::Json => (JSON, None, None),
             Output::Prompt => (None, None, None),
         };
+        let params = &tuning.params;
         let system = |text| Content { role: None, parts: vec![Part::Text(text)] };
         Self {
             system_instruction: content::system(request).map(system),
@@ -91,12 +106,30 @@ impl<'a> Body<'a> {
             generation_config: Config {
                 response_mime_type,
                 response_json_schema,
-                max_output_tokens: request.params.max_output_tokens,
-                temperature: request.params.temperature,
-                top_p: request.params.top_p,
-                seed: request.params.seed,
+                max_output_tokens: params.max_output_tokens,
+                temperature: params.temperature,
+                top_p: params.top_p,
+                seed: params.seed,
+                thinking_config: params
+                    .reasoning
+                    .map(|effort| Thinking::new(effort, &request.model)),
+                response_logprobs: tuning.logprobs,
             },
         }
+    }
+}
+
+impl Thinking {
+    fn new(effort: Reasoning, model: &str) -> Self {
+        if Model::named(model).is_some_and(Model::thinks_to_a_budget) {
+            return Self::Budget(content::thinking_budget(effort));
+        }
+        Self::Level(match effort {
+            Reasoning::None => "MINIMAL",
+            Reasoning::Low => "LOW",
+            Reasoning::Medium => "MEDIUM",
+            Reasoning::High => "HIGH",
+        })
     }
 }
 

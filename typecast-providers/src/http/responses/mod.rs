@@ -1,15 +1,18 @@
 //! OpenAI's Responses format.
 
+mod gpt;
 mod request;
 mod response;
 
 use reqwest::Url;
 
+pub(super) use self::gpt::Gpt;
 use super::api::{Api, Fault};
 use super::content::to_json;
 use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::{Scheme, Service, extend, variable};
+use super::tuning::{Support, Tuning};
 use super::{Http, subsets};
 use crate::{Provider, Request, SchemaSubset, TransportError};
 
@@ -59,8 +62,18 @@ impl Api for Responses {
         extend(url, &["responses"]);
     }
 
-    fn write(&self, request: &Request, stream: bool) -> Result<String, TransportError> {
-        to_json(&request::Body::new(request, stream))
+    fn support(&self, request: &Request) -> Support {
+        let support = Gpt::named(&request.model).map_or(Support::UNKNOWN, Gpt::support);
+        Support { seed: false, ..support }
+    }
+
+    fn write(
+        &self,
+        request: &Request,
+        tuning: &Tuning,
+        stream: bool,
+    ) -> Result<String, TransportError> {
+        to_json(&request::Body::new(request, tuning, stream))
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {

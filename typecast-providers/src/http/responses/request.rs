@@ -1,6 +1,7 @@
 use serde::Serialize;
 
-use crate::http::content::{Encoded, Function, PDF_NAME, StrictSchema, Turn};
+use crate::http::content::{Effort, Encoded, Function, PDF_NAME, StrictSchema, Turn};
+use crate::http::tuning::Tuning;
 use crate::{Attachment, Output, Request};
 
 #[derive(Serialize)]
@@ -15,6 +16,10 @@ pub(super) struct Body<'a> {
     temperature: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     top_p: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning: Option<Effort>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    include: Option<[&'static str; 1]>,
     store: bool,
     stream: bool,
 }
@@ -65,8 +70,9 @@ enum Tool<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(request: &'a Request, stream: bool) -> Self {
-        let Request { model, messages, params, .. } = request;
+    pub(super) fn new(request: &'a Request, tuning: &Tuning, stream: bool) -> Self {
+        let Request { model, messages, .. } = request;
+        let params = &tuning.params;
         let turns =
             messages.iter().map(|turn| Turn::new(turn, |text| Part::Text { text }, Part::attached));
         let form = match &request.output {
@@ -89,6 +95,8 @@ impl<'a> Body<'a> {
             max_output_tokens: params.max_output_tokens,
             temperature: params.temperature,
             top_p: params.top_p,
+            reasoning: params.reasoning.map(|effort| Effort { effort }),
+            include: tuning.logprobs.then_some(["message.output_text.logprobs"]),
             store: false,
             stream,
         }
