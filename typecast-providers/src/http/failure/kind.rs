@@ -1,5 +1,7 @@
 //! Tells failures apart. Statuses mislead, and several cases differ only in their words.
 
+use serde_json::Value;
+
 use super::Failure;
 use crate::TransportErrorKind::{
     self, Credentials, InputTooLong, InvalidRequest, Quota, RateLimit, SchemaRefused, Server,
@@ -40,7 +42,11 @@ const NO_MODEL: &[&str] = &[
     "deploymentnotfound",
     "not a valid model",
     "model not exist",
+    "supported api model names",
+    "no endpoints found for",
 ];
+
+const NO_ROUTE: &str = "no endpoints found";
 
 /// Words that mean a refused schema or mode under any status.
 const NO_MODE: &[&str] = &[
@@ -64,20 +70,29 @@ const ABOUT_MODE: &[&str] = &[
     "json_object",
     "structured output",
     "function calling",
-    "tool",
     "too complex",
     "too many optional parameters",
     "union types",
     "circular reference",
+    // All that Gemini says of a schema that is too large, and also of a damaged PDF.
+    "request contains an invalid argument",
 ];
+
+/// The same, but only as whole words, since a name or a URL may hold these letters.
+const ABOUT_TOOLS: &[&str] = &["tool", "tools"];
+
+/// The fields in which an error quotes the request or the reply. Those words are not the server's.
+const QUOTES: &[&str] = &["input", "flagged_input", "failed_generation"];
 
 /// Mistakes in a request that local servers report as their own fault.
 const UNSUPPORTED: &[&str] = &["image input", "unsupported content"];
 
 impl Failure {
     pub(super) fn kind(&self, mode: Mode) -> TransportErrorKind {
-        let words = self.error.to_string().to_lowercase();
+        let words = self.words();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let names_tools =
+            || words.split(|c: char| !c.is_alphanumeric()).any(|word| ABOUT_TOOLS.contains(&word));
         let constrained = mode != Mode::Prompt;
         match self.code().unwrap_or_else(|| implied_code(&words)) {
             _ if says(NO_MONEY) => Quota,
@@ -93,13 +108,22 @@ impl Failure {
             _ if says(TOO_LONG) => InputTooLong,
             _ if says(NO_MODEL) => UnknownModel,
             _ if constrained && says(NO_MODE) => SchemaRefused,
-            404 if says(&["model", "no endpoints found"]) => UnknownModel,
-            400 | 422 if constrained && says(ABOUT_MODE) => SchemaRefused,
+            // OpenRouter has the model, but no route that takes this image, parameter or policy.
+            _ if says(&[NO_ROUTE]) => InvalidRequest,
+            404 if says(&["model"]) => UnknownModel,
+            400 | 422 if constrained && (says(ABOUT_MODE) || names_tools()) => SchemaRefused,
             408 | 504 | 524 => Timeout,
             501 => InvalidRequest,
             409 | 500.. if !says(UNSUPPORTED) => Server,
             _ => InvalidRequest,
         }
+    }
+
+    /// The error in lower case, without what it quotes.
+    fn words(&self) -> String {
+        let mut error = self.error.clone();
+        remove_quotes(&mut error);
+        error.to_string().to_lowercase()
     }
 
     /// The status, or the one that the body gives once a successful status has been sent.
@@ -147,12 +171,27 @@ impl Failure {
             ),
             Timeout => ("timed out".into(), "try again".into()),
             Server => ("failed or is overloaded".into(), "try again later".into()),
+            _ if self.words().contains(NO_ROUTE) => (
+                format!("has no provider of {model:?} that takes this request"),
+                "check that the model takes its attachments and settings".into(),
+            ),
             _ if matches!(self.code(), Some(404 | 405)) => {
                 (format!("at {} has no such route", endpoint.address()), "check the base URL's path".into())
             }
             _ => ("rejected the request".into(), "the error's provider message says why".into()),
         };
         format!("{provider} {problem} (HTTP {}); {advice}", self.status.as_u16())
+    }
+}
+
+fn remove_quotes(error: &mut Value) {
+    match error {
+        Value::Object(fields) => {
+            fields.retain(|name, _| !QUOTES.contains(&name.as_str()));
+            fields.values_mut().for_each(remove_quotes);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_quotes),
+        _ => {}
     }
 }
 
