@@ -151,6 +151,11 @@ async fn the_servers_delay_is_read() {
         (limited().header("retry-after", "1e99"), None),
         (limited().header("retry-after", "Thu, 01 Jan 1970 00:00:00 GMT"), None),
         (Response::new(429, in_body), Some(1500)),
+        (Response::error(429, "Try again in 12 seconds."), Some(12_000)),
+        (Response::error(429, "Please try again in 1m2.5s. Need more?"), Some(62_500)),
+        (Response::error(429, "Please retry after 250ms"), Some(250)),
+        (Response::error(429, "Try again in 9s").header("retry-after", "2"), Some(2000)),
+        (Response::error(429, "Try again in 3 ways"), None),
         (Response::new(402, "").header("retry-after", "3"), Some(3000)),
     ] {
         let error = response.sent_by(Compatible).await.unwrap_err();

@@ -1,8 +1,9 @@
 //! Error responses, in the shapes of all providers at once: a gateway may pass on any of them.
 
+mod delay;
 mod kind;
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
@@ -37,21 +38,12 @@ impl Failure {
         });
         let declared = inner.is_some() || body["object"] == "error";
         let error = inner.unwrap_or(body);
-        let mut details = error["details"].as_array().into_iter().flatten();
-        let retry_after = details
-            .find_map(|detail| delay(detail["retryDelay"].as_str()?.strip_suffix('s')?, 1.0));
+        let retry_after = delay::in_details(&error);
         Self { status, error, declared, retry_after }
     }
 
     pub(super) fn with_headers(self, headers: &HeaderMap) -> Self {
-        let header = |name: &str| headers.get(name)?.to_str().ok();
-        let until =
-            |date| httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok();
-        let retry_after =
-            header("retry-after-ms").and_then(|number| delay(number, 1000.0)).or_else(|| {
-                header("retry-after").and_then(|text| delay(text, 1.0).or_else(|| until(text)))
-            });
-        Self { retry_after: retry_after.or(self.retry_after), ..self }
+        Self { retry_after: delay::in_headers(headers).or(self.retry_after), ..self }
     }
 
     /// Whether the body calls itself an error.
@@ -76,10 +68,11 @@ impl Failure {
         let kind = self.kind(request.output.mode());
         let mut error = TransportError::new(kind, self.summary(kind, endpoint, request))
             .with_status(self.status.as_u16());
+        let retry_after = self.retry_after.or_else(|| delay::in_message(&message));
         if !message.is_empty() {
             error = error.with_provider_message(message);
         }
-        match self.retry_after {
+        match retry_after {
             Some(delay) => Err(error.with_retry_after(delay)),
             None => Err(error),
         }
@@ -132,10 +125,4 @@ impl Failure {
         self.error["code"] == "content_filter"
             || self.error["metadata"]["flagged_input"].is_string()
     }
-}
-
-/// A delay given in `1 / per_second` seconds. Azure sends zero where it means nothing.
-fn delay(number: &str, per_second: f64) -> Option<Duration> {
-    let seconds = number.trim().parse::<f64>().ok()? / per_second;
-    Duration::try_from_secs_f64(seconds).ok().filter(|delay| !delay.is_zero())
 }
