@@ -18,6 +18,8 @@ pub(super) struct Dialect {
     pub support: fn(model: &str) -> Support,
     pub effort_field: EffortField,
     pub limit_field: &'static str,
+    /// The output limit to send if the request has none.
+    pub default_limit: Option<u64>,
     pub seed_field: Option<&'static str>,
     /// It takes `parallel_tool_calls`.
     pub parallel_switch: bool,
@@ -77,6 +79,7 @@ pub(super) const COMPATIBLE: Dialect = Dialect {
     effort_field: EffortField::ReasoningEffort,
     // Ollama and DeepSeek silently ignore `max_completion_tokens`.
     limit_field: "max_tokens",
+    default_limit: None,
     seed_field: Some("seed"),
     parallel_switch: false,
     usage_on_request: true,
@@ -141,6 +144,8 @@ pub(super) const GROQ: Dialect = Dialect {
     limit_field: "max_completion_tokens",
     parallel_switch: true,
     usage_on_request: false,
+    // Its own is about 2,048, which reasoning alone can use up.
+    default_limit: Some(4096),
     support: support::groq,
     streams_formats: false,
     pdfs: None,

@@ -145,7 +145,10 @@ impl<'a> Body<'a> {
         let turns = messages.iter().map(|message| {
             Turn::new(message, |text| Part::Text { text }, |file| Part::attached(dialect, file))
         });
-        let limit = params.max_output_tokens.map(|limit| (dialect.limit_field, limit));
+        let limit = params
+            .max_output_tokens
+            .or(dialect.default_limit)
+            .map(|limit| (dialect.limit_field, limit));
         Ok(Self {
             model,
             messages: Turn::system(request).into_iter().chain(turns).collect(),

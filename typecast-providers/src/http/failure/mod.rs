@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use super::content::written;
 use super::endpoint::Endpoint;
-use crate::{Reply, Request, ToolCall, TransportError};
+use crate::{Finish, Reply, Request, ToolCall, TransportError};
 
 /// Where a response may hold its error.
 const PLACES: &[&str] =
@@ -100,6 +100,10 @@ impl Failure {
         let mut reply = Reply::default();
         let generation = self.error["failed_generation"].as_str().unwrap_or_default();
         match self.error["code"].as_str() {
+            // Groq puts this sentence where the model's output would be.
+            _ if generation.starts_with("max completion tokens reached") => {
+                reply.finish = Finish::Cut
+            }
             Some("tool_use_failed")
                 if let Ok(Call { name, arguments }) = serde_json::from_str(generation) =>
             {
@@ -120,9 +124,13 @@ impl Failure {
         Some(reply)
     }
 
-    /// Whether Azure's content filter or OpenRouter's moderation stopped the prompt.
+    /// Whether a content filter or a usage policy stopped the request.
     fn is_filtered(&self) -> bool {
-        self.error["code"] == "content_filter"
+        let code = self.error["code"].as_str().unwrap_or_default();
+        // OpenAI has `bio_policy`, `cyber_policy` and `content_policy_violation`, among others.
+        code == "content_filter"
+            || code.ends_with("_policy")
+            || code.ends_with("_policy_violation")
             || self.error["metadata"]["flagged_input"].is_string()
     }
 }
