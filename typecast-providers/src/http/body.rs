@@ -8,6 +8,7 @@ use std::time::Duration;
 use bytes::{Bytes, BytesMut};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use reqwest::Response;
+use serde::de::IgnoredAny;
 use sse_stream::SseByteStream;
 use tokio::time::{Instant, timeout};
 
@@ -109,6 +110,21 @@ impl Body {
     pub(super) async fn rest(&mut self) -> Result<String, Break> {
         while self.receive().await? {}
         text(self.unread.split().into())
+    }
+
+    /// Waits for the whole body, and says whether it is a stream. Some gateways send one unasked.
+    pub(super) async fn is_stream(&mut self, framing: Framing) -> Result<bool, Break> {
+        while self.receive().await? {}
+        let body = self.unread.trim_ascii();
+        Ok(match framing {
+            Framing::Events => ["data:", "event:", "id:", ":"]
+                .iter()
+                .any(|field| body.starts_with(field.as_bytes())),
+            Framing::Lines => {
+                let values = serde_json::Deserializer::from_slice(body).into_iter::<IgnoredAny>();
+                values.map_while(Result::ok).nth(1).is_some()
+            }
+        })
     }
 
     /// The JSON texts of a stream.

@@ -122,8 +122,9 @@ impl<'a> Exchange<'a> {
     /// Sends the request, and reads the response unless it is a stream.
     async fn open(self, reading: &mut Reading) -> Result<(), Outcome> {
         let mut body = self.post(reading).await?;
-        if reading.stream {
-            reading.frames = Some(body.frames(self.api.framing()));
+        let framing = self.api.framing();
+        if reading.stream || body.is_stream(framing).await.map_err(|why| self.broken(why))? {
+            reading.frames = Some(body.frames(framing));
             return Ok(());
         }
         let json = body.rest().await.map_err(|why| self.broken(why))?;
