@@ -38,6 +38,11 @@ pub(super) trait Api: Send + Sync + 'static {
         true
     }
 
+    /// Whether the reply may take so long that it must be streamed, whatever the caller wants.
+    fn is_long(&self, _request: &Request) -> bool {
+        false
+    }
+
     fn modes(&self, _model: &str) -> &'static [Mode] {
         ALL_MODES
     }

@@ -79,9 +79,9 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub(super) fn start(limits: Limits, stream: bool) -> Self {
+    pub(super) fn start(limits: Limits, usual_total: Duration, stream: bool) -> Self {
         let idle = limits.idle.unwrap_or(if stream { STREAM_IDLE } else { Duration::MAX });
-        Self { start: Instant::now(), idle, total: limits.total }
+        Self { start: Instant::now(), idle, total: limits.total.unwrap_or(usual_total) }
     }
 
     pub(super) async fn wait<T>(&self, step: impl Future<Output = T>) -> Result<T, Break> {

@@ -36,7 +36,7 @@ pub(super) struct Endpoint {
 pub(super) struct Limits {
     pub connect: Duration,
     pub idle: Option<Duration>,
-    pub total: Duration,
+    pub total: Option<Duration>,
     pub bytes: usize,
 }
 
@@ -51,7 +51,6 @@ pub(super) struct Connection {
 
 impl Endpoint {
     pub(super) fn new(service: &'static Service) -> Self {
-        let total = Duration::from_mins(if service.provider.is_local() { 30 } else { 10 });
         Self {
             service,
             base_url: None,
@@ -59,7 +58,12 @@ impl Endpoint {
             headers: Vec::new(),
             patches: Vec::new(),
             client: None,
-            limits: Limits { connect: Duration::from_secs(10), idle: None, total, bytes: 64 << 20 },
+            limits: Limits {
+                connect: Duration::from_secs(10),
+                idle: None,
+                total: None,
+                bytes: 64 << 20,
+            },
             connection: Arc::default(),
         }
     }

@@ -83,6 +83,7 @@ impl<'a> Exchange<'a> {
         loop {
             let tuning = Tuning::new(self.request, self.api.support(self.request), &refused);
             let draft = Draft::new(self.request, stream);
+            let stream = stream || self.api.is_long(self.request);
             let mut reading = Box::new(Reading { tuning, stream, frames: None, draft });
             match self.next_chunk(&mut reading).await {
                 Ok(chunk) => {
@@ -175,7 +176,7 @@ impl<'a> Exchange<'a> {
     ) -> Result<Body, Outcome> {
         let (client, request) = self.prepare(route, json).map_err(fatal)?;
         let url = request.url().clone();
-        let clock = Clock::start(self.endpoint.limits, stream);
+        let clock = Clock::start(self.endpoint.limits, self.usual_time(), stream);
         let response = async { Ok(clock.wait(client.execute(request)).await??) };
         let response = response.await.map_err(|why| self.broken(why))?;
         let status = response.status();
@@ -189,6 +190,17 @@ impl<'a> Exchange<'a> {
         // The status says enough if the body cannot be read.
         let text = body.rest().await.unwrap_or_default();
         Err(self.failed(Failure::new(status, &text).with_headers(body.response.headers())))
+    }
+
+    /// The total timeout, unless the user has set one.
+    fn usual_time(self) -> Duration {
+        if self.api.is_long(self.request) {
+            Duration::from_hours(1)
+        } else if self.endpoint.service.provider.is_local() {
+            Duration::from_mins(30)
+        } else {
+            Duration::from_mins(10)
+        }
     }
 
     fn prepare(

@@ -111,10 +111,10 @@ impl<A> Http<A> {
     }
 
     /// Limits the time of one request. The default is 10 minutes, or 30 for Ollama, llama.cpp
-    /// and vLLM.
+    /// and vLLM, or 60 if Claude may write more than 21,333 tokens.
     #[must_use]
     pub fn with_total_timeout(self, timeout: Duration) -> Self {
-        self.configure(|endpoint| endpoint.limits.total = timeout)
+        self.configure(|endpoint| endpoint.limits.total = Some(timeout))
     }
 
     /// Limits the size of one response, streamed or not. The default is 64 MiB.

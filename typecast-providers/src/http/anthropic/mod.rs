@@ -30,6 +30,9 @@ const SERVICE: Service = Service {
 /// The later version, 2026-10-21, refuses sampling parameters on every model.
 const VERSION: &str = "2023-06-01";
 
+/// Anthropic's SDK expects more tokens than this to take over ten minutes, and streams them.
+const LONGEST_WHOLE_REPLY: u64 = 21_333;
+
 /// Anthropic, through its Messages API.
 ///
 /// ```
@@ -91,6 +94,10 @@ impl Api for Messages {
 
     fn read_frame(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
         response::read_event(json, draft)
+    }
+
+    fn is_long(&self, request: &Request) -> bool {
+        request.params.max_output_tokens.is_some_and(|limit| limit > LONGEST_WHOLE_REPLY)
     }
 
     fn modes(&self, model: &str) -> &'static [Mode] {
