@@ -1,8 +1,13 @@
 use std::collections::VecDeque;
 use std::mem;
+use std::ops::Add;
 
 use super::logprobs::Tokens;
-use crate::{Chunk, Finish, Reply, Request, ToolCall};
+use super::tuning::Tuning;
+use crate::{Chunk, Finish, Reply, Request, ToolCall, Usage};
+
+/// Bounds the requests for one reply. Each is billed for the whole prompt.
+const MOST_RESUMPTIONS: u32 = 8;
 
 /// A reply that is being read.
 #[derive(Default)]
@@ -14,6 +19,11 @@ pub(super) struct Draft {
     pub limit: Option<u64>,
     /// Whether the text now streaming is something other than the answer.
     pub aside: bool,
+    /// What the server gave to resume a reply with, when it paused.
+    pub continuation: Option<String>,
+    resumptions: u32,
+    /// The usage before the last pause.
+    earlier: Option<Usage>,
     /// One for each of the reply's tool calls.
     calls: Vec<CallKey>,
     /// What the caller has yet to see, if they asked for a stream.
@@ -110,12 +120,34 @@ impl Draft {
         self.finish(Finish::Unknown);
     }
 
+    /// If the reply has paused and may go on, opens it again and sets `tuning` to ask for the rest.
+    pub(super) fn resume(&mut self, tuning: &mut Tuning) -> bool {
+        let usage = self.usage();
+        let written = usage.map_or(0, |usage| usage.output_tokens);
+        let room = self.limit.map(|limit| limit.saturating_sub(written));
+        if self.continuation.is_none() || room == Some(0) || self.resumptions == MOST_RESUMPTIONS {
+            return false;
+        }
+        tuning.continuation = self.continuation.take();
+        tuning.params.max_output_tokens = room;
+        self.resumptions += 1;
+        self.earlier = usage;
+        self.reply.usage = None;
+        self.reply.finish = Finish::Unknown;
+        self.progress = Progress::Open;
+        true
+    }
+
+    fn usage(&self) -> Option<Usage> {
+        self.earlier.into_iter().chain(self.reply.usage).reduce(Add::add)
+    }
+
     pub(super) fn next_chunk(&mut self) -> Option<Chunk> {
         self.chunks.as_mut()?.pop_front()
     }
 
     pub(super) fn take_reply(&mut self) -> Reply {
-        let mut reply = mem::take(&mut self.reply);
+        let mut reply = Reply { usage: self.usage(), ..mem::take(&mut self.reply) };
         if self.discarded {
             reply.text.clear();
             reply.tool_calls.clear();

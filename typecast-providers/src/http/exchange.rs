@@ -111,7 +111,10 @@ impl<'a> Exchange<'a> {
                 return Ok(chunk);
             }
             if draft.progress == Progress::Closed {
-                return self.vouch_for(draft.take_reply()).await.map(Chunk::End);
+                if !draft.resume(&mut reading.tuning) {
+                    return self.vouch_for(draft.take_reply()).await.map(Chunk::End);
+                }
+                reading.frames = None;
             }
             match &mut reading.frames {
                 Some(frames) => self.read_frame(frames, draft).await?,

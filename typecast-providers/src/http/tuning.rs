@@ -98,13 +98,19 @@ pub(super) enum Extra {
 pub(super) struct Tuning {
     pub params: Params,
     pub logprobs: bool,
+    /// The token that resumes a reply which the server paused.
+    pub continuation: Option<String>,
     pub adjustments: Vec<Adjustment>,
 }
 
 impl Tuning {
     pub(super) fn new(request: &Request, support: Support, refused: &[Extra]) -> Self {
-        let mut tuning =
-            Self { params: request.params.clone(), logprobs: false, adjustments: Vec::new() };
+        let mut tuning = Self {
+            params: request.params.clone(),
+            logprobs: false,
+            continuation: None,
+            adjustments: Vec::new(),
+        };
         for extra in refused {
             if let Extra::Param(param) = extra {
                 tuning.leave_out(*param, REFUSED);

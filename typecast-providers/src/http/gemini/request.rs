@@ -15,6 +15,8 @@ pub(super) struct Body<'a> {
     #[serde(flatten)]
     tools: Option<Tools<'a>>,
     generation_config: Config<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    continuation_token: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -89,7 +91,7 @@ enum Thinking {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(request: &'a Request, tuning: &Tuning) -> Self {
+    pub(super) fn new(request: &'a Request, tuning: &'a Tuning) -> Self {
         const JSON: Option<&str> = Some("application/json");
         let (response_mime_type, response_json_schema, tools) = match &request.output {
             Output::Native(wire) => (JSON, Some(&*wire.schema), None),
@@ -103,6 +105,7 @@ impl<'a> Body<'a> {
             system_instruction: content::system(request).map(system),
             contents: request.messages.iter().map(Content::new).collect(),
             tools,
+            continuation_token: tuning.continuation.as_deref(),
             generation_config: Config {
                 response_mime_type,
                 response_json_schema,

@@ -34,6 +34,7 @@ struct Candidate<'a> {
     #[serde(borrow)]
     logprobs_result: Option<&'a RawValue>,
     finish_reason: Option<String>,
+    continuation_token: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -93,6 +94,7 @@ pub(super) fn read(json: &str, draft: &mut Draft) -> Result<(), Fault> {
         }
     }
     if let Some(reason) = candidate.finish_reason {
+        draft.continuation = candidate.continuation_token.filter(|_| reason == "CONTINUATION");
         finish(&reason, draft);
     }
     Ok(())
