@@ -19,6 +19,8 @@ pub(super) struct Draft {
     pub limit: Option<u64>,
     /// Whether the text now streaming is something other than the answer.
     pub aside: bool,
+    /// The first character of the model's reasoning, white space aside.
+    first_thought: Option<char>,
     /// What the server gave to resume a reply with, when it paused.
     pub continuation: Option<String>,
     resumptions: u32,
@@ -64,6 +66,20 @@ impl Draft {
             _ if self.reply.text.is_empty() => self.reply.text = text,
             _ => self.reply.text.push_str(&text),
         }
+    }
+
+    pub(super) fn push_reasoning(&mut self, text: &str) {
+        self.first_thought = self.first_thought.or(text.trim_start().chars().next());
+    }
+
+    /// Whether the model ended without an answer, after reasoning that starts like one.
+    ///
+    /// LM Studio and vLLM can hold a model to the schema from its first token. It then never writes
+    /// the tag that ends its reasoning, and so the server takes all of it for reasoning.
+    pub(super) fn is_answer_in_reasoning(&self) -> bool {
+        matches!(self.first_thought, Some('{' | '['))
+            && self.reply.finish == Finish::Complete
+            && self.reply.text.trim().is_empty()
     }
 
     /// Starts a tool call.

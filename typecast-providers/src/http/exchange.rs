@@ -15,8 +15,8 @@ use super::failure::Failure;
 use super::omission::Omission;
 use super::patch;
 use super::tuning::Tuning;
-use crate::TransportErrorKind::InvalidRequest;
-use crate::{BoxStream, Chunk, Reply, Request, TransportError};
+use crate::TransportErrorKind::{InvalidRequest, SchemaRefused};
+use crate::{BoxStream, Chunk, Mode, Reply, Request, TransportError};
 
 /// One request and its response.
 #[derive(Clone, Copy)]
@@ -112,7 +112,7 @@ impl<'a> Exchange<'a> {
             }
             if draft.progress == Progress::Closed {
                 if !draft.resume(&mut reading.tuning) {
-                    return self.vouch_for(draft.take_reply()).await.map(Chunk::End);
+                    return self.vouch_for(draft).await.map(Chunk::End);
                 }
                 reading.frames = None;
             }
@@ -150,7 +150,18 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    async fn vouch_for(self, reply: Reply) -> Result<Reply, Outcome> {
+    /// The reply of a closed draft, unless the server has mishandled the request.
+    async fn vouch_for(self, draft: &mut Draft) -> Result<Reply, Outcome> {
+        let mode = self.request.output.mode();
+        if matches!(mode, Mode::Native | Mode::Json) && draft.is_answer_in_reasoning() {
+            let provider = self.endpoint.service.provider;
+            let summary = format!(
+                "{provider} put the answer into the model's reasoning in {mode} mode; \
+                 use a weaker mode, or turn reasoning off"
+            );
+            return Err(fatal(TransportError::new(SchemaRefused, summary)));
+        }
+        let reply = draft.take_reply();
         let Some(omission) = Omission::suspect(self.endpoint, self.request, &reply) else {
             return Ok(reply);
         };

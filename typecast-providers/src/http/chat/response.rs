@@ -48,6 +48,10 @@ struct Message<'a> {
     content: Option<Content>,
     refusal: Option<String>,
     #[serde(borrow)]
+    reasoning: Option<&'a RawValue>,
+    #[serde(borrow)]
+    reasoning_content: Option<&'a RawValue>,
+    #[serde(borrow)]
     tool_calls: Option<Vec<Call<'a>>>,
 }
 
@@ -164,6 +168,8 @@ impl Message<'_> {
             }),
             None => {}
         }
+        let reasoning = self.reasoning_content.or(self.reasoning).map_or("", RawValue::get);
+        draft.push_reasoning(&serde_json::from_str::<String>(reasoning).unwrap_or_default());
         draft.push_refusal(&self.refusal.unwrap_or_default());
         for Call { index, id, function } in self.tool_calls.into_iter().flatten() {
             let Some(Function { name, arguments }) = function else { continue };
