@@ -9,6 +9,7 @@ pub(super) struct Counts {
     input_tokens: Option<u64>,
     completion_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    total_tokens: Option<u64>,
     prompt_tokens_details: Option<Details>,
     input_tokens_details: Option<Details>,
     completion_tokens_details: Option<Details>,
@@ -37,12 +38,16 @@ impl Counts {
         let input = self.prompt_tokens_details.or(self.input_tokens_details).unwrap_or_default();
         let output =
             self.completion_tokens_details.or(self.output_tokens_details).unwrap_or_default();
+        let input_tokens = self.prompt_tokens.or(self.input_tokens)?;
+        let listed = self.completion_tokens.or(self.output_tokens)?;
+        // Gemini's compatible route counts thinking in the total alone, and bills it as output.
+        let output_tokens = self.total_tokens.unwrap_or(0).saturating_sub(input_tokens).max(listed);
         Some(Usage {
-            input_tokens: self.prompt_tokens.or(self.input_tokens)?,
-            output_tokens: self.completion_tokens.or(self.output_tokens)?,
+            input_tokens,
+            output_tokens,
             cache_read_tokens: input.cached_tokens.or(self.prompt_cache_hit_tokens).unwrap_or(0),
             cache_write_tokens: input.cache_write_tokens.unwrap_or(0),
-            reasoning_tokens: output.reasoning_tokens.unwrap_or(0),
+            reasoning_tokens: output.reasoning_tokens.unwrap_or(output_tokens - listed),
         })
     }
 

@@ -31,7 +31,7 @@ pub(super) struct Dialect {
     pub json_needs_schema: bool,
     /// It drops a parameter that the upstream provider lacks, unless told not to.
     pub routes: bool,
-    pub images: bool,
+    pub images: fn(model: &str) -> bool,
     pub pdfs: Option<PdfPart>,
 }
 
@@ -86,7 +86,7 @@ pub(super) const COMPATIBLE: Dialect = Dialect {
     streams_formats: true,
     json_needs_schema: false,
     routes: false,
-    images: true,
+    images: |_| true,
     pdfs: Some(PdfPart::File),
 };
 
@@ -182,7 +182,7 @@ pub(super) const DEEPSEEK: Dialect = Dialect {
     support: support::deepseek,
     effort_field: EffortField::Thinking,
     seed_field: None,
-    images: false,
+    images: |model| model == "deepseek-flash" || model.contains("vision"),
     pdfs: None,
     ..COMPATIBLE
 };

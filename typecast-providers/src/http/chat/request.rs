@@ -136,8 +136,9 @@ impl<'a> Body<'a> {
     ) -> Result<Self, TransportError> {
         let Request { model, messages, .. } = request;
         let params = &tuning.params;
-        let takes =
-            |file: &Attachment| if file.is_pdf() { dialect.pdfs.is_some() } else { dialect.images };
+        let takes = |file: &Attachment| {
+            if file.is_pdf() { dialect.pdfs.is_some() } else { (dialect.images)(model) }
+        };
         if let Some(file) = messages.iter().flat_map(content::attachments).find(|file| !takes(file))
         {
             return Err(content::unsupported(dialect.service.provider, file));
