@@ -26,6 +26,8 @@ pub enum Provider {
     OpenRouter,
     /// An Ollama server.
     Ollama,
+    /// Ollama's hosted service, reached without a local server.
+    OllamaCloud,
     /// Groq.
     Groq,
     /// Mistral.
@@ -52,6 +54,7 @@ impl Provider {
         Self::Gemini,
         Self::OpenRouter,
         Self::Ollama,
+        Self::OllamaCloud,
         Self::Groq,
         Self::Mistral,
         Self::DeepSeek,
@@ -70,6 +73,7 @@ impl Provider {
             Self::Gemini => "gemini",
             Self::OpenRouter => "openrouter",
             Self::Ollama => "ollama",
+            Self::OllamaCloud => "ollama-cloud",
             Self::Groq => "groq",
             Self::Mistral => "mistral",
             Self::DeepSeek => "deepseek",

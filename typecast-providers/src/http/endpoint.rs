@@ -10,8 +10,8 @@ use tokio::runtime;
 
 use super::service::{Key, Service, variable};
 use super::tuning::RefusedExtras;
-use crate::TransportError;
 use crate::TransportErrorKind::{Credentials, InvalidRequest};
+use crate::{Provider, TransportError};
 
 /// A shorter header or query value is no secret, and removing it would garble a message.
 const SHORTEST_SECRET: usize = 8;
@@ -123,6 +123,15 @@ impl Endpoint {
             );
             TransportError::new(InvalidRequest, summary)
         })
+    }
+
+    /// Who answers. `OLLAMA_HOST` may name Ollama's cloud, which is neither local nor free.
+    pub(super) fn provider(&self) -> Provider {
+        let is_at = |host| self.url().is_ok_and(|url| url.host_str() == Some(host));
+        match self.service.provider {
+            Provider::Ollama if is_at("ollama.com") => Provider::OllamaCloud,
+            provider => provider,
+        }
     }
 
     /// The scheme, host and port. The rest of a URL may hold a secret.

@@ -144,11 +144,14 @@ impl<A: Api> Transport for Http<A> {
     }
 
     fn name(&self) -> &str {
-        self.endpoint.service.provider.name()
+        self.endpoint.provider().name()
     }
 
     fn modes(&self, model: &str) -> &[Mode] {
-        self.api.modes(model)
+        match self.endpoint.provider() {
+            Provider::OllamaCloud => ollama::CLOUD_MODES,
+            _ => self.api.modes(model),
+        }
     }
 
     fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
@@ -184,6 +187,7 @@ pub(crate) fn base_url_variable(provider: Provider) -> Option<&'static str> {
         Provider::Anthropic => Anthropic::from_env().endpoint.service,
         Provider::Gemini => Gemini::from_env().endpoint.service,
         Provider::Ollama => Ollama::from_env().endpoint.service,
+        Provider::OllamaCloud => Ollama::cloud().endpoint.service,
         _ => Compatible::of(provider)?.endpoint.service,
     };
     Some(service.base_url_variable)
@@ -208,6 +212,7 @@ pub(crate) fn transport(
         Provider::Anthropic => at(Anthropic::from_env(), base_url),
         Provider::Gemini => at(Gemini::from_env(), base_url),
         Provider::Ollama => at(Ollama::from_env(), base_url),
+        Provider::OllamaCloud => at(Ollama::cloud(), base_url),
         _ => at(Compatible::of(provider)?, base_url),
     })
 }

@@ -27,6 +27,16 @@ const SERVICE: Service = Service {
     keys: &[("OLLAMA_API_KEY", Scheme::Bearer)],
 };
 
+/// Ollama's cloud does not support `format`.
+pub(super) const CLOUD_MODES: &[Mode] = &[Mode::Tool, Mode::Prompt];
+
+const CLOUD: Service = Service {
+    provider: Provider::OllamaCloud,
+    base_url: Some("https://ollama.com"),
+    base_url_variable: "OLLAMA_CLOUD_HOST",
+    ..SERVICE
+};
+
 /// An Ollama server. A prompt that does not fit the context is an error, and is never cut.
 ///
 /// ```
@@ -53,6 +63,11 @@ impl Ollama {
         let context_length = variable("OLLAMA_CONTEXT_LENGTH").and_then(|text| text.parse().ok());
         let api = OllamaChat { context_length: context_length.filter(|&tokens| tokens > 0) };
         Self { api, endpoint: Endpoint::from_env(&SERVICE) }
+    }
+
+    /// Ollama's hosted service, with the key in `OLLAMA_API_KEY`.
+    pub fn cloud() -> Self {
+        Self { api: OllamaChat { context_length: None }, endpoint: Endpoint::from_env(&CLOUD) }
     }
 
     /// Asks for a context of this many tokens. On most machines Ollama's default is 4,096.
@@ -141,6 +156,9 @@ impl Api for OllamaChat {
             message => message.unwrap_or_default(),
         };
         draft.push_text(message.content.unwrap_or_default());
+        if response.remote_host.is_some() {
+            draft.reply.served_by = Some(Provider::OllamaCloud.name().into());
+        }
         draft.tokens.push(response.logprobs);
         for Call { function } in message.tool_calls.into_iter().flatten() {
             draft.push_call(CallKey::default(), function.name, &written(function.arguments)?);
@@ -169,8 +187,7 @@ impl Api for OllamaChat {
     }
 
     fn modes(&self, model: &str) -> &'static [Mode] {
-        // Ollama's cloud does not support `format`.
-        if is_ollama_cloud(model) { &[Mode::Tool, Mode::Prompt] } else { ALL_MODES }
+        if is_ollama_cloud(model) { CLOUD_MODES } else { ALL_MODES }
     }
 
     fn native_subset(&self, _model: &str) -> SchemaSubset {
@@ -254,6 +271,8 @@ struct Response<'a> {
     #[serde(default)]
     done: bool,
     done_reason: Option<String>,
+    /// Set if the server passed the request on, as it does for a copy of a cloud model too.
+    remote_host: Option<IgnoredAny>,
     prompt_eval_count: Option<u64>,
     eval_count: Option<u64>,
     error: Option<IgnoredAny>,

@@ -36,6 +36,7 @@ macro_rules! transport {
             lib::Provider::Anthropic => built!(lib::Anthropic::new("")),
             lib::Provider::Gemini => built!(lib::Gemini::new("")),
             lib::Provider::Ollama => built!(lib::Ollama::new("")),
+            lib::Provider::OllamaCloud => built!(lib::Ollama::cloud()),
             other => built!($crate::server::row(other)),
         };
         transport
