@@ -22,6 +22,8 @@ mod logprobs;
 #[cfg(feature = "http")]
 mod params;
 #[cfg(feature = "http")]
+mod quirks;
+#[cfg(feature = "http")]
 mod recorded;
 #[cfg(feature = "http")]
 mod replies;
