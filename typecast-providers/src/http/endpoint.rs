@@ -13,9 +13,6 @@ use super::tuning::RefusedExtras;
 use crate::TransportErrorKind::{Credentials, InvalidRequest};
 use crate::{Provider, TransportError};
 
-/// A shorter header or query value is no secret, and removing it would garble a message.
-const SHORTEST_SECRET: usize = 8;
-
 /// Bounds the clients that are kept for a program that starts a runtime for each call.
 const MOST_RUNTIMES: usize = 64;
 
@@ -137,23 +134,6 @@ impl Endpoint {
     /// The scheme, host and port. The rest of a URL may hold a secret.
     pub(super) fn address(&self) -> String {
         self.url().map(|url| url.origin().ascii_serialization()).unwrap_or_default()
-    }
-
-    /// Removes from a server's words whatever it was sent in confidence.
-    pub(super) fn redact(&self, text: &str) -> String {
-        let url = self.url().ok();
-        let query: Vec<_> = url.iter().flat_map(Url::query_pairs).collect();
-        let others = (self.headers.iter())
-            .flat_map(|(_, value)| value.expose_secret().split_whitespace())
-            .chain(query.iter().map(|(_, value)| &**value))
-            .chain(url.iter().filter_map(Url::password))
-            .filter(|value| value.len() >= SHORTEST_SECRET);
-        let secrets = self.key.iter().map(|key| key.secret.expose_secret()).chain(others);
-        let text = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"));
-        // OpenAI and DeepSeek quote the ends of a wrong key around a row of stars.
-        let words =
-            text.split(' ').map(|word| if word.contains("***") { "[redacted]" } else { word });
-        words.collect::<Vec<_>>().join(" ")
     }
 
     fn header_map(&self) -> Result<HeaderMap, TransportError> {

@@ -14,6 +14,7 @@ use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::omission::Omission;
 use super::patch;
+use super::secrets::{Echo, Secrets};
 use super::tuning::Tuning;
 use crate::TransportErrorKind::{InvalidRequest, SchemaRefused};
 use crate::{BoxStream, Chunk, Mode, Reply, Request, TransportError};
@@ -39,6 +40,7 @@ struct Reading {
     /// The rest of the response, once that is known to be a stream.
     frames: Option<Frames>,
     draft: Draft,
+    echo: Option<Echo>,
 }
 
 impl<'a> Exchange<'a> {
@@ -84,7 +86,7 @@ impl<'a> Exchange<'a> {
             let tuning = Tuning::new(self.request, self.api.support(self.request), &refused);
             let draft = Draft::new(self.request, stream);
             let stream = stream || self.api.is_long(self.request);
-            let mut reading = Box::new(Reading { tuning, stream, frames: None, draft });
+            let mut reading = Box::new(Reading { tuning, stream, frames: None, draft, echo: None });
             match self.next_chunk(&mut reading).await {
                 Ok(chunk) => {
                     // Only success without them shows that they were at fault.
@@ -97,11 +99,23 @@ impl<'a> Exchange<'a> {
     }
 
     async fn next_chunk(self, reading: &mut Reading) -> Result<Chunk, TransportError> {
-        let mut chunk = self.read(reading).await.or_else(|outcome| outcome.map(Chunk::End))?;
-        if let Chunk::End(reply) = &mut chunk {
-            reply.adjustments.append(&mut reading.tuning.adjustments);
+        loop {
+            let mut chunk = self.read(reading).await.or_else(|outcome| outcome.map(Chunk::End))?;
+            match &mut chunk {
+                Chunk::Text(text) | Chunk::Arguments(text) => {
+                    let echo =
+                        reading.echo.get_or_insert_with(|| Echo::of(&Secrets::of(self.endpoint)));
+                    if !echo.allows(text) {
+                        continue;
+                    }
+                }
+                Chunk::End(reply) => {
+                    Secrets::of(self.endpoint).redact_reply(reply, self.request);
+                    reply.adjustments.append(&mut reading.tuning.adjustments);
+                }
+            }
+            return Ok(chunk);
         }
-        Ok(chunk)
     }
 
     async fn read(self, reading: &mut Reading) -> Result<Chunk, Outcome> {

@@ -17,6 +17,7 @@ mod ollama;
 mod omission;
 mod patch;
 mod responses;
+mod secrets;
 mod service;
 mod subsets;
 mod tuning;

@@ -34,13 +34,11 @@ pub(super) struct Key {
 impl Service {
     /// A key that the caller gave, unless it is blank.
     pub(super) fn key(&self, secret: &str) -> Option<Key> {
-        let (&(_, scheme), secret) = (self.keys.first()?, secret.trim());
-        (!secret.is_empty()).then(|| Key { secret: secret.into(), scheme })
+        Key::new(secret, self.keys.first()?.1)
     }
 
     pub(super) fn key_from_env(&self) -> Option<Key> {
-        let read = |&(name, scheme)| Some(Key { secret: variable(name)?.into(), scheme });
-        self.keys.iter().find_map(read)
+        self.keys.iter().find_map(|&(name, scheme)| Key::new(&variable(name)?, scheme))
     }
 
     pub(super) fn key_variables(&self) -> String {
@@ -75,6 +73,15 @@ impl Scheme {
 }
 
 impl Key {
+    /// `None` if it is blank. A key is often copied together with the word `Bearer`.
+    pub(super) fn new(text: &str, scheme: Scheme) -> Option<Self> {
+        let secret = match text.trim().split_once(' ') {
+            Some((word, rest)) if word.eq_ignore_ascii_case("bearer") => rest.trim(),
+            _ => text.trim(),
+        };
+        (!secret.is_empty()).then(|| Self { secret: secret.into(), scheme })
+    }
+
     pub(super) fn header(&self) -> (&'static str, SecretString) {
         let value = match self.scheme {
             Scheme::Bearer => format!("Bearer {}", self.secret.expose_secret()).into(),

@@ -1,9 +1,11 @@
 //! Where a key goes, and where it does not.
 
-use typecast_providers::{Compatible, Mode, Provider, Transport, TransportErrorKind};
+use futures_util::StreamExt;
+use serde_json::json;
+use typecast_providers::{Compatible, Message, Mode, Provider, Transport, TransportErrorKind};
 
 use crate::sample::request;
-use crate::server::{KEY, Response, http_providers, transport};
+use crate::server::{FORMATS, KEY, Response, http_providers, transport};
 
 #[tokio::test]
 async fn a_key_goes_in_its_header_and_nowhere_else() {
@@ -77,4 +79,86 @@ async fn a_redirect_that_the_users_client_follows_is_still_an_error() {
     let error = openai.send(&request(Mode::Prompt)).await.unwrap_err();
     assert_eq!(error.kind(), TransportErrorKind::InvalidRequest);
     assert!(!elsewhere.take_one().head.contains(KEY));
+}
+
+const ODD_KEY: &str = "sk-Qx7/Lm2+Vb9/Zt4+Hn6=";
+
+/// The key as servers echo it.
+const ECHOES: [&str; 7] = [
+    ODD_KEY,
+    "sk-Qx7%2FLm2%2BVb9%2fZt4%2bHn6%3D",
+    "sk-Qx7%252FLm2%252BVb9%252FZt4%252BHn6%253D",
+    r"sk-Qx7\/Lm2\u002BVb9\\\/Zt4\u002bHn6\u003d",
+    "sk-Qx7/Lm2 Vb9/Zt4 Hn6=",
+    "sk-Qx7/Lm2+Vb",
+    "m2+Vb9/Zt4+Hn6=",
+];
+
+#[tokio::test]
+async fn an_echoed_key_is_removed_in_any_form() {
+    let request = request(Mode::Prompt);
+    for echo in ECHOES {
+        let text = format!("é({echo})é");
+        let failing = Response::error(400, &text).serve().await;
+        let answering = Response::answer(&text).serve().await;
+        for provider in FORMATS {
+            let error = transport!(provider, &failing.url, with_api_key(ODD_KEY))
+                .send(&request)
+                .await
+                .unwrap_err();
+            assert_eq!(error.provider_message(), Some("é([redacted])é"), "{echo}");
+            let reply = transport!(provider, &answering.url, with_header("x-token", ODD_KEY))
+                .send(&request)
+                .await
+                .unwrap();
+            assert_eq!(reply.text, "é([redacted])é", "{echo}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_key_is_removed_from_every_part_of_a_reply() {
+    let call = json!({"function": {"name": KEY, "arguments": KEY}});
+    let message = json!({"refusal": KEY, "tool_calls": [call]});
+    let answer = json!({"provider": KEY, "choices": [{"message": message}]});
+    let bad_output = json!({"error": {"code": "json_validate_failed", "failed_generation": KEY}});
+    for (status, body, count) in [(200, answer, 4), (400, bad_output, 1)] {
+        let reply = Response::new(status, body.to_string()).sent_by(Provider::Groq).await.unwrap();
+        assert_eq!(format!("{reply:?}").matches("[redacted]").count(), count, "{reply:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_stream_stops_showing_text_at_a_key() {
+    let delta = |c: char| json!({"choices": [{"delta": {"content": c}}]}).to_string();
+    let events: Vec<_> = KEY.chars().map(delta).chain(["[DONE]".into()]).collect();
+    let server = Response::events(&events.iter().map(|it| &**it).collect::<Vec<_>>()).serve().await;
+    let (transport, request) =
+        (transport!(Provider::Compatible, &server.url), request(Mode::Prompt));
+    let chunks: Vec<_> = transport.stream(&request).collect().await;
+    assert_eq!(chunks.len(), 12);
+    assert!(format!("{:?}", chunks[11]).contains(r#"text: "[redacted]""#));
+}
+
+#[tokio::test]
+async fn data_that_looks_like_a_setting_is_kept() {
+    let text = "placeholder, 2027-01-01T00:00:00Z, sk-no-key-required";
+    let server = Response::answer(text).serve().await;
+    let mut request = request(Mode::Prompt);
+    request.messages = vec![Message::user("Set the key to sk-no-key-required.")];
+    for key in ["placeholder", "sk-no-key-required"] {
+        let transport = Compatible::new(&server.url)
+            .with_api_key(key)
+            .with_header("x-date", "2027-01-01T00:00:00Z");
+        assert_eq!(transport.send(&request).await.unwrap().text, text);
+    }
+}
+
+#[tokio::test]
+async fn a_key_may_be_set_with_the_word_bearer() {
+    let server = Response::error(401, KEY).serve().await;
+    let transport = Compatible::new(&server.url).with_api_key(format!("Bearer {KEY}"));
+    let error = transport.send(&request(Mode::Prompt)).await.unwrap_err();
+    assert_eq!(error.provider_message(), Some("[redacted]"));
+    assert_eq!(server.take_one().header("authorization"), Some(&*format!("Bearer {KEY}")));
 }

@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 
 use super::content::written;
 use super::endpoint::Endpoint;
+use super::secrets::Secrets;
 use crate::{Finish, Reply, Request, ToolCall, TransportError};
 
 /// Where a response may hold its error.
@@ -61,7 +62,10 @@ impl Failure {
         if let Some(reply) = self.bad_output(&message) {
             return Ok(reply);
         }
-        let message: String = endpoint.redact(&message).chars().take(LONGEST_MESSAGE).collect();
+        // The cut comes last, since it could leave a piece of a key too short to be known.
+        let head = &message[..message.floor_char_boundary(8 * LONGEST_MESSAGE)];
+        let message = Secrets::of(endpoint).redact_message(head);
+        let message: String = message.chars().take(LONGEST_MESSAGE).collect();
         if self.is_filtered() {
             return Ok(Reply { refusal: Some(message), ..Reply::default() });
         }
