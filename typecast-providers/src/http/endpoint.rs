@@ -85,10 +85,10 @@ impl Endpoint {
     /// Each runtime has its own client. An open socket is driven by the runtime that opened it, so
     /// a request on the socket of an idle runtime would never be sent.
     pub(super) fn client_for(&self, runtime: runtime::Id) -> Result<Client, TransportError> {
-        if let Some(client) = &self.client {
-            return Ok(client.clone());
-        }
         let connection = self.connect()?;
+        if let Some(client) = &self.client {
+            return self.check_redirects(client, &connection.url).map(|()| client.clone());
+        }
         let mut clients = connection.clients.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, client)) = clients.iter().find(|(owner, _)| *owner == runtime) {
             return Ok(client.clone());
@@ -99,6 +99,24 @@ impl Endpoint {
         }
         clients.push((runtime, client.clone()));
         Ok(client)
+    }
+
+    /// Fails if the user's client could carry a secret to another host. When it follows a redirect
+    /// it drops `Authorization`, keeps the other headers, and names the URL in `Referer`.
+    fn check_redirects(&self, client: &Client, url: &Url) -> Result<(), TransportError> {
+        let key = self.key.iter().map(|key| key.header().0);
+        let mut names = key.chain(self.headers.iter().map(|(name, _)| name.as_str()));
+        let is_exposed =
+            url.query().is_some() || names.any(|name| !name.eq_ignore_ascii_case("authorization"));
+        // A client shows its policy only in its `Debug` output.
+        let never_follows =
+            || format!("{client:?}").contains(&format!("{:?}", redirect::Policy::none()));
+        if is_exposed && !never_follows() {
+            let summary = "the given client may follow a redirect, and take a key to another host; \
+                           build it with `redirect(Policy::none())`";
+            return Err(TransportError::new(InvalidRequest, summary));
+        }
+        Ok(())
     }
 
     /// Forgets what was derived from the settings.

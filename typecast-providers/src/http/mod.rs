@@ -86,9 +86,9 @@ impl<A> Http<A> {
     /// Sends requests through this client, whose proxies, connect timeout and redirect policy
     /// then apply.
     ///
-    /// Build it with `redirect(Policy::none())`. A redirected request is an error either way, but
-    /// a client that follows one to another host removes only the `Authorization` header, and
-    /// Anthropic, Gemini and Azure take their keys in other headers.
+    /// Build it with `redirect(Policy::none())`. A client that follows a redirect to another host
+    /// removes only the `Authorization` header. So a request with a key in another header, a header
+    /// of your own or a query in its base URL is an error with such a client, and is not sent.
     ///
     /// Use it from one Tokio runtime only, since its open connections belong to that runtime.
     #[must_use]

@@ -162,3 +162,24 @@ async fn a_key_may_be_set_with_the_word_bearer() {
     assert_eq!(error.provider_message(), Some("[redacted]"));
     assert_eq!(server.take_one().header("authorization"), Some(&*format!("Bearer {KEY}")));
 }
+
+#[tokio::test]
+async fn a_client_that_follows_redirects_gets_no_key_that_it_would_keep() {
+    let elsewhere = Response::ok("").serve().await;
+    let server = Response::new(302, "").header("location", &elsewhere.url).serve().await;
+    let builder = || reqwest::Client::builder().no_proxy().tls_certs_only([]);
+    for provider in [Provider::Anthropic, Provider::Gemini, Provider::Azure] {
+        for (builder, hint, requests) in [
+            (builder(), "Policy::none()", 0),
+            (builder().redirect(reqwest::redirect::Policy::limited(3)), "Policy::none()", 0),
+            (builder().redirect(reqwest::redirect::Policy::none()), "redirected", 1),
+        ] {
+            let transport =
+                transport!(provider, &server.url, with_client(builder.build().unwrap()));
+            let error = transport.send(&request(Mode::Prompt)).await.unwrap_err();
+            assert!(error.to_string().contains(hint), "{error}");
+            assert_eq!(server.take().len(), requests);
+        }
+    }
+    assert!(elsewhere.take().is_empty());
+}
