@@ -4,11 +4,9 @@ use secrecy::ExposeSecret;
 
 use super::api::Api;
 use super::endpoint::Endpoint;
+use super::secrets::is_credential;
+use super::tuning::Tuning;
 use crate::Request;
-
-/// The words that mark a header or a query parameter as a credential, as in `x-api-key`.
-const CREDENTIALS: &[&str] =
-    &["apikey", "auth", "authorization", "cookie", "key", "password", "secret", "sig", "token"];
 
 /// `None` if the request could not be sent.
 pub(super) fn of(api: &dyn Api, endpoint: &Endpoint, request: &Request) -> Option<String> {
@@ -18,11 +16,8 @@ pub(super) fn of(api: &dyn Api, endpoint: &Endpoint, request: &Request) -> Optio
     let headers = endpoint.headers.iter().filter(|(name, _)| !is_credential(name));
     let headers: Vec<_> = headers.map(|(name, value)| (name, value.expose_secret())).collect();
     // The body has every setting of the transport, such as Ollama's context length.
-    let body = api.write(request, false).ok()?;
+    let tuning = Tuning::new(request, api.support(request), &[]);
+    let body = api.write(request, &tuning, false).ok()?;
     let scope = (endpoint.address(), url.path(), query, headers, body, &endpoint.patches);
     serde_json::to_string(&scope).ok()
-}
-
-fn is_credential(name: &str) -> bool {
-    name.split(['-', '_']).any(|word| CREDENTIALS.contains(&word.to_lowercase().as_str()))
 }

@@ -25,8 +25,13 @@ const PIECE_IN_REPLY: usize = 12;
 /// A shorter key is a placeholder, and removing it would garble a message.
 const SHORTEST_KEY: usize = 4;
 
-/// What the name of a header or query parameter holds if its value is a key.
-const KEY_NAMES: &[&str] = &["auth", "key", "token", "secret", "password", "cookie", "sig", "code"];
+/// The words that mark a header or a query parameter as a credential, as in `x-api-key`.
+const CREDENTIALS: &[&str] =
+    &["apikey", "auth", "authorization", "cookie", "key", "password", "secret", "sig", "token"];
+
+pub(super) fn is_credential(name: &str) -> bool {
+    name.split(['-', '_']).any(|word| CREDENTIALS.contains(&word.to_lowercase().as_str()))
+}
 
 pub(super) struct Secrets {
     keys: Vec<Vec<u8>>,
@@ -53,9 +58,7 @@ impl Secrets {
     }
 
     fn add(&mut self, name: &str, value: &str) {
-        let name = name.to_lowercase();
-        let is_key = KEY_NAMES.iter().any(|word| name.contains(word));
-        let list = if is_key { &mut self.keys } else { &mut self.others };
+        let list = if is_credential(name) { &mut self.keys } else { &mut self.others };
         // A short word, such as `Bearer`, is no secret.
         let words = value.split_whitespace().filter(|word| word.len() >= PIECE_IN_MESSAGE);
         list.extend(words.map(decoded));
