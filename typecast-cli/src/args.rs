@@ -71,7 +71,7 @@ fn yaml_to_json(yaml: &str) -> Result<String, String> {
     String::from_utf8(json).map_err(|error| error.to_string())
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct Strictness {
     /// Judge each reply as it stands, with no repair and no alignment
     #[arg(long)]

@@ -6,7 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use typecast::Schema;
 use typecast::report::escape_controls;
 
-use crate::commands::{batch, eval, extract, mcp, parse, report, schema};
+use crate::commands::{batch, eval, extract, mcp, parse, report, schema, serve};
 use crate::exit::Result;
 use crate::{env_file, output};
 
@@ -36,7 +36,9 @@ enum Command {
     Batch(batch::Args),
     /// Measure validity and accuracy against labelled documents
     Eval(Box<eval::Args>),
-    /// Serve the schema and its validation to an agent, over MCP on standard input and output
+    /// Serve extraction over HTTP, for programs in any language
+    Serve(serve::Args),
+    /// Serve validation and extraction to an AI agent, over MCP on standard input and output
     Mcp(mcp::Args),
     /// Show one saved report, sum up several, or write a page of the values in their documents
     Report(report::Args),
@@ -64,6 +66,7 @@ pub(crate) fn run(built_in: Option<Schema>) -> Result {
         Command::Schema(args) => schema::run(&args, built_in),
         Command::Batch(args) => batch::run(&args, built_in),
         Command::Eval(args) => eval::run(&args, built_in),
+        Command::Serve(args) => serve::run(&args, built_in),
         Command::Mcp(args) => mcp::run(&args, built_in),
         Command::Report(args) => report::run(&args),
         Command::Completions { shell } => {

@@ -15,7 +15,7 @@ use crate::batch::{Journal, Settings};
 use crate::exit::{Result, Stop};
 use crate::output::check_replaceable;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Model options")]
 pub(crate) struct ModelArgs {
     /// The model, such as openai/gpt-6-luna or ollama/llama3.2 [default: that of --replay,
@@ -116,6 +116,24 @@ impl ModelArgs {
             _ => 8,
         };
         Ok(Model { client, name, provider, default_concurrency })
+    }
+
+    /// Whether a flag names the model, and not only the environment or the default.
+    pub(crate) fn is_named(&self) -> bool {
+        self.model.is_some() || self.replay.is_some()
+    }
+
+    pub(crate) fn alignment(&self) -> Alignment {
+        self.strictness.alignment()
+    }
+
+    /// The same settings for another model, without those that describe the first.
+    pub(crate) fn for_other_model(&self, name: &str) -> Result<Self> {
+        let provider = |name| Ok::<_, Stop>(Provider::split(&choose_name(name)?)?.0);
+        // Another provider's key must not be sent to this address.
+        let is_same_provider = provider(Some(name))? == provider(self.model.as_deref())?;
+        let base_url = self.base_url.clone().filter(|_| is_same_provider);
+        Ok(Self { model: Some(name.into()), base_url, price: None, ..self.clone() })
     }
 
     /// The settings that change what an answer means. A batch cannot resume under others.

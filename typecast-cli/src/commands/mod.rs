@@ -7,3 +7,4 @@ pub(crate) mod mcp;
 pub(crate) mod parse;
 pub(crate) mod report;
 pub(crate) mod schema;
+pub(crate) mod serve;

@@ -1,0 +1,83 @@
+//! `POST /v1/extract`.
+
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::{Request, State};
+use axum::http::header::ACCEPT;
+use axum::response::Response;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use typecast::{Attachment, Budget, Call, Input, Json};
+
+use super::log::Entry;
+use super::response::{self, Failure};
+use super::{Server, body, events};
+
+/// An unknown key is refused, so that nobody believes that a `base_url` or a `path` had an effect.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Body {
+    schema: Option<Box<RawValue>>,
+    text: Option<String>,
+    /// The file's contents, in base64.
+    file: Option<String>,
+    model: Option<String>,
+    instructions: Option<String>,
+    stream: Option<bool>,
+}
+
+/// A request that has been checked, and is ready for the model.
+struct Job {
+    call: Call<'static, Json>,
+    /// The text of a file. Evidence points into it, so the caller needs it back.
+    file_text: Option<String>,
+    stream: Option<bool>,
+}
+
+pub(super) async fn handle(
+    State(server): State<Arc<Server>>,
+    Extension(entry): Extension<Arc<Entry>>,
+    request: Request,
+) -> Result<Response, Failure> {
+    let accepts_events = request.headers().get(ACCEPT).is_some_and(|to| to == "text/event-stream");
+    let (slot, bytes) = server.limits.admit(request).await?;
+    let job = slot.run(async move { prepare(&server, &bytes) }).await?;
+    let call = job.call.with_budget(Budget::deadline(slot.time_left()));
+    if job.stream.unwrap_or(accepts_events) {
+        return Ok(events::respond(&slot, call, job.file_text, entry));
+    }
+    let work =
+        async move { response::conclude(call.with_report().await, job.file_text.as_deref()) };
+    slot.run(work).await.map(response::json)
+}
+
+fn prepare(server: &Server, bytes: &[u8]) -> Result<Job, Failure> {
+    let body: Body = body::decode(bytes)?;
+    let client = server.models.get(body.model.as_deref())?;
+    let schema = server.schemas.get(body.schema.as_deref())?;
+    let input = match (body.text, &body.file) {
+        (Some(text), None) => Input::from(text),
+        (None, Some(base64)) => read_file(base64)?,
+        _ => return Err(Failure::invalid("give either `text` or `file`")),
+    };
+    let file_text = body.file.is_some().then(|| input.text().to_owned());
+    let mut call = client.request_as(&schema, input);
+    if let Some(instructions) = body.instructions {
+        call = call.with_instructions(instructions);
+    }
+    Ok(Job { call, file_text, stream: body.stream })
+}
+
+fn read_file(base64: &str) -> Result<Input, Failure> {
+    // The `base64` command and MIME encoders wrap their lines.
+    let bytes = BASE64_STANDARD.decode(base64.replace(['\r', '\n'], "")).map_err(|_| {
+        Failure::invalid("`file` must be the file's contents in base64, and not a path or a URL")
+    })?;
+    if let Some(attachment) = Attachment::new(&bytes) {
+        return Ok(attachment.into());
+    }
+    let text = String::from_utf8(bytes);
+    text.map(Input::from).map_err(|_| Failure::invalid("`file` is no image, PDF or UTF-8 text"))
+}
