@@ -9,6 +9,7 @@ mod fixtures;
 mod mcp;
 mod one_document;
 mod page;
+mod serve;
 mod table_output;
 mod tables;
 mod version_1;
