@@ -1,8 +1,10 @@
 use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command};
 
 use serde_json::{Value, json};
 
-use crate::fixtures::Folder;
+use crate::fixtures::{Folder, Server};
+use crate::serve::harness::ManualModel;
 
 #[test]
 fn an_agent_gets_the_schema_and_checks_its_json() {
@@ -77,4 +79,69 @@ fn each_request_gets_its_answer() {
     assert_eq!(answers.len(), 4, "{out}");
     assert!(answers[1]["result"]["structuredContent"]["schema"].is_object(), "{out}");
     assert!(answers[2..].iter().all(|answer| answer["error"]["code"] == -32700), "{out}");
+}
+
+/// Starts the server, and sends it `initialize` and then these messages, numbered from 1.
+fn send(command: &mut Command, messages: &[(&str, Value)]) -> Child {
+    let server = command.spawn().unwrap();
+    let client = json!({"name": "test", "version": "1"});
+    let start = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    for (id, (method, params)) in [("initialize", start)].iter().chain(messages).enumerate() {
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        writeln!(server.stdin.as_ref().unwrap(), "{request}").unwrap();
+    }
+    server
+}
+
+fn answers(command: &mut Command, messages: &[(&str, Value)]) -> Vec<Value> {
+    let mut server = send(command, messages);
+    let lines = BufReader::new(server.stdout.take().unwrap()).lines().skip(1).take(messages.len());
+    let mut answers: Vec<Value> =
+        lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
+    answers.sort_by_key(|answer| answer["id"].as_u64());
+    assert!(server.wait().unwrap().success());
+    answers
+}
+
+fn extract(text: impl Into<Value>) -> (&'static str, Value) {
+    ("tools/call", json!({"name": "extract", "arguments": {"text": text.into()}}))
+}
+
+#[test]
+fn a_model_adds_the_extract_tool() {
+    let (folder, model) = (Folder::new(), Server::of_people());
+    let args = format!("mcp --schema person.json --max-attempts 1 {}", model.flags);
+    let messages = [("tools/list", json!({})), extract("Ada 36"), extract("Ada 360"), extract(7)];
+    let answers = answers(&mut folder.command(&args), &messages);
+    assert_eq!(answers[0]["result"]["tools"][2]["name"], "extract");
+    let out = &answers[1]["result"]["structuredContent"];
+    assert_eq!(out["value"], json!({"name": "Ada", "age": 36}));
+    assert_eq!(out["evidence"][0]["spans"], json!([{"start": 0, "end": 3}]));
+    for (answer, cause) in answers[2..].iter().zip(["$.age: must be at most 130", "`text`"]) {
+        assert_eq!(answer["result"]["isError"], true);
+        assert!(answer["result"]["content"].to_string().contains(cause), "{answer}");
+    }
+}
+
+#[test]
+fn a_model_in_the_environment_adds_no_tool() {
+    let folder = Folder::new();
+    let mut command = folder.command("mcp --schema person.json");
+    command.env("TYPECAST_MODEL", "compatible/m");
+    let answers = answers(&mut command, &[("tools/list", json!({})), extract("Ada 36")]);
+    assert_eq!(answers[0]["result"]["tools"].as_array().unwrap().len(), 2);
+    assert_eq!(answers[1]["error"]["code"], -32602);
+}
+
+#[test]
+fn a_cancelled_extraction_hangs_up_on_the_model() {
+    let (folder, model) = (Folder::new(), ManualModel::new());
+    let args = format!("mcp --schema person.json {}", model.flags);
+    let mut server = send(&mut folder.command(&args), &[extract("Ada 36")]);
+    let mut call = model.accept();
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    writeln!(server.stdin.as_ref().unwrap(), "{cancel}").unwrap();
+    call.exchange.await_hang_up();
+    assert!(server.wait().unwrap().success());
 }

@@ -1,5 +1,6 @@
-//! A Model Context Protocol server, with which an agent checks its own JSON.
+//! A Model Context Protocol server, with which an agent checks its own JSON or extracts a value.
 
+mod extract;
 mod stdin;
 
 use std::collections::BTreeMap;
@@ -16,9 +17,11 @@ use serde_json::{Value, json};
 use typecast::schema::{Constraint, Entry};
 use typecast::{Alignment, Limits, Parser, Schema};
 
+use self::extract::Extractor;
 use crate::args::SchemaFile;
+use crate::commands::serve::worker;
 use crate::exit::{Result, Stop};
-use crate::model::block_on;
+use crate::model::ModelArgs;
 
 // An agent pays for each token of an answer, and should not be able to flood itself.
 const MAX_BYTES: usize = 1 << 20;
@@ -26,14 +29,21 @@ const MAX_ERRORS: usize = 20;
 const MAX_ERROR_BYTES: usize = 1000;
 
 #[derive(clap::Args)]
+#[command(mut_arg("model", |arg| arg.help("Offer the tool `extract`, with this model")))]
 pub(crate) struct Args {
     #[command(flatten)]
     schema: SchemaFile,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
-    let server = Server(args.schema.load(built_in)?);
-    block_on(async {
+    let schema = args.schema.load(built_in)?;
+    // TYPECAST_MODEL alone adds no tool: an agent must not spend money unless it was set up to.
+    let model = if args.model.is_named() { Some(args.model.connect()?) } else { None };
+    let workers = model.as_ref().map_or(0, |model| model.default_concurrency);
+    let server = Server { schema, extractor: model.map(Extractor::new) };
+    worker::run_server(workers, async {
         let running = server.serve((stdin::mended_stdin(), tokio::io::stdout())).await;
         let running = running
             .map_err(|error| Stop::error(format_args!("no MCP client connected: {error}")))?;
@@ -41,19 +51,22 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     })
 }
 
-struct Server(Schema);
+struct Server {
+    schema: Schema,
+    extractor: Option<Extractor>,
+}
 
 impl Server {
     fn get_schema(&self) -> Value {
-        let schema: Value = serde_json::from_str(&self.0.to_json()).unwrap_or_default();
-        let other_rules: Vec<_> = self.0.entries().iter().flat_map(other_rules).collect();
+        let schema: Value = serde_json::from_str(&self.schema.to_json()).unwrap_or_default();
+        let other_rules: Vec<_> = self.schema.entries().iter().flat_map(other_rules).collect();
         json!({"schema": schema, "other_rules": other_rules})
     }
 
     fn validate(&self, json: &str) -> Value {
         let limits = Limits::default().with_reply_bytes(MAX_BYTES).with_errors(MAX_ERRORS);
         let parser = Parser::new().with_alignment(Alignment::Strict).with_limits(limits);
-        let error = match parser.parse_as::<Box<RawValue>>(&self.0, json) {
+        let error = match parser.parse_as::<Box<RawValue>>(&self.schema, json) {
             Ok(out) => {
                 return json!({"valid": true, "errors": [], "value": to_lossless_value(&out.value)});
             }
@@ -127,6 +140,10 @@ fn object_schema(properties: Value) -> JsonObject {
     rmcp::model::object(json!({"type": "object", "required": required, "properties": properties}))
 }
 
+fn tool_error(message: impl Into<String>) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(message)])
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -159,31 +176,37 @@ impl ServerHandler for Server {
                 .with_raw_output_schema(object_schema(output).into())
                 .with_annotations(annotations)
         });
-        Ok(ListToolsResult::with_all_items(tools.into()))
+        let mut tools = Vec::from(tools);
+        if self.extractor.is_some() {
+            tools.push(Extractor::tool());
+        }
+        Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let argument = |name: &str| call.arguments.as_ref()?.get(name)?.as_str();
         if call.name == stdin::UNREADABLE {
             let cause = argument("cause").unwrap_or_default();
             return Err(ErrorData::parse_error(format!("the request is not JSON: {cause}"), None));
         }
-        let result = match (&*call.name, argument("json")) {
+        let result = match (&*call.name, &self.extractor) {
             ("get_schema", _) => CallToolResult::structured(self.get_schema()),
-            ("validate", Some(json)) => CallToolResult::structured(self.validate(json)),
-            ("validate", None) => CallToolResult::error(vec![ContentBlock::text(
-                "`json` must be one string that holds the JSON",
-            )]),
-            _ => {
-                return Err(ErrorData::invalid_params(
-                    "the tools are get_schema and validate",
-                    None,
-                ));
-            }
+            ("validate", _) => match argument("json") {
+                Some(json) => CallToolResult::structured(self.validate(json)),
+                None => tool_error("`json` must be one string that holds the JSON"),
+            },
+            ("extract", Some(extractor)) => match argument("text") {
+                Some(text) => tokio::select! {
+                    result = extractor.extract(&self.schema, text) => result,
+                    () = context.ct.cancelled() => tool_error("the call was cancelled"),
+                },
+                None => tool_error("`text` must be one string that holds the text"),
+            },
+            _ => return Err(ErrorData::invalid_params("no such tool; see tools/list", None)),
         };
         Ok(CallToolResponse::Complete(result))
     }
