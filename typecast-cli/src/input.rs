@@ -67,24 +67,29 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     decode(&read_bytes(path)?, path)
 }
 
+/// The document in a file's content. `path` names it in messages.
+pub(crate) fn from_bytes(bytes: &[u8], path: &Path) -> Result<Input> {
+    if let Some(attachment) = Attachment::new(bytes) {
+        return Ok(attachment.into());
+    }
+    let text = decode(bytes, path)?;
+    if text.trim().is_empty() {
+        return Err(Stop::error(format_args!(
+            "{} is empty; give the text to extract from",
+            name(path)
+        )));
+    }
+    Ok(text.into())
+}
+
 /// Reads one document, made of these texts, images and PDFs.
 pub(crate) fn read_document(paths: &[PathBuf]) -> Result<Input> {
     let mut texts = Vec::new();
     let mut attachments = Vec::new();
     for path in paths {
-        let bytes = read_bytes(path)?;
-        if let Some(attachment) = Attachment::new(&bytes) {
-            attachments.push(attachment);
-            continue;
-        }
-        let text = decode(&bytes, path)?;
-        if text.trim().is_empty() {
-            return Err(Stop::error(format_args!(
-                "{} is empty; give the text to extract from",
-                name(path)
-            )));
-        }
-        texts.push(text);
+        let file = from_bytes(&read_bytes(path)?, path)?;
+        attachments.extend_from_slice(file.attachments());
+        texts.extend(Some(file.text().to_owned()).filter(|text| !text.is_empty()));
     }
     let mut input = Input::from(texts.join("\n\n"));
     for attachment in attachments {
