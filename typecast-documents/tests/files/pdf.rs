@@ -1,0 +1,110 @@
+use lopdf::{EncryptionState, EncryptionVersion, Object, Permissions, Stream, dictionary};
+use typecast_documents::read;
+
+use crate::build::{SCAN, pdf, pdf_objects, save, words};
+use crate::{error, pages};
+
+const PROSE: &str =
+    "The tenant pays the rent on the first day of each month without any deduction.";
+
+#[test]
+fn each_page_has_its_text_or_is_a_gap() {
+    let hidden = words(PROSE).replace("BT", "BT 3 Tr");
+    let document = read(
+        &pdf(&[
+            words(PROSE),
+            String::new(),
+            words(" ") + "1 g 0 0 612 792 re f",
+            SCAN.to_owned(),
+            SCAN.to_owned() + &words("Received"),
+            SCAN.to_owned() + &hidden,
+            "100 100 m 200 300 l 300 100 l S".to_owned(),
+            words("8").replace("72 700", "300 30"),
+        ]),
+        "",
+    )
+    .unwrap();
+    let texts = [PROSE, "", "", "", "Received", PROSE, "", "8"];
+    assert_eq!(pages(&document), Vec::from_iter((1..).zip(texts)));
+    let gaps = Vec::from_iter(document.gaps.iter().filter_map(|gap| gap.page));
+    assert_eq!(gaps, [4, 5, 7]);
+}
+
+#[test]
+fn a_scanned_page_is_drawn() {
+    let document = read(&pdf(&[SCAN, "100 100 m 101 101 l S"]), "").unwrap();
+    let image = |index: usize| document.gaps[index].picture.as_ref().unwrap().to_image().unwrap();
+    let (scan, nearly_blank) = (image(0), image(1));
+    let size = imagesize::blob_size(&scan).unwrap();
+    assert_eq!((size.width, size.height), (1211, 1568));
+    assert!(scan.len() > nearly_blank.len() + 5000, "the scan's stripes are missing");
+}
+
+#[test]
+fn the_value_of_a_form_field_is_read() {
+    let mut file = pdf_objects(&[words(PROSE)]);
+    let page = file.page_iter().next().unwrap();
+    let field = file.add_object(dictionary! {
+        "Subtype" => "Widget", "FT" => "Tx", "P" => page,
+        "T" => Object::string_literal("Tenant"), "V" => Object::string_literal("Ann Lee"),
+        "Rect" => [72, 600, 300, 620].map(Object::from).to_vec(),
+    });
+    file.get_dictionary_mut(page).unwrap().set("Annots", vec![field.into()]);
+    file.catalog_mut().unwrap().set("AcroForm", dictionary! { "Fields" => vec![field.into()] });
+    assert!(read(&save(file), "").unwrap().text.contains("Ann Lee"));
+}
+
+fn encrypted(user_password: &str) -> Vec<u8> {
+    let mut file = pdf_objects(&[words(PROSE)]);
+    let version = EncryptionVersion::V2 {
+        document: &file,
+        owner_password: "owner",
+        user_password,
+        key_length: 128,
+        permissions: Permissions::PRINTABLE,
+    };
+    file.encrypt(&EncryptionState::try_from(version).unwrap()).unwrap();
+    save(file)
+}
+
+#[test]
+fn only_a_password_to_open_it_is_an_error() {
+    assert_eq!(read(&encrypted(""), "").unwrap().text, PROSE);
+    assert_eq!(
+        error(encrypted("secret"), "a.pdf"),
+        "a.pdf is encrypted; save a copy without the password"
+    );
+}
+
+#[test]
+fn a_damaged_page_is_not_taken_for_a_blank_one() {
+    let garbage = Stream::new(dictionary! { "Filter" => "FlateDecode" }, vec![0xFF; 99]);
+    for damage in [None, Some(garbage)] {
+        let mut file = pdf_objects(&[words(PROSE), words(PROSE)]);
+        let content = file.get_page_contents(file.get_pages()[&2])[0];
+        match damage {
+            Some(garbage) => file.objects.insert(content, garbage.into()),
+            None => file.objects.remove(&content),
+        };
+        assert_eq!(error(save(file), "a.pdf"), "a.pdf is broken: a page is missing or damaged");
+    }
+    let whole = pdf(&[words(PROSE), words(PROSE)]);
+    assert!(error(&whole[..whole.len() / 2], "a.pdf").starts_with("a.pdf is broken"));
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused() {
+    assert_eq!(error(pdf(&[""; 2001]), "a.pdf"), "a.pdf is past the limit of 2,000 PDF pages");
+
+    let mut file = pdf_objects(&[" ".repeat(1 << 20)]);
+    let page = file.get_pages()[&1];
+    let content = Object::from(file.get_page_contents(page)[0]);
+    file.get_dictionary_mut(page).unwrap().set("Contents", vec![content; 300]);
+    assert_eq!(error(save(file), "a.pdf"), "a.pdf is past the limit of 256 MiB when unpacked");
+
+    let mut file = pdf_objects(&[SCAN]);
+    for stream in file.objects.values_mut().flat_map(Object::as_stream_mut) {
+        stream.dict.set("Width", 1_000_000);
+    }
+    assert_eq!(error(save(file), "a.pdf"), "a.pdf is past the limit of 150 megapixels an image");
+}
