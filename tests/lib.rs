@@ -19,6 +19,7 @@ pages! {
     providers: "../docs/providers.md",
     recovery: "../docs/recovery.md",
     retries: "../docs/retries.md",
+    server: "../docs/server.md",
     streaming: "../docs/streaming.md",
     types: "../docs/types.md",
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use posting::JobPosting;
 
 fn main() -> Result<ExitCode, typecast::SchemaError> {
-    let commands = ["extract", "parse", "schema", "batch", "eval", "mcp", "--help"];
+    let commands = ["extract", "parse", "schema", "batch", "eval", "serve", "mcp", "--help"];
     if std::env::args().nth(1).is_some_and(|first| commands.contains(&first.as_str())) {
         return Ok(typecast_cli::run(Some(typecast::Schema::of::<JobPosting>()?)));
     }
