@@ -12,6 +12,7 @@ mod errors;
 mod expand;
 mod expander;
 mod kind;
+mod manual;
 
 use proc_macro::TokenStream;
 
@@ -19,4 +20,11 @@ use proc_macro::TokenStream;
 #[proc_macro_derive(Extractable, attributes(extract, serde))]
 pub fn derive_extractable(input: TokenStream) -> TokenStream {
     expand::derive(&syn::parse_macro_input!(input)).into()
+}
+
+/// Expands to the pages of `typecast::manual`. It is not public API.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual_pages(_: TokenStream) -> TokenStream {
+    manual::modules().into()
 }

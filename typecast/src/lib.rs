@@ -36,6 +36,8 @@
 //! | `chrono`, `indexmap`, `jiff`, `rust_decimal`, `url`, `uuid` | Those crates' types |
 //! | `schemars` | Types that derive `JsonSchema` |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 // What every stage shares.
 mod bm25;
 mod limits;
@@ -85,6 +87,12 @@ mod parser;
 mod patch;
 pub mod stream;
 
+/// The manual, one topic a page. This module exists only in the documentation.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual {
+    typecast_derive::manual_pages!();
+}
+
 /// Derives [`Extractable`](trait@Extractable), for a type that also derives `Deserialize`.
 ///
 /// Doc comments are shown to the model, and serde's own attributes are followed.
@@ -116,7 +124,7 @@ pub mod stream;
 /// | `check = function`, `tidy = function` | Your own code: see [`Finding`] and [`Tidy`] |
 /// | `wire = Type`, `crate = path` | The type whose JSON is read; a renamed dependency |
 ///
-/// The manual's page `docs/types.md` gives each in full.
+/// The manual's page on [types](manual::types) describes each in full.
 pub use typecast_derive::Extractable;
 pub use typecast_providers as providers;
 pub use typecast_providers::{
