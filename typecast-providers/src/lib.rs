@@ -3,6 +3,8 @@
 //!
 //! Depend on `typecast`, which re-exports this crate as `typecast::providers`.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod cache;
 #[cfg(feature = "embedded")]
 mod embedded;
