@@ -9,7 +9,7 @@ use crate::outcome::Cause;
 use crate::providers::Transport;
 use crate::{Extractable, Extraction, ExtractionError, ExtractionReport, Input};
 
-/// [`crate::TypeCast`], with methods that block until they have their result.
+/// A blocking version of [`crate::TypeCast`], for code that is not async.
 ///
 /// ```
 /// use typecast::{blocking::TypeCast, providers::Scripted};
@@ -25,18 +25,18 @@ pub struct TypeCast {
 }
 
 impl TypeCast {
-    /// A client for `model`, as `transport` names it.
+    /// Creates a client that reaches `model` through `transport`.
     pub fn new(transport: impl Transport, model: impl Into<String>) -> Self {
         crate::TypeCast::new(transport, model).into()
     }
 
     super::builders::builders!();
 
-    /// The value that `input` states.
+    /// Extracts a `T` from `input`.
     ///
     /// # Errors
     ///
-    /// If no valid value was reached.
+    /// Fails if no attempt gave a valid value.
     pub fn extract<T: Extractable + Send>(
         &self,
         input: impl Into<Input>,
@@ -44,11 +44,11 @@ impl TypeCast {
         self.as_async().request(input).value_only().wait().map(|out| out.value)
     }
 
-    /// The value that `input` states, and the report of how it was reached.
+    /// Extracts a `T` from `input`, and returns it with its report.
     ///
     /// # Errors
     ///
-    /// If no valid value was reached.
+    /// Fails if no attempt gave a valid value.
     pub fn extract_with_report<T: Extractable + Send>(
         &self,
         input: impl Into<Input>,
@@ -79,7 +79,7 @@ impl<T: serde::de::DeserializeOwned + Send + 'static> crate::Call<'_, T> {
     ///
     /// # Errors
     ///
-    /// If no valid value was reached.
+    /// Fails if no attempt gave a valid value.
     pub fn wait(self) -> Result<Extraction<T>, ExtractionError> {
         // One runtime for all calls keeps connections open between them.
         static RUNTIME: LazyLock<std::io::Result<Runtime>> =

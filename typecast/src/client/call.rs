@@ -17,7 +17,7 @@ use crate::schema::Findings;
 use crate::stream::ExtractionStream;
 use crate::{Event, Extraction, ExtractionError, ExtractionReport, Input, Schema, SchemaError};
 
-/// One extraction with settings of its own. Await it for the value.
+/// A builder for one extraction, with its own settings. Await it to get the value.
 ///
 /// ```
 /// # use typecast::{TypeCast, providers::Scripted};
@@ -69,16 +69,17 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
 
     super::builders::builders!();
 
-    /// Offers the variants of the enum `T` as the provider's tools, and takes the call as the
-    /// value. For a list of such an enum, the model may make several calls.
+    /// Uses tool calling: each variant of the enum `T` becomes a tool, and the model's call becomes
+    /// the value. If `T` is a list of such an enum, the model may make several calls.
     pub fn with_tools(self) -> Self {
         self.set(|settings| settings.modes.offers_tools = true)
     }
 
-    /// Adds a check that needs I/O. It sees each answer that is otherwise valid.
+    /// Adds an async check, such as a database lookup. It runs on each answer that is otherwise
+    /// valid.
     ///
-    /// `Ok` holds its [`Findings`], which join the retry. `Err` means that the check itself
-    /// failed, and ends the extraction with `CheckFailed`.
+    /// The check returns its [`Findings`] in `Ok`, and they are included in the retry. `Err` means
+    /// that the check could not run, and ends the extraction with `CheckFailed`.
     pub fn check<C, F, E>(mut self, check: C) -> Self
     where
         C: AsyncFnOnce(&T) -> Result<F, E>
@@ -101,11 +102,11 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
         self
     }
 
-    /// Runs the extraction, and returns the report beside the value.
+    /// Runs the extraction, and returns the value with its report.
     ///
     /// # Errors
     ///
-    /// If no valid value was reached.
+    /// Fails if no attempt gave a valid value.
     pub async fn with_report(self) -> Result<Extraction<T>, ExtractionError> {
         self.paced(None).await
     }

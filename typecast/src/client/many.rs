@@ -27,17 +27,17 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Up to this many documents in flight.
+    /// Runs up to this many extractions at once.
     pub fn new(concurrency: usize) -> Self {
         Self { concurrency: concurrency.max(1), requests_per_minute: None, dollars: None }
     }
 
-    /// Spaces requests evenly, retries included.
+    /// Limits the request rate by spacing requests evenly, retries included.
     pub fn with_requests_per_minute(self, requests: u32) -> Self {
         Self { requests_per_minute: Some(requests.max(1)), ..self }
     }
 
-    /// Stops before the total passes this many US dollars. The models must have prices.
+    /// Stops before the total cost exceeds this many US dollars. The models must have prices.
     pub fn with_max_cost(self, dollars: f64) -> Self {
         Self { dollars: Some(dollars), ..self }
     }
@@ -49,8 +49,9 @@ type Keyed<K, T> = (K, Result<Extraction<T>, ExtractionError>);
 impl TypeCast {
     /// Extracts from each `(id, input)`, and yields each result with its id as it is ready.
     ///
-    /// Documents are read only as there is room for them. A rate limit pauses all requests. After
-    /// an error that [ends a batch](ExtractionError::ends_batch), no further document is started.
+    /// The next document is read only when it can start. A provider's rate limit pauses all
+    /// requests. After an error that [ends a batch](ExtractionError::ends_batch), no further
+    /// document is started.
     ///
     /// ```
     /// use futures_util::{StreamExt, stream};
@@ -71,7 +72,7 @@ impl TypeCast {
         Self::many(Arc::clone(&self.config), Schema::of::<T>(), documents, batch)
     }
 
-    /// As [`extract_many`](Self::extract_many), under a runtime schema.
+    /// Like [`extract_many`](Self::extract_many), with a runtime schema.
     pub fn extract_many_as<T: DeserializeOwned + 'static, K>(
         &self,
         schema: &Schema,
@@ -112,8 +113,8 @@ impl TypeCast {
 }
 
 impl ExtractionError {
-    /// Whether every other document would fail in the same way: for the credentials, the quota,
-    /// the model's name, a setting, or the cost cap of a [`Batch`].
+    /// Returns whether every other document would fail in the same way, because of the credentials,
+    /// the quota, the model's name, a setting, or the cost cap of a [`Batch`].
     pub fn ends_batch(&self) -> bool {
         match self {
             Self::TransportFailed { error, .. } => {

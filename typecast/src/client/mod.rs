@@ -24,7 +24,7 @@ use self::config::Config;
 use crate::stream::ExtractionStream;
 use crate::{Extractable, Extraction, ExtractionError, Input, Lowering, Schema, SchemaError};
 
-/// Extracts values from text with one model. It is immutable, and cheap to clone.
+/// The client, which extracts values from text with a model. It is immutable and cheap to clone.
 ///
 /// ```
 /// use serde::Deserialize;
@@ -52,16 +52,17 @@ pub struct TypeCast {
 }
 
 impl TypeCast {
-    /// A client for `model`, as `transport` names it.
+    /// Creates a client that reaches `model` through `transport`.
     pub fn new(transport: impl Transport, model: impl Into<String>) -> Self {
         Self { config: Config::new(Arc::new(transport), model.into()).into() }
     }
 
-    /// A client for `provider/model`, such as `openai/gpt-6-luna`, set up from the environment.
+    /// Creates a client for `provider/model`, such as `openai/gpt-6-luna`. The API key and base URL
+    /// come from environment variables.
     ///
     /// # Errors
     ///
-    /// If the provider is unknown or lacks an address. A missing key is an error on first use.
+    /// Fails if the provider is unknown or has no base URL. A missing key is an error on first use.
     pub fn from_name(name: &str) -> Result<Self, TransportError> {
         let (provider, model) = Provider::split(name)?;
         Ok(Self::new(provider.transport(None)?, model))
@@ -76,11 +77,11 @@ impl TypeCast {
         self
     }
 
-    /// The value that `input` states. Ask for an `Option<T>` if it may state none.
+    /// Extracts a `T` from `input`. Ask for an `Option<T>` if the input may not contain one.
     ///
     /// # Errors
     ///
-    /// If no valid value was reached. The error says why, and carries the report.
+    /// Fails if no attempt gave a valid value. The error says why, and includes the report.
     pub async fn extract<T: Extractable>(
         &self,
         input: impl Into<Input>,
@@ -88,11 +89,11 @@ impl TypeCast {
         self.request(input).value_only().with_report().await.map(|out| out.value)
     }
 
-    /// The value that `input` states, and the report of how it was reached.
+    /// Extracts a `T` from `input`, and returns it with its report.
     ///
     /// # Errors
     ///
-    /// As [`extract`](Self::extract).
+    /// The same as for [`extract`](Self::extract).
     pub async fn extract_with_report<T: Extractable>(
         &self,
         input: impl Into<Input>,
@@ -100,7 +101,7 @@ impl TypeCast {
         self.request(input).with_report().await
     }
 
-    /// The value that `input` states, to be watched as it is written.
+    /// Extracts a `T` from `input` as a stream, which shows the value while the model writes it.
     pub fn stream<T: Extractable + Send>(
         &self,
         input: impl Into<Input>,
@@ -108,11 +109,11 @@ impl TypeCast {
         self.request(input).stream()
     }
 
-    /// What this client's model is sent for `schema`.
+    /// Returns `schema` as it would be sent to this client's model.
     ///
     /// # Errors
     ///
-    /// If none of the transport's modes can carry the schema.
+    /// Fails if none of the transport's modes supports the schema.
     pub fn lowering(&self, schema: &Schema) -> Result<Lowering, SchemaError> {
         let Config { settings, refusals, .. } = &*self.config;
         let model = settings.first_model();
@@ -120,13 +121,13 @@ impl TypeCast {
         Lowering::new(&schema.0, (model.transport, model.name), settings.modes, &refused)
     }
 
-    /// One extraction, to be given its own settings and async checks, and then awaited.
+    /// Starts building one extraction. Add settings and async checks to it, and then await it.
     pub fn request<'a, T: Extractable>(&self, input: impl Into<Input>) -> Call<'a, T> {
         Call::new(Arc::clone(&self.config), Schema::of::<T>(), input.into())
     }
 
-    /// As [`request`](Self::request), under a runtime schema. `T` is any type that the answer
-    /// decodes to, such as [`Json`](crate::Json).
+    /// Like [`request`](Self::request), with a runtime schema. `T` is any type that the answer
+    /// deserializes to, such as [`Json`](crate::Json).
     pub fn request_as<'a, T: DeserializeOwned + 'static>(
         &self,
         schema: &Schema,
