@@ -13,10 +13,11 @@ const FEWEST_OUTPUT_TOKENS: u64 = 16;
 /// The first limit that a budget sets. A higher one is over some models' own maximum.
 pub(super) const FIRST_OUTPUT_LIMIT: u64 = 8192;
 
-/// Limits on one extraction, over all its attempts. The default has none.
+/// Limits on the tokens, cost and time of one extraction, over all its attempts. By default there
+/// are none.
 ///
-/// Before each request its input is estimated, and its output is limited to what is left. If
-/// nothing is, the extraction fails with `BudgetExhausted`.
+/// Before each request, its input tokens are estimated and its output is limited to the remaining
+/// budget. If none remains, the extraction fails with `BudgetExhausted`.
 ///
 /// ```
 /// use std::time::Duration;

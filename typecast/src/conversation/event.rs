@@ -3,7 +3,8 @@
 use super::Conversation;
 use crate::report::{Attempt, Downgrade, ExtractionReport, Fallback, Wait};
 
-/// A step of an extraction, as [`with_observer`](crate::TypeCast::with_observer) sees it happen.
+/// A step of an extraction, which is passed to the callback of
+/// [`with_observer`](crate::TypeCast::with_observer).
 ///
 /// ```
 /// # use typecast::{Event, TypeCast, providers::Scripted};
@@ -19,22 +20,22 @@ use crate::report::{Attempt, Downgrade, ExtractionReport, Fallback, Wait};
 pub enum Event<'a> {
     /// A request is about to be sent.
     Sending {
-        /// The attempt that it is for, from 1.
+        /// The attempt's number, starting at 1.
         attempt: usize,
         /// The model that is asked.
         model: &'a str,
     },
-    /// A transient fault came, and the request will be sent again.
+    /// A transient error occurred, and the request will be sent again.
     Waiting(&'a Wait),
-    /// A mode was given up for a weaker one.
+    /// The output mode was downgraded to a weaker one.
     Downgraded(&'a Downgrade),
     /// A provider failed, and another model takes over.
     FellBack(&'a Fallback),
-    /// A reply was judged.
+    /// A reply was parsed and validated.
     Judged(&'a Attempt),
-    /// The next attempt starts afresh with this model.
+    /// The next attempt starts over with this model.
     Escalated(&'a str),
-    /// The extraction ended, well or not.
+    /// The extraction succeeded or failed.
     Finished(&'a ExtractionReport),
 }
 

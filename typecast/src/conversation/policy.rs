@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use typecast_providers::Transport;
 
-/// What happens when an answer is invalid. The default is `targeted(3)`.
+/// How an invalid answer is retried. The default is `targeted(3)`.
 ///
 /// ```
 /// use typecast::RetryPolicy;
@@ -36,29 +36,30 @@ impl Default for RetryPolicy {
 }
 
 impl RetryPolicy {
-    /// Up to `attempts` replies in all. A retry asks only for the values that were wrong, and
-    /// code keeps the rest.
+    /// Makes up to `attempts` attempts in total. A retry asks only for the invalid values, and the
+    /// valid ones are kept.
     pub fn targeted(attempts: usize) -> Self {
         Self { is_targeted: true, attempts: attempts.max(1), escalations: Vec::new(), resends: 4 }
     }
 
-    /// Up to `attempts` replies in all. A retry shows the errors and asks for the whole answer.
+    /// Makes up to `attempts` attempts in total. A retry shows the errors and asks for the whole
+    /// answer again.
     pub fn whole(attempts: usize) -> Self {
         Self { is_targeted: false, ..Self::targeted(attempts) }
     }
 
-    /// One reply, valid or not.
+    /// Makes one attempt, with no retry.
     pub fn none() -> Self {
         Self::targeted(1)
     }
 
-    /// When the attempts so far are used up or stall, starts afresh with another model of the
-    /// same transport, for up to `attempts` more.
+    /// When the earlier attempts run out or stop making progress, starts over with another model on
+    /// the same transport, for up to `attempts` more.
     pub fn escalate_to(self, model: impl Into<String>, attempts: usize) -> Self {
         self.escalate(None, model.into(), attempts)
     }
 
-    /// As [`escalate_to`](Self::escalate_to), with a model of another transport.
+    /// Like [`escalate_to`](Self::escalate_to), with a model on another transport.
     pub fn escalate_via(
         self,
         transport: impl Transport,
@@ -78,8 +79,8 @@ impl RetryPolicy {
         self
     }
 
-    /// How often one request is sent again after a rate limit or a server fault. The default is
-    /// 4. These use up no attempt.
+    /// Sets how many times a request is sent again after a rate limit or a server error. The
+    /// default is 4. These do not count as attempts.
     pub fn with_resends(self, resends: u32) -> Self {
         Self { resends, ..self }
     }
