@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use crate::path::Step;
 
-/// The way from a value of type `R` to its part of type `T`. Made by [`field!`](crate::field).
+/// A typed path from a value of type `R` to a field of type `T`. Create one with
+/// [`field!`](crate::field).
 #[derive(Debug)]
 pub struct FieldPath<R, T> {
     pub(crate) steps: SmallVec<[Step<&'static str>; 2]>,
@@ -16,14 +17,15 @@ pub struct FieldPath<R, T> {
 }
 
 impl<R> FieldPath<R, R> {
-    /// The value itself.
+    /// The empty path, which names the whole value.
     pub fn root() -> Self {
         Self { steps: SmallVec::new(), is_exact: true, types: PhantomData }
     }
 }
 
 impl<R, T> FieldPath<R, T> {
-    /// The item at `index`. The accessor is never called.
+    /// Extends the path to the item at `index`. The accessor only fixes the type, and is never
+    /// called.
     #[doc(hidden)]
     pub fn item<U>(self, index: usize, _: fn(&T) -> &U) -> FieldPath<R, U> {
         self.then(Some(Step::Index(index)), true)

@@ -5,7 +5,7 @@ use std::fmt;
 use super::FieldPath;
 use crate::path::{Path, Step};
 
-/// What a check found wrong with a value.
+/// A problem that a check found in a value, and what to do about it.
 ///
 /// ```
 /// use serde::Deserialize;
@@ -44,22 +44,23 @@ pub(crate) enum Severity {
 }
 
 impl Finding {
-    /// The model may have misread: ask again, with this message.
+    /// Retries with this message. Use it when the model may have misread the text.
     pub fn retry(message: impl Into<String>) -> Self {
         Self { severity: Severity::Retry, message: message.into(), fields: Vec::new() }
     }
 
-    /// The text itself is at fault: fail, and do not ask again.
+    /// Fails the extraction without a retry. Use it when the text itself is wrong.
     pub fn reject(message: impl Into<String>) -> Self {
         Self { severity: Severity::Rejection, ..Self::retry(message) }
     }
 
-    /// The value stands, and the report says this.
+    /// Accepts the value, and adds a warning to the report.
     pub fn warn(message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::retry(message) }
     }
 
-    /// Names a field that a retry may change. With none, the whole checked value may.
+    /// Names a field that a retry may change. If no field is named, the whole checked value may
+    /// change.
     pub fn at<R, T>(mut self, field: FieldPath<R, T>) -> Self {
         self.fields.push(Path(field.steps.into_iter().map(Step::into_owned).collect()));
         self
@@ -89,7 +90,7 @@ impl From<&str> for Finding {
 /// What a check may return: `Result<(), F>`, `Option<F>` or `Vec<F>`, where `F` is a [`Finding`]
 /// or a message.
 pub trait Findings {
-    /// The findings; none if the value passed.
+    /// Returns the findings, which are empty if the value passed.
     fn into_findings(self) -> Vec<Finding>;
 }
 

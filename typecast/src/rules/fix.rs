@@ -10,7 +10,7 @@ use super::decoder;
 
 type Rank = dyn Fn(&[&str]) -> serde_json::Result<Vec<usize>> + Send + Sync;
 
-/// A lossy change that a field allows, so that no call is needed. Each use is reported.
+/// A lossy change that typecast may make to a field instead of retrying. Each use is reported.
 #[derive(Clone)]
 #[must_use]
 pub struct Fix(pub(crate) FixKind);
@@ -24,22 +24,23 @@ pub(crate) enum FixKind {
 }
 
 impl Fix {
-    /// Removes white space around a string before it is measured.
+    /// Trims white space from a string before its length is checked.
     pub fn trim() -> Self {
         Self(FixKind::Trim)
     }
 
-    /// Keeps the first of the items that `unique` finds equal.
+    /// Removes the duplicates that `unique` finds, keeping the first of each.
     pub fn keep_first() -> Self {
         Self(FixKind::KeepFirst)
     }
 
-    /// Cuts a list that is too long at its end.
+    /// Truncates a list that is too long.
     pub fn cut() -> Self {
         Self::cut_by(|_: &serde::de::IgnoredAny| ())
     }
 
-    /// Cuts a list that is too long: the lowest priority goes first, and among equals the last.
+    /// Shortens a list that is too long by removing the items of lowest priority. Among equal
+    /// priorities, the last item is removed first.
     pub fn cut_by<T: DeserializeOwned + 'static, P: Ord + 'static>(priority: fn(&T) -> P) -> Self {
         Self(FixKind::Cut(Arc::new(move |items| {
             let ranked = items.iter().enumerate().map(|(index, json)| {
