@@ -10,7 +10,7 @@ type Describe = fn(&mut Builder) -> Type;
 
 /// Collects the named types of one [`Schema`](super::Schema).
 ///
-/// A named type reserves its place first and is described later, which settles recursion.
+/// A named type is registered before it is described, so it can refer to itself.
 ///
 /// ```
 /// use typecast::schema::{Builder, Field, Schema, Type};
@@ -37,12 +37,12 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The type that stands for `T`.
+    /// Returns the schema type of `T`.
     pub fn of<T: Extractable>(&mut self) -> Type {
         T::describe(self)
     }
 
-    /// Refers to the named type `T`, which is described once however often it is used.
+    /// Returns a reference to the named type `T`, which is described only on first use.
     pub fn define<T: 'static>(&mut self, name: &str, describe: Describe) -> Type {
         let id = *self.ids.entry(TypeId::of::<T>()).or_insert_with(|| {
             self.definitions.push(Definition::reserve(name, &mut self.names));
@@ -52,8 +52,8 @@ impl Builder {
         Type::new(Shape::Ref(id))
     }
 
-    /// Writes the wrapper type `T` out in place, so that a field can add to its constraints.
-    /// Where `T` holds itself, that use is a reference.
+    /// Inlines the wrapper type `T`, so that a field can add to its constraints. A recursive use of
+    /// `T` becomes a reference.
     pub fn inline<T: 'static>(&mut self, name: &str, describe: Describe) -> Type {
         let reference = self.define::<T>(name, describe);
         match reference.shape {
@@ -62,7 +62,7 @@ impl Builder {
         }
     }
 
-    /// One object with the keys of all `parts`, as `#[serde(flatten)]` reads it.
+    /// Merges the keys of all `parts` into one object, as `#[serde(flatten)]` does.
     pub fn flatten(&mut self, parts: impl IntoIterator<Item = Type>) -> Type {
         flatten(parts.into_iter().collect(), &mut |id| self.expand(id))
             .unwrap_or_else(Type::invalid)

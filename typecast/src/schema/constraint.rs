@@ -7,7 +7,8 @@ use super::{Format, Number, Pattern, Type};
 use crate::report::IssueKind;
 use crate::tree::Kind;
 
-/// A condition on a value. As in JSON Schema, it passes any value of a kind that it is not about.
+/// A condition on a value. As in JSON Schema, it ignores values of other types: a minimum accepts
+/// any string.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Constraint {
@@ -25,7 +26,7 @@ pub enum Constraint {
     MinLength(u64, Unit),
     /// A string, list or map is at most this long.
     MaxLength(u64, Unit),
-    /// A string has a match of this regular expression.
+    /// A string contains a match of this regular expression.
     Pattern(Pattern),
     /// A string has this format.
     Format(Format),
@@ -33,13 +34,13 @@ pub enum Constraint {
     Unique {
         /// Compare only this key of each item.
         key: Option<String>,
-        /// Compare strings without letter case and outer white space.
+        /// Ignore letter case and surrounding white space when comparing strings.
         ignore_case: bool,
     },
     /// A string or number occurs in the source text.
     Verbatim,
-    /// What only code elsewhere can check, such as a `check` function of the type that a JSON
-    /// Schema was exported from. The report lists it as unchecked.
+    /// A requirement that this schema cannot check, such as a `check` function of the type that a
+    /// JSON Schema was exported from. The report lists it as unchecked.
     Unchecked(String),
 }
 

@@ -3,7 +3,7 @@ use serde::de::DeserializeOwned;
 use super::{Builder, FieldPath, Kind, Type};
 use crate::path::Step;
 
-/// A type that can be extracted from text. Derive it beside serde's `Deserialize`.
+/// A type that can be extracted from text. Derive it together with serde's `Deserialize`.
 ///
 /// A hand-written implementation must describe the JSON that `Deserialize` reads:
 ///
@@ -31,10 +31,10 @@ use crate::path::Step;
     note = "add `#[derive(Extractable)]` to it, or name the type that it is read from with `#[extract(wire = Type)]`"
 )]
 pub trait Extractable: DeserializeOwned + 'static {
-    /// Which attributes apply to a field of this type.
+    /// The type's kind of JSON, which decides the attributes that a field of this type accepts.
     const KIND: Kind = Kind::Other;
 
-    /// Adds the type to `builder`, and returns what stands for it.
+    /// Describes the type's schema, adding any named types to `builder`.
     fn describe(builder: &mut Builder) -> Type;
 }
 

@@ -33,12 +33,13 @@ pub enum Format {
     Uri,
     /// A UUID with hyphens.
     Uuid,
-    /// A [`DateTime`](Self::DateTime) whose offset may be left out, unless alignment is strict.
-    /// It is what `date-time` means in a runtime schema, since pydantic writes that for both.
+    /// A [`DateTime`](Self::DateTime) whose offset is optional, except in strict mode. A runtime
+    /// schema's `date-time` means this, because pydantic uses that format with and without an
+    /// offset.
     DateTimeOrLocal,
-    /// Likewise for a [`Time`](Self::Time).
+    /// A [`Time`](Self::Time) whose offset is optional, except in strict mode.
     TimeOrLocal,
-    /// A [`Uri`](Self::Uri) that may have letters beyond ASCII, unless alignment is strict.
+    /// A [`Uri`](Self::Uri) that may contain non-ASCII letters, except in strict mode.
     UriOrIri,
     /// A format that is shown to the model, and reported as unchecked.
     Other(String),

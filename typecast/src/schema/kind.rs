@@ -2,7 +2,8 @@
 
 use super::Unit;
 
-/// The sort of JSON that a type reads, known at compile time. `Option<T>` has the kind of `T`.
+/// The kind of JSON that a type deserializes from, known at compile time. `Option<T>` has the kind
+/// of `T`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Kind {

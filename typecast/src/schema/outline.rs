@@ -3,10 +3,10 @@
 use super::{Constraint, Role, Shape, Type, TypeGraph};
 use crate::path::Step;
 
-/// One path of a [`Schema`](super::Schema), with all that is asked of the values there.
+/// One path of a [`Schema`](super::Schema), with the type and constraints of the values there.
 ///
-/// Each arm of a union has entries of its own, so a path may appear more than once. A type is
-/// not opened again inside itself, nor more than 64 times in all.
+/// Each alternative of a union has its own entries, so a path may appear more than once. A type is
+/// not expanded inside itself, or more than 64 times in total.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Entry {
@@ -16,15 +16,15 @@ pub struct Entry {
     pub kind: &'static str,
     /// The values of a choice, as JSON.
     pub values: Vec<String>,
-    /// Whether the key must be there.
+    /// Whether the key is required.
     pub required: bool,
     /// Whether the value may be null.
     pub nullable: bool,
-    /// What the model is told that the value means.
+    /// The description that the model is shown.
     pub description: Option<String>,
-    /// The constraints, those of Rust's integer types included.
+    /// The constraints, including the ranges of Rust's integer types.
     pub constraints: Vec<Constraint>,
-    /// The constraints that the model is never told.
+    /// The constraints that are hidden from the model.
     pub asserts: Vec<Constraint>,
     /// The names of the `check` functions.
     pub checks: Vec<&'static str>,

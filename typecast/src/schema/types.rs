@@ -9,7 +9,7 @@ use super::{
 use crate::rules::{Author, Effect};
 use crate::tree::{Kind, Value, quote};
 
-/// A node of a [`Schema`](super::Schema): a shape, and all that is asked of values of that shape.
+/// A node of a [`Schema`](super::Schema): a JSON type with its constraints and rules.
 ///
 /// ```
 /// use typecast::schema::{Constraint, Type, Unit};
@@ -91,7 +91,8 @@ impl Type {
         Self::new(Shape::String)
     }
 
-    /// A number that travels as a string, so that no float rounds it. Ranges apply to it.
+    /// A number that is written as a string, so that it is never rounded to a float. Range
+    /// constraints apply to it.
     pub fn decimal() -> Self {
         Self::new(Shape::Decimal { whole: false })
     }
@@ -115,7 +116,7 @@ impl Type {
             .with(Constraint::MaxLength(length, Unit::Items))
     }
 
-    /// An object of these fields. Another key is invalid, but alignment may drop it.
+    /// An object with these fields. Any other key is invalid, but lenient parsing may drop it.
     pub fn object(fields: impl IntoIterator<Item = Field>) -> Self {
         Self::new(Shape::Object(Object::new(fields.into_iter().collect(), Extra::Dropped)))
     }
@@ -136,7 +137,7 @@ impl Type {
         Self::new(Shape::Object(Object::new(Vec::new(), extra)))
     }
 
-    /// A value that fits one of these arms. The first that fits is taken.
+    /// A value that matches one of these types. The first match is used.
     pub fn union(arms: impl IntoIterator<Item = Self>) -> Self {
         let arms: Vec<_> = arms.into_iter().collect();
         match <[Self; 1]>::try_from(arms) {
@@ -153,7 +154,7 @@ impl Type {
         }
     }
 
-    /// Makes an unknown key in this object an error that alignment leaves alone.
+    /// Makes an unknown key in this object an error, even in lenient parsing.
     pub fn deny_unknown_fields(mut self) -> Self {
         if let Shape::Object(Object { extra: extra @ Extra::Dropped, .. }) = &mut self.shape {
             *extra = Extra::Denied;
@@ -161,12 +162,12 @@ impl Type {
         self
     }
 
-    /// Adds a constraint, which the model is told and which a retry can ask for.
+    /// Adds a constraint. The model is shown it, and a violation causes a retry.
     pub fn with(self, constraint: Constraint) -> Self {
         self.restrict(constraint, Role::Declared)
     }
 
-    /// Adds a constraint that the model is never told and never asked to meet.
+    /// Adds a hidden constraint. The model is not shown it, and is never asked to meet it.
     pub fn assert(self, constraint: Constraint) -> Self {
         self.restrict(constraint, Role::Asserted)
     }
@@ -178,13 +179,13 @@ impl Type {
         })
     }
 
-    /// Marks each string and number in the value as the model's own work, such as a summary or a
-    /// score. It is not looked for in the source, and gets no second look.
+    /// Marks each string and number in the value as written by the model, such as a summary or a
+    /// score. It is not searched for in the source, and gets no second look.
     pub fn composed(self) -> Self {
         Self { is_composed: true, ..self }
     }
 
-    /// Allows a lossy fix that costs no call.
+    /// Allows a lossy fix in place of a retry.
     pub fn fix(self, fix: Fix) -> Self {
         self.change_non_null(|mut ty| {
             ty.fixes.push(fix);
@@ -213,13 +214,13 @@ impl Type {
         }
     }
 
-    /// Adds a rule that no schema can state.
+    /// Adds custom code, for what a schema cannot express.
     pub fn rule(mut self, rule: Rule) -> Self {
         self.rules.push(rule);
         self
     }
 
-    /// Says that `decode` reads the value, as with serde's `deserialize_with`.
+    /// Sets the function that deserializes the value, like serde's `deserialize_with`.
     #[doc(hidden)]
     pub fn decoded_by<T: 'static>(
         self,
@@ -228,13 +229,13 @@ impl Type {
         Self { has_own_decoder: true, ..self.rule(Rule::decodes(decode)) }
     }
 
-    /// Tells the model what the value means, ahead of any description that the type has.
+    /// Adds a description for the model, before any description that the type already has.
     pub fn describe(self, description: impl Into<String>) -> Self {
         let parts: Vec<_> = [description.into()].into_iter().chain(self.description).collect();
         Self { description: Some(parts.join("\n")), ..self }
     }
 
-    /// Adds advice that the model gets only when the value is asked for again.
+    /// Adds advice that the model sees only in a retry of this value.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
@@ -317,22 +318,22 @@ pub struct Field {
 }
 
 impl Field {
-    /// A field that must be there.
+    /// Creates a required field.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
         Self { name: name.into(), aliases: Vec::new(), ty, presence: Presence::Required }
     }
 
-    /// Lets the field be absent.
+    /// Makes the field optional.
     pub fn optional(self) -> Self {
         Self { presence: Presence::Optional, ..self }
     }
 
-    /// Lets the field be absent, and reports that a default was applied when it is.
+    /// Makes the field optional. If it is absent, the report says that a default was applied.
     pub fn defaulted(self) -> Self {
         Self { presence: Presence::Defaulted, ..self }
     }
 
-    /// Another name that alignment reads as this one.
+    /// Adds another name that lenient parsing accepts for this field.
     pub fn alias(mut self, alias: impl Into<String>) -> Self {
         self.aliases.push(alias.into());
         self
@@ -372,7 +373,7 @@ impl Variant {
         Self { kind: value.kind(), ..Self::new(text) }
     }
 
-    /// Another name that alignment reads as this one.
+    /// Adds another name that lenient parsing accepts for this variant.
     pub fn alias(mut self, alias: impl Into<String>) -> Self {
         self.aliases.push(alias.into());
         self
@@ -383,7 +384,7 @@ impl Variant {
         Self { description: Some(description.into()), ..self }
     }
 
-    /// Makes alignment read every unknown name as this one, as `#[serde(other)]` does.
+    /// Makes lenient parsing read every unknown name as this variant, like `#[serde(other)]`.
     pub fn fallback(self) -> Self {
         Self { is_fallback: true, ..self }
     }
