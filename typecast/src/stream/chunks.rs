@@ -15,8 +15,8 @@ use crate::source::Source;
 use crate::{Extractable, ExtractionReport, Parser, Schema};
 
 impl<'a> Parser<'a> {
-    /// Watches a reply arrive in `chunks` of UTF-8, which may split a character. It finishes as
-    /// [`parse_with_report`](Self::parse_with_report) would on the whole reply.
+    /// Parses a reply incrementally from `chunks` of UTF-8, which may split a character. The final
+    /// result is the same as that of [`parse_with_report`](Self::parse_with_report).
     pub fn stream<T: Extractable + Send>(
         self,
         chunks: impl Stream<Item: AsRef<[u8]>> + Send + 'a,

@@ -13,15 +13,15 @@ use crate::schema::FieldPath;
 pub enum Item<T> {
     /// The next item, validated.
     Next(T),
-    /// A retry, a repair or a failure has withdrawn the items so far. Those that still hold come
-    /// again, from the first.
+    /// A retry, a repair or a failure changed earlier items. Discard them all: those that are still
+    /// valid are yielded again, from the first.
     Restart,
 }
 
 impl<'a, T> ExtractionStream<'a, T> {
-    /// The items of the list at `list`, in order. One that needs alignment or a retry holds back
-    /// those after it until the value is final. Call [`finish`](Self::finish) afterwards, to learn
-    /// whether the whole is valid.
+    /// Streams the items of the list at `list`, in order. An item that needs coercion or a retry
+    /// delays those after it until the value is final. Call [`finish`](Self::finish) afterwards to
+    /// learn whether the whole value is valid.
     ///
     /// If `T` is itself the list, name it with [`FieldPath::root`].
     ///

@@ -25,13 +25,13 @@ use crate::outcome::Done;
 use crate::source::Source;
 use crate::{Extraction, ExtractionError, Json, Limits, Schema};
 
-/// What [`ExtractionStream::next`] has to tell.
+/// How the partial value has changed, as returned by [`ExtractionStream::next`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {
-    /// There may be more to see. All that was seen still holds.
+    /// More of the value may have arrived. The earlier parts are unchanged.
     Grew,
-    /// A retry, a repair or a failure has changed or withdrawn something that was seen. Read the
-    /// partial value again from the start.
+    /// A retry, a repair or a failure changed or removed an earlier part. Read the partial value
+    /// again from the start.
     Revised,
 }
 
@@ -96,29 +96,29 @@ impl<'a, T> ExtractionStream<'a, T> {
         Self { live: None, inbox: Inbox::default(), state: State::Finished(Err(error)) }
     }
 
-    /// Waits for the next chunk. After the last update the partial value is the final one, and
-    /// then comes `None`.
+    /// Waits for the next chunk, and returns `None` at the end. After the last update, the partial
+    /// value is the final one.
     pub async fn next(&mut self) -> Option<Update> {
         std::future::poll_fn(|context| self.poll_update(context)).await
     }
 
-    /// The value so far. Getting it costs nothing.
+    /// Returns a view of the value so far, without copying it.
     pub fn partial(&self) -> Partial<'_, T> {
         Partial::root(self.live.as_ref())
     }
 
-    /// The root's fields and the items of its lists that have become valid since the last call,
-    /// with their JSONPaths. It starts over after [`Update::Revised`].
+    /// Returns the top-level fields and list items that have become complete and valid since the
+    /// last call, with their JSONPaths. It starts over after [`Update::Revised`].
     pub fn newly_closed(&mut self) -> Vec<(String, Json)> {
         self.live.as_mut().map(Live::newly_closed).unwrap_or_default()
     }
 
-    /// Runs to the end, and gives what [`extract_with_report`](crate::TypeCast::extract_with_report)
-    /// would have.
+    /// Runs the extraction to its end, and returns the same result as
+    /// [`extract_with_report`](crate::TypeCast::extract_with_report).
     ///
     /// # Errors
     ///
-    /// If no valid value was reached.
+    /// Fails if no attempt gave a valid value.
     pub async fn finish(mut self) -> Result<Extraction<T>, ExtractionError> {
         loop {
             match std::mem::replace(&mut self.state, State::Taken) {

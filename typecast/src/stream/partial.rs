@@ -11,9 +11,9 @@ use crate::path::Step;
 use crate::rules::decoder;
 use crate::schema::FieldPath;
 
-/// A view of a `T` that may not be there yet, or not whole. It copies nothing.
+/// A borrowed view of a `T` that may be incomplete or not started yet.
 ///
-/// Maps, tuples and enums have no parts to look at: each shows when all of it is valid.
+/// Maps, tuples and enums cannot be viewed in part. Each appears when all of it is valid.
 ///
 /// ```
 /// use typecast::stream::Partial;
@@ -45,7 +45,8 @@ impl<'a, T> Partial<'a, T> {
         Partial::of(place.filter(|place| !place.has_own_decoder()))
     }
 
-    /// The value, once it is complete, meets its constraints and decodes without alignment.
+    /// Returns the value once it is complete, meets its constraints and deserializes without
+    /// coercion.
     ///
     /// It is validated once, and decoded at each call.
     pub fn value(&self) -> Option<T>
@@ -55,7 +56,7 @@ impl<'a, T> Partial<'a, T> {
         T::deserialize(&mut decoder(&self.place.as_ref()?.json()?)).ok()
     }
 
-    /// A string's text so far. It may go on, and it has not been validated.
+    /// Returns a string's text so far, which may be incomplete and has not been validated.
     pub fn unfinished_text(&self) -> Option<Cow<'a, str>> {
         self.place.as_ref()?.text()
     }
