@@ -1,6 +1,6 @@
 //! Makes text from a document or a model safe to show.
 
-/// Escapes what would start a new line, move a terminal's cursor or turn the text around.
+/// Escapes characters that would start a new line, control a terminal or change the text direction.
 ///
 /// The escapes are JSON's, so a line of JSON means the same afterwards.
 ///

@@ -8,7 +8,7 @@ use typecast_providers::Mode;
 use super::transcript::{counted, dollars, tokens};
 use super::{Attempt, ExtractionReport, Outcome, escape_controls};
 
-/// The sums of many reports, for a CI job to gate on. It holds none of the user's text.
+/// Totals over many reports, for use in a CI gate. It contains no text from the input.
 ///
 /// ```
 /// use typecast::{Parser, report::Summary};
@@ -23,11 +23,11 @@ use super::{Attempt, ExtractionReport, Outcome, escape_controls};
 pub struct Summary {
     /// How many extractions ended in each way.
     pub outcomes: BTreeMap<Outcome, usize>,
-    /// The replies that were judged.
+    /// The number of replies.
     pub attempts: usize,
-    /// The repairs that they needed.
+    /// The number of repairs.
     pub repairs: usize,
-    /// The alignments that they needed.
+    /// The number of alignments, such as type coercions.
     pub alignments: usize,
     /// The tokens used; `None` if any count is unknown.
     pub tokens: Option<u64>,
@@ -35,11 +35,11 @@ pub struct Summary {
     pub cost: Option<f64>,
     /// The sum of the costs that are known.
     pub known_cost: f64,
-    /// How often each error came, by its path with `[*]` for indices and its kind.
+    /// How often each error occurred, keyed by its path (with `[*]` for indices) and its kind.
     pub errors: BTreeMap<String, usize>,
     /// How often a model took over from another, by the `provider/model` of the two.
     pub fallbacks: BTreeMap<(String, String), usize>,
-    /// How often each mode was given up for a weaker one that then brought a reply.
+    /// How often each mode was downgraded to a weaker one that then worked.
     pub downgrades: BTreeMap<Mode, usize>,
 }
 
@@ -62,7 +62,7 @@ impl Default for Summary {
 }
 
 impl Summary {
-    /// Counts one more report.
+    /// Adds a report to the totals.
     pub fn add(&mut self, report: &ExtractionReport) {
         *self.outcomes.entry(report.outcome).or_default() += 1;
         self.attempts += report.attempt_count();
