@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Why a request brought no reply.
+/// The error of a failed request to a model.
 ///
-/// `Display` and `Debug` hold only this crate's own words. A provider's message may quote the
-/// input, so it is kept apart, in [`provider_message`](Self::provider_message).
+/// `Display` and `Debug` are safe to log. The provider's own message may quote the input, so it is
+/// available only through [`provider_message`](Self::provider_message).
 #[derive(Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{summary}")]
 pub struct TransportError {
@@ -29,21 +29,21 @@ pub enum TransportErrorKind {
     Credentials,
     /// Too many requests, for now.
     RateLimit,
-    /// The account's money or allowance is used up.
+    /// The account's credit or quota is used up.
     Quota,
     /// The prompt does not fit the model's context.
     InputTooLong,
     /// The provider does not have the model.
     UnknownModel,
-    /// The provider refused the schema or the mode; a weaker mode may work.
+    /// The provider rejected the schema or the output mode. A weaker mode may work.
     SchemaRefused,
-    /// The request is wrong, or asks for something that the provider lacks.
+    /// The request is invalid, or uses a feature that the provider lacks.
     InvalidRequest,
-    /// Nothing answers at the address, or its certificate is not trusted.
+    /// The server cannot be reached, or its certificate is not trusted.
     Unreachable,
-    /// The connection broke before the reply was whole.
+    /// The connection closed before the reply was complete.
     Interrupted,
-    /// The server was silent for too long.
+    /// The server did not respond in time.
     Timeout,
     /// The server failed or is overloaded.
     Server,
@@ -58,7 +58,8 @@ pub enum TransportErrorKind {
 }
 
 impl TransportError {
-    /// An error with a one-line summary, which says what to do and quotes no input or key.
+    /// Creates an error. The one-line summary should say what to do, and must not quote input or
+    /// keys.
     pub fn new(kind: TransportErrorKind, summary: impl Into<String>) -> Self {
         let summary = summary.into();
         Self { kind, summary, status: None, provider_message: None, retry_after: None }
@@ -70,7 +71,7 @@ impl TransportError {
         Self { status: Some(status), ..self }
     }
 
-    /// Adds the provider's own words.
+    /// Adds the provider's error message.
     #[must_use]
     pub fn with_provider_message(self, message: impl Into<String>) -> Self {
         Self { provider_message: Some(message.into()), ..self }
@@ -82,13 +83,13 @@ impl TransportError {
         Self { retry_after: Some(delay), ..self }
     }
 
-    /// The same error without the provider's words.
+    /// Removes the provider's error message.
     #[must_use]
     pub fn redacted(self) -> Self {
         Self { provider_message: None, ..self }
     }
 
-    /// What kind of fault this is.
+    /// Returns the kind of error.
     pub fn kind(&self) -> TransportErrorKind {
         self.kind
     }
@@ -98,7 +99,7 @@ impl TransportError {
         self.status
     }
 
-    /// The provider's own words, with any key removed.
+    /// Returns the provider's error message, with any API key removed.
     pub fn provider_message(&self) -> Option<&str> {
         self.provider_message.as_deref()
     }

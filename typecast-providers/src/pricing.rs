@@ -135,7 +135,7 @@ impl Price {
         Self { cache_write, ..self }
     }
 
-    /// Multiplies the prices of a whole request that has more than `above` input tokens.
+    /// Multiplies all prices of a request that has more than `above` input tokens.
     #[must_use]
     pub const fn with_surcharge(self, above: u64, input_factor: f64, output_factor: f64) -> Self {
         Self {
@@ -157,7 +157,8 @@ impl Price {
         (input * input_factor + usage.output_tokens as f64 * self.output * output_factor) / MILLION
     }
 
-    /// The most output tokens that `dollars` buy after `input_tokens` at their dearest rate.
+    /// Returns how many output tokens `dollars` can pay for, after `input_tokens` at the highest
+    /// input price.
     ///
     /// It is 0 if the input alone costs more, and otherwise `u64::MAX` if output is free.
     pub fn max_output_tokens(&self, dollars: f64, input_tokens: u64) -> u64 {

@@ -96,9 +96,10 @@ impl Provider {
         }
     }
 
-    /// This provider's transport, set up from the environment.
+    /// Creates this provider's transport, configured from environment variables.
     ///
-    /// A missing or malformed base URL is an error here. A missing key is one on first use.
+    /// A missing or malformed base URL is an error here. A missing API key is an error on first
+    /// use.
     pub fn transport(self, base_url: Option<&str>) -> Result<Arc<dyn Transport>, TransportError> {
         let summary = match (self, base_url) {
             (Self::Embedded, Some(_)) => "the embedded model takes no base URL; remove it".into(),

@@ -14,19 +14,19 @@ pub struct Reply {
     pub tool_calls: Vec<ToolCall>,
     /// Why the reply ended.
     pub finish: Finish,
-    /// The provider's words, if the model or a content filter declined.
+    /// The provider's message, if the model or a content filter refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
-    /// The tokens used, if the provider said.
+    /// The tokens used, if the provider reported them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
-    /// The charge in US dollars, if the provider said.
+    /// The cost in US dollars, if the provider reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
-    /// The provider behind a router, if the router said.
+    /// The provider behind a router, if the router reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_by: Option<String>,
-    /// How likely each token of the text was, in order, if the transport says.
+    /// The log probability of each token of the text, in order, if the transport reports them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub logprobs: Vec<TokenLogprob>,
     /// How many lists the transport ended because they had begun to repeat their items.
@@ -42,7 +42,7 @@ fn is_zero(count: &u32) -> bool {
 }
 
 impl Reply {
-    /// A reply of this text, which the model ended by itself.
+    /// Creates a reply that was not truncated.
     pub fn complete(text: impl Into<String>) -> Self {
         Self { text: text.into(), finish: Finish::Complete, ..Self::default() }
     }
@@ -60,17 +60,17 @@ impl Reply {
     }
 }
 
-/// How likely one token of a reply was, as natural logarithms at a temperature of 1.
+/// The log probability of one token of a reply, as a natural logarithm at a temperature of 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TokenLogprob {
     /// Where the token ends in [`Reply::text`], in bytes. It starts where the one before it ends.
     /// A character that takes several tokens belongs to the last of them.
     pub end: usize,
-    /// Among all tokens, before a grammar rules any out.
+    /// The log probability among all tokens, before a grammar masks any.
     pub logprob: f32,
-    /// Among the tokens that the grammar allowed, if the transport says. It is 0 for a token that
-    /// was forced.
+    /// The log probability among the tokens that the grammar allowed, if the transport reports it.
+    /// It is 0 for a forced token.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub masked: Option<f32>,
 }
@@ -109,16 +109,16 @@ impl ToolCall {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finish {
-    /// The model ended it.
+    /// The model finished its answer.
     Complete,
-    /// A limit ended it.
+    /// The reply was truncated by a limit.
     Cut,
-    /// The provider gave no reason that can be trusted.
+    /// The provider gave no reliable reason.
     #[default]
     Unknown,
 }
 
-/// Token counts, with one meaning for every provider.
+/// Token counts, normalized across providers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

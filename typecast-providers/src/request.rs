@@ -12,11 +12,11 @@ use crate::Params;
 pub struct Request {
     /// The model's name, as the provider knows it.
     pub model: String,
-    /// The system text.
+    /// The system prompt.
     pub system: String,
-    /// The turns so far. They alternate, and the first and the last are the user's.
+    /// The messages so far. Their roles alternate, and the first and the last are from the user.
     pub messages: Vec<Message>,
-    /// The form that the answer must take.
+    /// The required output format.
     pub output: Output,
     /// Sampling, length and reasoning settings.
     pub params: Params,
@@ -39,28 +39,28 @@ impl Request {
     }
 }
 
-/// One turn of a chat.
+/// One message of a chat.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Message {
-    /// Who speaks.
+    /// The message's author.
     pub role: Role,
-    /// What they say, in order.
+    /// The content, in order.
     pub parts: Vec<Part>,
 }
 
 impl Message {
-    /// A turn of these parts.
+    /// Creates a message from these parts.
     pub fn new(role: Role, parts: impl Into<Vec<Part>>) -> Self {
         Self { role, parts: parts.into() }
     }
 
-    /// A turn of the user's that holds only text.
+    /// Creates a user message that has only text.
     pub fn user(text: impl Into<String>) -> Self {
         Self { role: Role::User, parts: vec![Part::Text(text.into())] }
     }
 
-    /// A turn of the model's.
+    /// Creates an assistant message.
     pub fn assistant(text: impl Into<String>) -> Self {
         Self { role: Role::Assistant, parts: vec![Part::Text(text.into())] }
     }
@@ -75,11 +75,11 @@ impl Message {
     }
 }
 
-/// The speaker of a [`Message`].
+/// The author of a [`Message`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// The program that asks.
+    /// The calling program.
     User,
     /// The model.
     Assistant,
@@ -102,7 +102,8 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    /// Takes a PNG, JPEG, GIF, WebP or PDF file, known by its first bytes. Any other gives `None`.
+    /// Accepts a PNG, JPEG, GIF, WebP or PDF file, recognized by its first bytes. Returns `None`
+    /// for any other.
     pub fn new(bytes: &[u8]) -> Option<Self> {
         let media_type = match bytes {
             [0x89, b'P', b'N', b'G', ..] => "image/png",
@@ -137,15 +138,16 @@ impl fmt::Debug for Attachment {
     }
 }
 
-/// How a model is held to a schema, strongest first.
+/// The output mode: how a model is made to follow a schema. The variants go from strongest to
+/// weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
-    /// The provider decodes under the schema.
+    /// Structured outputs: the provider constrains decoding to the schema.
     Native,
-    /// The answer is the arguments of a tool call.
+    /// Tool calling: the answer is the arguments of a tool call.
     Tool,
-    /// The provider promises JSON of any shape.
+    /// JSON mode: the provider guarantees JSON, but not the schema.
     Json,
     /// Only the prompt asks for JSON.
     Prompt,
@@ -157,10 +159,10 @@ impl fmt::Display for Mode {
     }
 }
 
-/// The form that an answer must take: a [`Mode`] with what it needs.
+/// The output format of a request: a [`Mode`] with the schemas that it needs.
 #[derive(Clone, Debug)]
 pub enum Output {
-    /// JSON under this schema.
+    /// JSON that matches this schema.
     Native(WireSchema),
     /// A call of one of these tools, forced where the provider allows that.
     Tool {
@@ -187,7 +189,7 @@ impl Output {
     }
 }
 
-/// A JSON Schema that lies within the transport's [`SchemaSubset`](crate::SchemaSubset).
+/// A JSON Schema that uses only the transport's [`SchemaSubset`](crate::SchemaSubset).
 #[derive(Clone, Debug)]
 pub struct WireSchema {
     /// Matches `[A-Za-z_][A-Za-z0-9_-]{0,63}`, which every provider takes.

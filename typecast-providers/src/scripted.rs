@@ -12,10 +12,10 @@ use crate::{
 /// Few enough that a stream splits keys, numbers and escapes.
 const CHUNK_CHARS: usize = 4;
 
-/// A transport for tests, which answers as it is told and keeps what it was asked.
+/// A mock transport for tests, which returns scripted answers and records its requests.
 ///
-/// Clones share one script and one list of requests. It has only [`Mode::Prompt`] unless it is
-/// given others, so that its answers need no knowledge of how a schema is lowered.
+/// Clones share the script and the list of requests. By default it supports only [`Mode::Prompt`],
+/// so its answers do not depend on how a schema is lowered.
 ///
 /// ```
 /// use typecast_providers::{Answer, Scripted, TransportError, TransportErrorKind};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Mode;
 
-/// The part of JSON Schema that a provider takes, for one model in one mode.
+/// The subset of JSON Schema that a provider accepts, for one model in one mode.
 ///
 /// Every subset has `type`, `properties`, `required`, `additionalProperties: false`, `items`,
 /// `enum`, `anyOf` and `description`. Start from [`MINIMAL`](Self::MINIMAL) or
@@ -12,7 +12,7 @@ use crate::Mode;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SchemaSubset {
-    /// The provider holds the model to what is sent. Otherwise the schema is only advice.
+    /// Whether the provider enforces the schema. Otherwise the model may ignore it.
     pub enforced: bool,
     /// The root may be something other than an object with properties.
     pub any_root: bool,
@@ -58,9 +58,9 @@ pub struct SchemaSubset {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum References {
-    /// Nothing: every definition is written out in place.
+    /// `$ref` is not supported, so every definition is inlined.
     None,
-    /// It may name an entry of `$defs` that does not lead back to itself.
+    /// It may refer to an entry of `$defs` that is not recursive.
     Acyclic,
     /// It may name any entry of `$defs`.
     Recursive,
@@ -82,7 +82,7 @@ pub enum Patterns {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SizeLimits {
-    /// Properties in all.
+    /// The total number of properties.
     pub properties: usize,
     /// Properties that are not required.
     pub optional_properties: usize,
@@ -90,7 +90,7 @@ pub struct SizeLimits {
     pub unions: usize,
     /// Levels of nesting.
     pub depth: usize,
-    /// Values of `enum` in all.
+    /// The total number of `enum` values.
     pub enum_values: usize,
 }
 
@@ -106,7 +106,7 @@ impl SizeLimits {
 }
 
 impl SchemaSubset {
-    /// What every provider with a schema mode enforces.
+    /// The subset that every provider with structured outputs enforces.
     pub const MINIMAL: Self = Self {
         enforced: true,
         any_root: false,
@@ -128,7 +128,7 @@ impl SchemaSubset {
         size: SizeLimits::NONE,
     };
 
-    /// All that typecast writes, as advice that nothing enforces.
+    /// Everything that typecast can write, with no enforcement.
     pub const FULL: Self = Self {
         enforced: false,
         any_root: true,

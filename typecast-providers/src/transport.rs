@@ -9,10 +9,10 @@ use crate::{Chunk, Mode, Reply, Request, SchemaSubset, TransportError};
 /// Far less than a hosted model's context, since models overlook things long before that is full.
 pub(crate) const PART_TOKENS: u64 = 12_000;
 
-/// Carries requests to a model.
+/// Sends requests to a model. Implement it to add a provider.
 ///
-/// Only [`send`](Self::send) is required. A transport sends each request once: the caller waits,
-/// re-sends and keeps the record of it.
+/// Only [`send`](Self::send) is required. A transport sends each request once. The client handles
+/// retries and backoff, and records them in the report.
 ///
 /// ```
 /// use typecast_providers::{BoxFuture, Reply, Request, Transport, TransportError};
@@ -45,12 +45,12 @@ pub trait Transport: Send + Sync + 'static {
         "custom"
     }
 
-    /// The modes that `model` has, strongest first.
+    /// Returns the output modes that `model` supports, strongest first.
     fn modes(&self, _model: &str) -> &[Mode] {
         &[Mode::Prompt]
     }
 
-    /// The part of JSON Schema that may be sent to `model` in `mode`.
+    /// Returns the subset of JSON Schema that `model` accepts in `mode`.
     fn subset(&self, _model: &str, mode: Mode) -> SchemaSubset {
         SchemaSubset::default_for(mode)
     }

@@ -12,8 +12,8 @@ use crate::{
 
 /// Passes requests to a transport, and writes each exchange to a JSON file for [`Replay`].
 ///
-/// The file holds the prompts and the replies, and no URL, header or key. An error is kept only if
-/// it is about the request, and without the provider's words.
+/// The file contains the prompts and the replies, but no URL, header or API key. An error is
+/// recorded only if the request itself caused it, and without the provider's message.
 ///
 /// ```no_run
 /// # use typecast_providers::{Recorder, Scripted};

@@ -14,9 +14,9 @@ use crate::{
 
 /// Answers from a file that a [`Recorder`](super::Recorder) wrote, and never calls a model.
 ///
-/// Requests may come in any order. One that was recorded several times gets its answers in turn,
-/// and then again from the first. Any other is a [`NotRecorded`] error, which says how it differs
-/// from the nearest one in the file.
+/// Requests may come in any order. A request that was recorded several times gets its answers in
+/// turn, and then starts over. An unrecorded request fails with [`NotRecorded`], which says how it
+/// differs from the closest one in the file.
 ///
 /// ```no_run
 /// let transport = typecast_providers::Replay::open("tests/resumes.json")?;
