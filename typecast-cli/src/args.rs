@@ -10,7 +10,7 @@ use crate::{fields, input};
 
 #[derive(Args)]
 pub(crate) struct SchemaFile {
-    /// The JSON Schema that values must fit, as JSON or as a .yaml file
+    /// The JSON Schema that values must match, as JSON or as a .yaml file
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     /// In place of --schema, the fields to extract: 'name, age: int?, mood: good|bad, tags: [str]'
@@ -73,7 +73,7 @@ fn yaml_to_json(yaml: &str) -> Result<String, String> {
 
 #[derive(Args, Clone)]
 pub(crate) struct Strictness {
-    /// Judge each reply as it stands, with no repair and no alignment
+    /// Validate each reply as it is, with no repair or type coercion
     #[arg(long)]
     strict: bool,
 }

@@ -17,7 +17,7 @@ const EXIT_CODES: &str = "Exit codes: 0 a valid value; 1 none, or a failed gate;
 #[derive(Parser)]
 #[command(name = "typecast", version, after_help = EXIT_CODES)]
 struct Cli {
-    /// Read variables such as API keys from this file; those already set win
+    /// Load environment variables, such as API keys, from this file; variables already set are kept
     #[arg(long, global = true, value_name = "FILE", display_order = 100)]
     env_file: Option<PathBuf>,
     #[command(subcommand)]
@@ -28,11 +28,11 @@ struct Cli {
 enum Command {
     /// Extract a value from a document
     Extract(extract::Args),
-    /// Judge a reply that you already have, with no model
+    /// Repair and validate a model's reply that you already have, without calling a model
     Parse(parse::Args),
-    /// Show the schema, or what a provider is sent for it
+    /// Print the schema, or the version of it that a provider is sent
     Schema(schema::Args),
-    /// Extract from many documents, and resume after any stop
+    /// Extract from many documents; run it again to resume
     Batch(batch::Args),
     /// Measure validity and accuracy against labelled documents
     Eval(Box<eval::Args>),
@@ -40,9 +40,9 @@ enum Command {
     Serve(serve::Args),
     /// Serve validation and extraction to an AI agent, over MCP on standard input and output
     Mcp(mcp::Args),
-    /// Show one saved report, sum up several, or write a page of the values in their documents
+    /// Show a saved report, summarize several, or write a web page of the values in their documents
     Report(report::Args),
-    /// Write completions for a shell
+    /// Print a shell completion script
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -22,34 +22,35 @@ pub(crate) struct ModelArgs {
     /// or TYPECAST_MODEL, or the embedded model]
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<String>,
-    /// The provider's address as its own SDK takes it, such as http://localhost:8000/v1
+    /// The provider's base URL, as its own SDK takes it, such as http://localhost:8000/v1
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// How the model is held to the schema [default: the strongest that can carry it]
+    /// The output mode: structured outputs (native), tool calling, JSON mode, or only a prompt
+    /// [default: the strongest that supports the schema]
     #[arg(long, value_parser = mode_parser())]
     mode: Option<Mode>,
-    /// The most replies for one document, not counting a second look
+    /// The maximum number of attempts for one document, not counting a second look
     #[arg(long, value_name = "N", default_value = "3")]
     pub(crate) max_attempts: NonZero<usize>,
-    /// Keep the values that are not in the text, without asking the model about them
+    /// Keep values that are not found in the text, without a second request to confirm them
     #[arg(long)]
     pub(crate) no_second_look: bool,
-    /// The most tokens in one reply
+    /// The maximum number of tokens in one reply
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<NonZero<u64>>,
     /// The sampling temperature [default: the provider's]
     #[arg(long, value_name = "T")]
     temperature: Option<f64>,
-    /// Further instructions for the model
+    /// Additional instructions for the model
     #[arg(long, value_name = "TEXT")]
     instructions: Option<String>,
-    /// The model's price, in US dollars for a million input and output tokens
+    /// The model's price, in US dollars per million input and output tokens
     #[arg(long, value_name = "IN,OUT", value_parser = parse_price)]
     price: Option<Price>,
-    /// Write this run's requests and replies to this file, in place of an earlier recording
+    /// Record this run's requests and replies to this file, replacing an earlier recording
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// Answer from a file that --record wrote, and call no model
+    /// Replay a file that --record wrote, instead of calling a model
     #[arg(long, value_name = "FILE", conflicts_with = "record")]
     pub(crate) replay: Option<PathBuf>,
     #[command(flatten)]

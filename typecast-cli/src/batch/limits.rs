@@ -10,10 +10,10 @@ use crate::exit::{Result, Stop};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct LimitArgs {
-    /// How many documents are in flight at once [default: 8, or 1 for a local server]
+    /// How many documents are processed at once [default: 8, or 1 for a local server]
     #[arg(long, value_name = "N")]
     concurrency: Option<NonZero<usize>>,
-    /// The most requests a minute, retries included
+    /// The maximum number of requests per minute, retries included
     #[arg(long, value_name = "N")]
     requests_per_minute: Option<NonZero<u32>>,
     /// Stop before this run costs more than this many US dollars

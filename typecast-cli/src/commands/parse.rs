@@ -13,12 +13,12 @@ use crate::input;
 pub(crate) struct Args {
     #[command(flatten)]
     schema: SchemaFile,
-    /// The reply; - is standard input
+    /// A file with the model's reply; - is standard input
     #[arg(value_name = "INPUT", default_value = "-")]
     input: PathBuf,
     #[command(flatten)]
     strictness: Strictness,
-    /// The text that the reply was extracted from, for checks against it
+    /// The text that the reply was extracted from, for evidence and verbatim checks
     #[arg(long, value_name = "FILE")]
     source: Option<PathBuf>,
     /// Save the report as JSON

@@ -12,11 +12,11 @@ use crate::output::{eprint, print};
 pub(crate) struct Args {
     #[command(flatten)]
     schema: SchemaFile,
-    /// Show what this provider is sent; add /NAME for one of its models
+    /// Print the schema as this provider is sent it; add /NAME for one of its models
     #[arg(long, value_name = "PROVIDER[/NAME]")]
     provider: Option<String>,
-    /// Say for each constraint whether the provider or typecast enforces it; without --provider,
-    /// for the default model
+    /// Show whether the provider or typecast enforces each constraint; without --provider, this
+    /// uses the default model
     #[arg(long)]
     explain: bool,
 }

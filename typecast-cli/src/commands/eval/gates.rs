@@ -22,10 +22,10 @@ const MIN_SHARED_PERCENT: usize = 80;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub(crate) struct GateArgs {
-    /// Fail if a lower percentage of documents gets a valid value
+    /// Fail if the percentage of documents with a valid value is below this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_validity: Option<f64>,
-    /// Fail if the end-to-end accuracy is lower
+    /// Fail if the end-to-end accuracy is below this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_accuracy: Option<f64>,
     /// Fail if the end-to-end accuracy has fallen below that of this results.json
