@@ -5,8 +5,8 @@ use serde_json::value::RawValue;
 
 use crate::scan::scan;
 
-/// A validated value of a runtime [`Schema`](crate::Schema), with its key order and every digit
-/// as written. `{}` shows it compact, and `{:#}` indented.
+/// A validated value of a runtime [`Schema`](crate::Schema). It keeps the order of keys and every
+/// digit of each number. Format it with `{}` for compact JSON, or with `{:#}` for indented JSON.
 ///
 /// ```
 /// use typecast::{Json, Parser, Schema};

@@ -1,4 +1,4 @@
-/// Bounds on what one reply may cost. A reply past them is refused before any further work.
+/// Limits on the size and depth of one reply. A reply that exceeds them is rejected at once.
 ///
 /// ```
 /// let limits = typecast::Limits::default().with_reply_bytes(64 << 20);
@@ -17,20 +17,20 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The size of a reply. The default is 16 MiB, and the most is 1 GiB.
+    /// Sets the maximum size of a reply. The default is 16 MiB, and the highest setting is 1 GiB.
     #[must_use]
     pub fn with_reply_bytes(self, bytes: usize) -> Self {
         Self { reply_bytes: bytes.min(1 << 30), ..self }
     }
 
-    /// How deep lists and objects may nest. The default is 128, and the most is 256, which a
-    /// thread's usual stack still holds.
+    /// Sets how deeply lists and objects may nest. The default is 128. The highest setting is 256,
+    /// which fits a thread's default stack.
     #[must_use]
     pub fn with_depth(self, levels: usize) -> Self {
         Self { depth: levels.min(256), ..self }
     }
 
-    /// How many errors of one reply are listed; the rest are counted. The default is 100.
+    /// Sets how many errors of one reply are listed. The rest are only counted. The default is 100.
     #[must_use]
     pub fn with_errors(self, count: usize) -> Self {
         Self { errors: count.max(1), ..self }

@@ -11,7 +11,7 @@ use crate::report::{Evidence, ExtractionReport, Issue, Outcome};
 use crate::schema::FieldPath;
 use crate::tree::Tree;
 
-/// A validated value, and how it was reached.
+/// A validated value and the report of its extraction.
 ///
 /// ```
 /// let out = typecast::Parser::new().parse_with_report::<Vec<u8>>("[1, 2,]")?;
@@ -23,7 +23,7 @@ use crate::tree::Tree;
 pub struct Extraction<T> {
     /// The value.
     pub value: T,
-    /// All that happened.
+    /// The attempts, repairs, evidence and cost.
     pub report: ExtractionReport,
     /// The JSON that the value was decoded from.
     #[serde(skip)]
@@ -38,13 +38,13 @@ pub struct Origin {
     pub path: String,
     /// An index into the report's [`attempts`](ExtractionReport::attempts).
     pub attempt: usize,
-    /// The bytes of that attempt's reply.
+    /// The byte range in that attempt's reply.
     pub bytes: Range<usize>,
 }
 
 impl<T> Extraction<T> {
-    /// What supports the string, number, boolean or null that [`field!`](crate::field) names.
-    /// `None` for a list or a struct, and for a field that is not in the JSON.
+    /// Returns the evidence for the string, number, boolean or null that [`field!`](crate::field)
+    /// names. Returns `None` for a list, a struct, or a field that is not in the JSON.
     ///
     /// ```
     /// use typecast::{Extractable, Parser, field};
@@ -67,8 +67,9 @@ impl<T> Extraction<T> {
         self.report.evidence.iter().find(|evidence| evidence.path == path)
     }
 
-    /// Where the model wrote each string, number, boolean and null, through all repairs and
-    /// retries. A value that it did not write, such as the null of an absent field, has no entry.
+    /// Returns where in its replies the model wrote each string, number, boolean and null, tracked
+    /// through all repairs and retries. A value that the model did not write, such as the null of
+    /// an absent field, has no entry.
     ///
     /// ```
     /// let reply = "Sure: [7, '8',]";
@@ -96,10 +97,10 @@ impl<T: fmt::Debug> fmt::Debug for Extraction<T> {
     }
 }
 
-/// Why there is no value. Every variant carries the [`report`](Self::report).
+/// The error of a failed extraction. Every variant includes the [`report`](Self::report).
 ///
-/// `Display` and `Debug` hold paths, constraints and counts, and never the user's text or the
-/// model's.
+/// `Display` and `Debug` are safe to log: they show paths, constraints and counts, but no text from
+/// the input or the model.
 ///
 /// ```
 /// use typecast::ExtractionError;
@@ -113,9 +114,9 @@ impl<T: fmt::Debug> fmt::Debug for Extraction<T> {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "`report` is the same in every variant")]
 pub enum ExtractionError {
-    /// The last reply could not be read, or was ambiguous.
+    /// The last reply could not be parsed, or was ambiguous.
     ParseFailed { report: Box<ExtractionReport> },
-    /// The last answer was read, and is invalid.
+    /// The last reply was parsed, but failed validation.
     ValidationFailed {
         /// What is wrong, with JSONPaths such as `$.skills[2].name`.
         errors: Vec<Issue>,
@@ -125,21 +126,21 @@ pub enum ExtractionError {
     Truncated { report: Box<ExtractionReport> },
     /// The model or a content filter declined.
     Refused { report: Box<ExtractionReport> },
-    /// The next request would have passed the [`Budget`](crate::Budget), or time ran out.
+    /// The next request would have exceeded the [`Budget`](crate::Budget), or time ran out.
     BudgetExhausted {
-        /// Which budget.
+        /// The budget that ran out.
         budget: BudgetKind,
         report: Box<ExtractionReport>,
     },
-    /// No reply came.
+    /// The request to the model failed.
     TransportFailed {
-        /// Why.
+        /// The transport's error.
         error: TransportError,
         report: Box<ExtractionReport>,
     },
-    /// The input is empty, or the schema or a setting cannot work.
+    /// The input is empty, or the schema or a setting is invalid.
     InvalidRequest { report: Box<ExtractionReport> },
-    /// An async check could not do its own work.
+    /// An async check returned an error, so the value could not be checked.
     CheckFailed {
         /// The check's error.
         error: Box<dyn Error + Send + Sync>,
@@ -174,7 +175,7 @@ pub enum BudgetKind {
     Time,
     /// [`Batch::with_max_cost`](crate::Batch::with_max_cost).
     Batch,
-    /// The same cap, which this one document would pass by itself. The batch goes on.
+    /// One document alone would exceed the batch's cost cap. The batch continues.
     Document,
 }
 
@@ -253,7 +254,7 @@ fn listed(issues: &[Issue]) -> String {
 }
 
 impl ExtractionError {
-    /// All that happened before the failure.
+    /// Returns the report of everything up to the failure.
     pub fn report(&self) -> &ExtractionReport {
         match self {
             Self::ParseFailed { report }
@@ -267,7 +268,7 @@ impl ExtractionError {
         }
     }
 
-    /// The report, without a copy.
+    /// Consumes the error and returns its report.
     pub fn into_report(self) -> ExtractionReport {
         match self {
             Self::ParseFailed { report }
@@ -281,7 +282,8 @@ impl ExtractionError {
         }
     }
 
-    /// The last answer that could be read, as JSON text, for a person to review. It is not valid.
+    /// Returns the last answer that could be parsed, as JSON text, for a person to review. It has
+    /// not passed validation.
     pub fn draft(&self) -> Option<&str> {
         self.report().draft.as_deref()
     }

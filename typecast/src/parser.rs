@@ -12,7 +12,7 @@ use crate::{
     Alignment, Extractable, Extraction, ExtractionError, ExtractionReport, Limits, Schema, evidence,
 };
 
-/// Turns a model's reply into a validated value. It needs no model and no runtime.
+/// Repairs, parses and validates a model's reply. It calls no model and needs no async runtime.
 ///
 /// ```
 /// let scores: Vec<u8> = typecast::parse("Here you are: [7, '8', 9,]")?;
@@ -22,12 +22,12 @@ use crate::{
 ///
 /// # Errors
 ///
-/// If the reply cannot be read, is ambiguous, or is invalid.
+/// Fails if the reply cannot be parsed, is ambiguous, or is invalid.
 pub fn parse<T: Extractable>(reply: &str) -> Result<T, ExtractionError> {
     Parser::new().parse(reply)
 }
 
-/// [`parse`] with settings, a report or a runtime schema.
+/// A configurable [`parse`], which can also return a report or use a runtime schema.
 ///
 /// ```
 /// use typecast::{Alignment, Parser};
@@ -46,37 +46,37 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// A lenient parser with no source text.
+    /// Creates a lenient parser with no source text.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Sets how far a reply may differ from its schema.
+    /// Sets whether a reply may be repaired and coerced to fit the schema.
     pub fn with_alignment(self, alignment: Alignment) -> Self {
         Self { alignment, ..self }
     }
 
-    /// Sets the bounds on a reply.
+    /// Sets the limits on a reply's size and depth.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Gives the text that the reply was extracted from, for the evidence, `verbatim`, `Cited`
-    /// and `tidy`.
+    /// Sets the text that the reply was extracted from. Evidence, `verbatim`, `Cited` and `tidy`
+    /// use it.
     pub fn with_source(self, source: &'a str) -> Self {
         Self { source: Some(source), ..self }
     }
 
-    /// Vouches that the model ended the reply by itself, so a missing last bracket can be added.
+    /// Declares that the reply was not truncated, which allows a missing final bracket to be added.
     pub fn known_complete(self) -> Self {
         Self { has_ended: true, ..self }
     }
 
-    /// The value that `reply` states.
+    /// Parses `reply` into a validated value.
     ///
     /// # Errors
     ///
-    /// As [`parse`].
+    /// The same as for [`parse`].
     pub fn parse<T: Extractable>(&self, reply: &str) -> Result<T, ExtractionError> {
         // Nobody can read the report of a success, so no evidence is gathered.
         let schema = schema_of::<T>()?;
@@ -84,11 +84,11 @@ impl<'a> Parser<'a> {
         self.read(self.judge(&schema, source.as_ref()), reply).map(|(value, ..)| value)
     }
 
-    /// The value that `reply` states, and what it took to read it.
+    /// Parses `reply` into a validated value, with a report of the repairs and the evidence.
     ///
     /// # Errors
     ///
-    /// As [`parse`].
+    /// The same as for [`parse`].
     pub fn parse_with_report<T: Extractable>(
         &self,
         reply: &str,
@@ -96,11 +96,12 @@ impl<'a> Parser<'a> {
         self.parse_as(&schema_of::<T>()?, reply)
     }
 
-    /// Judges `reply` by a runtime schema, and decodes it as `T`, such as [`Json`](crate::Json).
+    /// Validates `reply` against a runtime schema, and deserializes it as `T`, such as
+    /// [`Json`](crate::Json).
     ///
     /// # Errors
     ///
-    /// As [`parse`].
+    /// The same as for [`parse`].
     pub fn parse_as<T: DeserializeOwned>(
         &self,
         schema: &Schema,

@@ -1,4 +1,4 @@
-/// How far a reply may differ from its schema and still be read.
+/// Whether a reply may be repaired and coerced to fit its schema.
 ///
 /// ```
 /// use typecast::{Alignment, Parser};
@@ -8,9 +8,11 @@
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Alignment {
-    /// Whatever is unambiguous is recovered, and recorded.
+    /// Syntax is repaired and types are coerced where that is unambiguous. The report lists each
+    /// change.
     #[default]
     Lenient,
-    /// The reply is judged as it stands. Only the fixes that a field's attributes ask for apply.
+    /// The reply is validated as it is. Only the fixes that a field's attributes ask for are
+    /// applied.
     Strict,
 }

@@ -7,17 +7,17 @@ use crate::Extractable;
 use crate::rules::Author;
 use crate::schema::{Builder, Constraint, Field, Kind, Presence, Rule, Tidy, Type};
 
-/// A value with the words of the source that support it.
+/// A value together with a quotation from the source text that supports it.
 ///
-/// With a source text, two things are proved:
+/// When there is a source text, typecast verifies two things:
 ///
 /// - The quotation occurs in the source, as a `verbatim` string does.
 /// - It gives each number and string in the value. A number is stated there, or is a quantity
 ///   stated there in another unit. A string has only words of the quotation, or is a date, a time
 ///   or a duration whose parts are there.
 ///
-/// Enums and booleans are not compared. Nor is it proved that the quotation is about this field, or
-/// that a converted number is in the unit that the field wants.
+/// Enums and booleans are not compared. typecast does not verify that the quotation is about this
+/// field, or that a converted number is in the unit that the field expects.
 ///
 /// ```
 /// use typecast::{Cited, Parser};
@@ -37,9 +37,9 @@ pub struct Cited<T> {
     pub quote: String,
     /// The value.
     pub value: T,
-    /// The bytes of the source where the quotation occurs, found by typecast and never taken from
-    /// the model. Of several places, it is the one beside a sibling field's value, or else the next
-    /// one after the list item before, or else the first. `None` if there was no source text.
+    /// The byte range of the quotation in the source, which typecast finds itself. If the quotation
+    /// occurs more than once, this is the occurrence beside a sibling field's value, or else the
+    /// first after the previous list item, or else the first. `None` if there was no source text.
     #[serde(default)]
     pub span: Option<Range<usize>>,
 }

@@ -15,16 +15,17 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If the text is no JSON Schema or has a remote reference; and, without the feature
-    /// `jsonschema`, if it uses a keyword that needs that feature.
+    /// Fails if the text is not a JSON Schema or has a remote reference, or if it uses a keyword
+    /// that needs the feature `jsonschema` and that feature is off.
     pub fn from_json(json: &str) -> Result<Self, SchemaError> {
         Ok(Self(Arc::new(import::read(json)?)))
     }
 
     /// Writes the schema as indented JSON Schema.
     ///
-    /// Constraints that JSON Schema lacks become `x-` keywords, which [`from_json`](Self::from_json)
-    /// reads back. `check` functions are only named, for a report to list as unchecked.
+    /// Constraints that JSON Schema cannot express become `x-` keywords, which
+    /// [`from_json`](Self::from_json) reads back. Only the names of `check` functions are exported,
+    /// so that a report can list them as unchecked.
     pub fn to_json(&self) -> String {
         match &self.0.external {
             Some(external) => external.document().to_owned(),
@@ -34,7 +35,7 @@ impl Schema {
 }
 
 impl Builder {
-    /// The type that a JSON Schema describes, as [`Schema::from_json`] reads it.
+    /// Converts a JSON Schema to a [`Type`], following the rules of [`Schema::from_json`].
     pub fn import(&mut self, json: &str) -> Type {
         match import::read(json) {
             Ok(types) => self.adopt(types),

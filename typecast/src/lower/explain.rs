@@ -10,7 +10,8 @@ use crate::report::IssueKind;
 use crate::scan::indent;
 use crate::schema::{Constraint, Role, Schema, SchemaError, Shape, TypeGraph};
 
-/// A [`Schema`] as one model of one provider gets it. `Display` explains it.
+/// A [`Schema`] after lowering: conversion to the subset of JSON Schema that a provider's model
+/// accepts. `Display` prints an explanation.
 ///
 /// ```
 /// # use typecast::{Schema, TypeCast, providers::Scripted};
@@ -21,15 +22,15 @@ use crate::schema::{Constraint, Role, Schema, SchemaError, Shape, TypeGraph};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lowering {
-    /// The strongest mode that can carry the schema.
+    /// The strongest mode that supports the schema.
     pub mode: Mode,
-    /// The stronger modes that cannot, and why.
+    /// The stronger modes that do not support it, each with the reason.
     pub skipped: Vec<(Mode, SchemaError)>,
     /// The JSON Schema that is sent, indented. Only the native and tool modes send one.
     pub wire_schema: Option<String>,
     /// The type definitions in the prompt.
     pub definitions: String,
-    /// How the form of the answer is changed, and later changed back.
+    /// How the answer's shape is changed for the provider. Each change is undone in the reply.
     pub steps: Vec<String>,
     /// Every constraint and rule.
     pub constraints: Vec<Enforcement>,
@@ -41,30 +42,30 @@ pub struct Lowering {
 pub struct Enforcement {
     /// Where it applies, as in [`Entry::path`](crate::schema::Entry::path).
     pub path: String,
-    /// What the value must do.
+    /// The requirement, in words.
     pub requirement: String,
     /// What a violation of it is reported as.
     pub kind: IssueKind,
-    /// Who sees to it.
+    /// Who enforces it.
     pub by: Enforcer,
 }
 
-/// Who enforces a constraint. typecast checks each one in any case.
+/// Who enforces a constraint. typecast validates every constraint afterwards in either case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Enforcer {
-    /// The provider, while it decodes. That is so only for a choice and for a fixed length.
+    /// The provider, through constrained decoding. This applies only to choices and fixed lengths.
     Provider,
-    /// typecast alone.
+    /// Only typecast, when it validates the reply.
     Typecast,
 }
 
 impl Schema {
-    /// What `model` is sent for this schema through `transport`.
+    /// Returns the schema as `transport` would send it to `model`.
     ///
     /// # Errors
     ///
-    /// If none of the transport's modes can carry the schema.
+    /// Fails if none of the transport's modes supports the schema.
     pub fn lowering(
         &self,
         transport: &dyn Transport,
