@@ -47,7 +47,7 @@ fn each_leaf_has_its_support_whether_the_schema_is_derived_or_read() {
     let out = Parser::new().with_source(TEXT).parse_as::<Json>(&schema, RESUME).unwrap();
     assert_eq!(lines(&out.report, TEXT), expected);
     let saved = serde_json::to_value(&out.report).unwrap();
-    let first = json!({"path": "$.name", "support": "found", "spans": [{"start": 0, "end": 9}]});
+    let first = json!({"path": "$.name", "support": "found", "spans": [{"start": 0, "end": 9}], "confidence": 0.6225});
     assert_eq!(saved["evidence"][0], first);
 }
 

@@ -73,6 +73,7 @@ mod validate;
 
 mod decode;
 
+mod confidence;
 mod evidence;
 
 // What runs the stages.

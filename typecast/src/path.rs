@@ -85,6 +85,43 @@ impl<Name: AsRef<str>> fmt::Display for Step<Name> {
     }
 }
 
+/// A path as a report has it.
+pub(crate) struct RenderedPath {
+    pub(crate) text: String,
+    /// With `*` for each key that the model wrote, if there is one.
+    pub(crate) redacted: Option<String>,
+}
+
+impl RenderedPath {
+    pub(crate) fn root() -> Self {
+        Self { text: "$".to_owned(), redacted: None }
+    }
+
+    pub(crate) fn join(&self, step: &Step<impl AsRef<str>>) -> Self {
+        let redacted = match (&self.redacted, step) {
+            (redacted, Step::Key(_)) => {
+                Some(format!("{}.*", redacted.as_ref().unwrap_or(&self.text)))
+            }
+            (Some(redacted), _) => Some(format!("{redacted}{step}")),
+            (None, _) => None,
+        };
+        // Room for most steps, so that the text is allocated once.
+        let mut text = String::with_capacity(self.text.len() + 16);
+        let _ = write!(text, "{}{step}", self.text);
+        Self { text, redacted }
+    }
+}
+
+/// A rendered path with `*` for each index. It works on the text, which is all that a stored
+/// report has.
+pub(crate) fn generalised(path: &str) -> String {
+    let generalise = |step: &str| match step.split_once(']') {
+        Some((index, rest)) if index.parse::<usize>().is_ok() => format!("*]{rest}"),
+        _ => step.to_owned(),
+    };
+    path.split_inclusive('[').map(generalise).collect()
+}
+
 pub(crate) fn is_word(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }

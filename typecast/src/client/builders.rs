@@ -41,6 +41,12 @@ macro_rules! builders {
             self.set(|settings| settings.has_second_look = is_on)
         }
 
+        /// Asks the model once more whether each value is right, which sharpens the confidence. It
+        /// is off by default, since it costs a request. A value that fails is listed for review.
+        pub fn with_thorough_look(self, is_on: bool) -> Self {
+            self.set(|settings| settings.has_thorough_look = is_on)
+        }
+
         /// Sets what each extraction may spend.
         pub fn with_budget(self, budget: $crate::Budget) -> Self {
             self.set(|settings| settings.budget = budget)

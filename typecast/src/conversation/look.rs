@@ -1,6 +1,9 @@
 //! Gives the values that are not in the source a second look, before a valid answer is accepted.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use typecast_providers::TokenLogprob;
 
 use super::{Ask, Conversation, Outgoing, Retry};
 use crate::evidence::{Examined, Look};
@@ -15,15 +18,23 @@ impl Conversation<'_> {
             match self.turn.doubts.examine(self.judge(), &answer) {
                 Examined::Sound => break,
                 Examined::Revised(revised) => answer = *revised,
-                Examined::Ask(look) => {
-                    self.keep(answer);
-                    self.announce_attempt();
-                    self.turn.next = Ask::Look { look, unusable: None };
-                    return Err(Ok(Duration::ZERO));
-                }
+                Examined::Ask(look) => return Err(self.ask(look, answer)),
             }
         }
+        if self.settings.has_thorough_look
+            && answer.verdict.is_valid()
+            && let Some(look) = self.turn.doubts.thorough_look(self.judge(), &answer)
+        {
+            return Err(self.ask(look, answer));
+        }
         Ok(answer)
+    }
+
+    fn ask(&mut self, look: Arc<Look>, answer: Answer) -> Retry {
+        self.keep(answer);
+        self.announce_attempt();
+        self.turn.next = Ask::Look { look, unusable: None };
+        Ok(Duration::ZERO)
     }
 
     /// The draft, once the reply has ruled on each question of `look`.
@@ -33,10 +44,11 @@ impl Conversation<'_> {
         sent: &Outgoing<'_>,
         text: &str,
         has_ended: bool,
+        tokens: &[TokenLogprob],
     ) -> Result<Answer, Issue> {
         let reshapings = sent.own_schema().map(|own| own.reshapings).unwrap_or_default();
-        let rulings = look.read(reshapings, self.settings.limits, text, has_ended)?;
-        self.turn.doubts.add_rulings(rulings.claims);
+        let rulings = look.read(reshapings, self.settings.limits, text, has_ended, tokens)?;
+        self.turn.doubts.add_rulings(&rulings);
         let mut draft = self
             .draft
             .take()

@@ -113,7 +113,7 @@ impl Conversation<'_> {
                 patch.read(judge, own, draft, text, has_ended)
             }
             (Ask::Look { look, .. }, _) => {
-                self.read_rulings(&Arc::clone(look), sent, text, has_ended)
+                self.read_rulings(&Arc::clone(look), sent, text, has_ended, &reply.logprobs)
             }
             (Ask::Whole { is_draft: true, .. }, Some(draft)) => {
                 let answer = judge.read(text, has_ended)?;
@@ -181,6 +181,8 @@ fn answer_text(sent: &Outgoing<'_>, reply: &mut Reply) -> String {
     if reply.tool_calls.is_empty() {
         return std::mem::take(&mut reply.text);
     }
+    // These are of the text beside the calls.
+    reply.logprobs.clear();
     if let (Some(tools), None) = (&sent.form.tools, sent.own_schema()) {
         return tools.reply(&reply.tool_calls);
     }

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::look::{Question, Ruling, Rulings};
+use super::outline::Part;
 use super::survey::Survey;
 use super::withdraw::{Denied, withdraw};
 use super::{Claim, Look};
@@ -11,6 +13,7 @@ use crate::judge::{Answer, Judge};
 use crate::path::Path;
 use crate::report::Support;
 use crate::source::Source;
+use crate::tree::Kind;
 
 /// Keeps a request within every provider's limits on a schema. Further claims go in the next one.
 const MOST_QUESTIONS: usize = 50;
@@ -32,8 +35,8 @@ const PLACEHOLDERS: &[&str] = &[
 /// What is known about the answers of one model.
 #[derive(Default)]
 pub(crate) struct Doubts {
-    /// Whether a second look confirmed each claim. None is asked about twice.
-    rulings: HashMap<Claim, bool>,
+    /// What second looks have said. No claim is asked about twice.
+    rulings: HashMap<Claim, Ruling>,
     /// Where an invalid answer had a value that was found, and the first reply that wrote one.
     found: HashMap<Path, u32>,
     /// The strings of the examples that the model was shown.
@@ -64,7 +67,7 @@ impl Doubts {
             }
             let claim = Claim::new(&survey, leaf);
             match self.rulings.get(&claim) {
-                Some(true) => {}
+                Some(ruling) if ruling.is_yes => {}
                 None if !is_placeholder(source, &part.value.text()) => {
                     if open.len() < MOST_QUESTIONS && !open.contains(&claim) {
                         open.push(claim);
@@ -74,7 +77,7 @@ impl Doubts {
             }
         }
         if !open.is_empty() {
-            Examined::Ask(Look::new(judge.types, open).into())
+            Examined::Ask(Look::new(judge.types, Question::IsGiven, open).into())
         } else if !denied.is_empty() {
             Examined::Revised(withdraw(judge, answer, &survey, &denied).into())
         } else {
@@ -82,8 +85,40 @@ impl Doubts {
         }
     }
 
-    pub(crate) fn add_rulings(&mut self, rulings: Vec<(Claim, bool)>) {
-        self.rulings.extend(rulings);
+    /// The thorough look at the values of a sound answer that have had no look yet.
+    pub(crate) fn thorough_look(&self, judge: Judge<'_>, answer: &Answer) -> Option<Arc<Look>> {
+        let survey = Survey::new(judge, answer);
+        let mut open = Vec::new();
+        for (leaf, part) in survey.outline.leaves() {
+            if part.value.kind() == Kind::Null || survey.support(leaf) == Support::Composed {
+                continue;
+            }
+            let claim = Claim::new(&survey, leaf);
+            if !self.rulings.contains_key(&claim) && !open.contains(&claim) {
+                open.push(claim);
+            }
+            if open.len() == MOST_QUESTIONS {
+                break;
+            }
+        }
+        (!open.is_empty()).then(|| Look::new(judge.types, Question::IsRight, open).into())
+    }
+
+    pub(crate) fn add_rulings(&mut self, rulings: &Rulings) {
+        self.rulings.extend(rulings.claims.iter().cloned());
+    }
+
+    /// What a second look said of a leaf.
+    pub(super) fn ruling(&self, survey: &Survey<'_>, leaf: usize) -> Option<Ruling> {
+        // Most answers have had none, and a claim is dear to build.
+        if self.rulings.is_empty() {
+            return None;
+        }
+        self.rulings.get(&Claim::new(survey, leaf)).copied()
+    }
+
+    pub(super) fn is_from_example(&self, part: &Part<'_>) -> bool {
+        part.has_wording() && !self.shown.is_empty() && self.shown.contains(&*part.value.text())
     }
 
     /// Remembers which values of an answer are found, before a retry can replace them.
@@ -101,8 +136,7 @@ impl Doubts {
         if !self.is_in_doubt(survey, leaf) {
             return survey.support(leaf);
         }
-        let is_confirmed =
-            !self.rulings.is_empty() && self.rulings.get(&Claim::new(survey, leaf)) == Some(&true);
+        let is_confirmed = self.ruling(survey, leaf).is_some_and(|ruling| ruling.is_yes);
         if is_confirmed { Support::Confirmed } else { Support::Unchecked }
     }
 
@@ -113,9 +147,8 @@ impl Doubts {
             // that came from an example.
             Support::Composed => {
                 let part = &survey.outline.parts[leaf];
-                part.has_wording()
-                    && (self.has_displaced(survey, leaf)
-                        || self.shown.contains(&*part.value.text()))
+                self.is_from_example(part)
+                    || (part.has_wording() && self.has_displaced(survey, leaf))
             }
             _ => false,
         }

@@ -2,16 +2,29 @@
 
 use std::collections::HashSet;
 
+use typecast_providers::TokenLogprob;
+
 use super::Claim;
 use crate::Limits;
+use crate::confidence::likelihood;
 use crate::judge::Judge;
 use crate::lower::Reshapings;
-use crate::prompt::{CONFIRMS, DENIES};
+use crate::prompt::answers;
 use crate::report::{Issue, IssueKind, Repair};
 use crate::schema::{Field, Type, TypeGraph, Variant};
 use crate::tree::clip;
 
+/// What a look asks of each claim.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Question {
+    /// Whether the document gives a value that is not found in it. One that fails is dropped.
+    IsGiven,
+    /// Whether any value is the right one for its field. One that fails stays, for review.
+    IsRight,
+}
+
 pub(crate) struct Look {
+    pub(crate) question: Question,
     /// Each claim, after its key in the reply.
     pub(crate) questions: Vec<(String, Claim)>,
     /// An object with one choice of two for each question.
@@ -20,13 +33,22 @@ pub(crate) struct Look {
 
 /// What the reply to a second look says.
 pub(crate) struct Rulings {
-    /// Each claim, and whether it is confirmed.
-    pub(crate) claims: Vec<(Claim, bool)>,
+    pub(super) claims: Vec<(Claim, Ruling)>,
     pub(crate) repairs: Vec<Repair>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Ruling {
+    pub(super) is_yes: bool,
+    /// The probability of a yes.
+    pub(super) probability: f64,
+}
+
+/// How sure a ruling is taken to be, where the transport gives no probabilities.
+const ASSUMED_CERTAINTY: f64 = 0.85;
+
 impl Look {
-    pub(super) fn new(types: &TypeGraph, claims: Vec<Claim>) -> Self {
+    pub(super) fn new(types: &TypeGraph, question: Question, claims: Vec<Claim>) -> Self {
         let mut taken = HashSet::new();
         let mut questions = Vec::new();
         for claim in claims {
@@ -38,10 +60,10 @@ impl Look {
             }
             questions.push((key, claim));
         }
-        let ruling = Type::choice([CONFIRMS, DENIES].map(Variant::new));
+        let ruling = Type::choice(answers(question).map(Variant::new));
         let fields = questions.iter().map(|(key, _)| Field::new(key, ruling.clone()));
         let types = types.with_types(Type::object(fields), Vec::new());
-        Self { questions, types }
+        Self { question, questions, types }
     }
 
     /// Fails unless the reply answers every question.
@@ -51,16 +73,25 @@ impl Look {
         limits: Limits,
         reply: &str,
         has_ended: bool,
+        tokens: &[TokenLogprob],
     ) -> Result<Rulings, Issue> {
+        let [yes, no] = answers(self.question);
         let judge = Judge { reshapings, limits, ..Judge::new(&self.types) };
         let answer = judge.read(reply, has_ended)?;
         if !answer.verdict.is_valid() {
-            let message = format!(r#"the reply must have "{CONFIRMS}" or "{DENIES}" for each key"#);
+            let message = format!(r#"the reply must have "{yes}" or "{no}" for each key"#);
             return Err(Issue::at_root(IssueKind::Choice, message).got(clip(reply.trim())));
         }
-        let root = answer.tree.root();
-        let is_confirmed = |key: &str| root.get(key).is_some_and(|word| word.text() == CONFIRMS);
-        let claims = self.questions.iter().map(|(key, claim)| (claim.clone(), is_confirmed(key)));
-        Ok(Rulings { claims: claims.collect(), repairs: answer.repairs })
+        let ruling = |key: &str| {
+            let word = answer.tree.root().get(key);
+            let is_yes = word.is_some_and(|word| word.text() == yes);
+            let certainty = word.and_then(|word| likelihood(tokens, word.origin()?.bytes()));
+            // Of two answers, the chosen one is the likelier, whatever else shared its tokens.
+            let certainty = certainty.unwrap_or(ASSUMED_CERTAINTY).max(0.5);
+            Ruling { is_yes, probability: if is_yes { certainty } else { 1.0 - certainty } }
+        };
+        let claims =
+            self.questions.iter().map(|(key, claim)| (claim.clone(), ruling(key))).collect();
+        Ok(Rulings { claims, repairs: answer.repairs })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::path::{Path, Step};
+use crate::path::{Path, RenderedPath, Step};
 use crate::schema::{Presence, Shape, Type, TypeGraph};
 use crate::tree::{Kind, Value};
 use crate::validate::meant_arms;
@@ -82,6 +82,20 @@ impl<'a> Outline<'a> {
         let mut steps: Vec<_> = self.steps(position).map(Step::into_owned).collect();
         steps.reverse();
         Path(steps)
+    }
+
+    /// The path of each leaf. That of a container is rendered once, for all that it holds.
+    pub(super) fn leaf_paths(&self) -> Vec<RenderedPath> {
+        let mut paths: Vec<RenderedPath> = Vec::with_capacity(self.parts.len());
+        for part in &self.parts {
+            paths.push(match &part.parent {
+                Some((container, step)) => paths[*container].join(step),
+                None => RenderedPath::root(),
+            });
+        }
+        let mut parts = self.parts.iter();
+        paths.retain(|_| parts.next().is_some_and(|part| !part.value.is_container()));
+        paths
     }
 
     fn add(&mut self, mut part: Part<'a>, path_bytes: usize) {

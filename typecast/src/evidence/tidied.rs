@@ -25,18 +25,18 @@ pub(super) fn carry_over(
         changed.extend(origin(part.value).map(|origin| (origin, basis)));
     }
     let basis = |part: &Part<'_>| {
+        if let Some(&basis) = unchanged.get(&(origin(part.value), part.value.text())) {
+            return basis.clone();
+        }
         match part.nature {
             Nature::Inferred => return Basis::of(Support::Inferred),
             Nature::Composed => return Basis::of(Support::Composed),
             Nature::Text | Nature::Number => {}
         }
-        if let Some(&basis) = unchanged.get(&(origin(part.value), part.value.text())) {
-            return basis.clone();
-        }
         let places = source.map(|source| part.places(source)).unwrap_or_default();
         if !places.is_empty() {
             let spans = places.iter().take(MOST_SPANS).cloned().collect();
-            return Basis { support: Support::Found, spans };
+            return Basis { spans, ..Basis::of(Support::Found) };
         }
         let earlier = origin(part.value).and_then(|origin| changed.get(&origin));
         earlier.map_or(Basis::of(Support::Inferred), |&basis| basis.clone())

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(crate) use document::{Document, Escapes, defused, has_escape};
 pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, unusable_reply, whole};
-pub(crate) use look::{CONFIRMS, DENIES, second_look};
+pub(crate) use look::{answers, second_look};
 
 use crate::schema::TypeGraph;
 

@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::record::both_forms;
 use crate::PageMap;
-use crate::path::Path;
+use crate::path::RenderedPath;
 
 /// What supports one string, number, boolean or null of a result.
 ///
@@ -31,6 +30,9 @@ pub struct Evidence {
     /// Where a value that is found stands, the likeliest place first. There are five at most.
     #[serde(default)]
     pub spans: Vec<Span>,
+    /// From 0 to 1: how likely the value is to be right. By default it only ranks values.
+    #[serde(default)]
+    pub confidence: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     redacted_path: Option<String>,
 }
@@ -67,18 +69,19 @@ pub struct Span {
 
 impl Evidence {
     pub(crate) fn new(
-        path: &Path,
+        path: RenderedPath,
         support: Support,
+        confidence: f64,
         places: &[Range<usize>],
         pages: &PageMap,
     ) -> Self {
-        let (path, redacted_path) = both_forms(path);
         let span = |place: &Range<usize>| Span {
             start: place.start,
             end: place.end,
             page: pages.page_at(place.start),
         };
-        Self { path, support, spans: places.iter().map(span).collect(), redacted_path }
+        let spans = places.iter().map(span).collect();
+        Self { path: path.text, support, spans, confidence, redacted_path: path.redacted }
     }
 
     pub(super) fn redact(&mut self) {
@@ -95,6 +98,7 @@ impl fmt::Debug for Evidence {
             .field("path", self.redacted_path.as_ref().unwrap_or(&self.path))
             .field("support", &self.support)
             .field("spans", &self.spans)
+            .field("confidence", &self.confidence)
             .finish()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::path::{Path, Step};
+use crate::path::{Path, Step, generalised};
 
 /// A fault of syntax or packaging that was mended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -219,15 +219,9 @@ impl Issue {
         Self { path, message, kind: self.kind, got: None, redacted_path: None }
     }
 
-    /// The redacted path, with `*` for each index. It works on the text, which is all that a
-    /// stored report has.
+    /// The redacted path, with `*` for each index.
     pub(crate) fn general_path(&self) -> String {
-        let steps = self.redacted_path.as_ref().unwrap_or(&self.path).split_inclusive('[');
-        let generalise = |step: &str| match step.split_once(']') {
-            Some((index, rest)) if index.parse::<usize>().is_ok() => format!("*]{rest}"),
-            _ => step.to_owned(),
-        };
-        steps.map(generalise).collect()
+        generalised(self.redacted_path.as_ref().unwrap_or(&self.path))
     }
 
     /// What issues are counted by.
