@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::document::{Id, text_digest};
 use crate::table::{Cell, Format, Header, Row, Wanted};
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Default, Serialize, Deserialize, clap::Args)]
 #[command(next_help_heading = "Tables")]
 pub(crate) struct Columns {
     /// The column or key that holds each document's text; repeat it for several [default: text]
@@ -54,9 +54,12 @@ impl Columns {
         positions.filter_map(Result::transpose).collect()
     }
 
-    pub(super) fn is_header(&self, header: &Header) -> bool {
+    pub(crate) fn has_text(&self, header: &Header) -> bool {
         self.missing_text_names(header).is_empty()
-            && self.id_field.as_ref().is_none_or(|name| header.has(name))
+    }
+
+    pub(super) fn is_header(&self, header: &Header) -> bool {
+        self.has_text(header) && self.id_field.as_ref().is_none_or(|name| header.has(name))
     }
 
     /// Looks for the header that `is_header` accepts, and names these columns if there is none.

@@ -5,9 +5,11 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use super::columns::Columns;
 use super::document::Id;
 use super::line::{Line, StoredLine};
 use super::run_file::{Digests, Purpose, RunFile};
+use super::source::Source;
 use super::tally::{Status, Tally};
 use crate::draft::Draft;
 use crate::exit::{Result, Stop};
@@ -87,6 +89,16 @@ impl Journal {
         let file = file.map_err(|error| cannot_write(path, error))?;
         let destination = Destination::File { file, path: path.to_owned(), run_file };
         Ok(Self { destination, options, earlier, replaced: 0, appended: Tally::default() })
+    }
+
+    /// Notes where the documents are, so that the output can serve as examples.
+    pub(crate) fn note_source(&mut self, input: &Path, columns: &Columns) -> Result {
+        match &mut self.destination {
+            Destination::StandardOutput => Ok(()),
+            Destination::File { path, run_file, .. } => {
+                run_file.note_source(Source::new(input, columns, path))
+            }
+        }
     }
 
     pub(super) fn goal(&self) -> Goal {

@@ -13,10 +13,10 @@ mod layout;
 mod limits;
 mod line;
 mod progress;
-mod record;
 mod results;
 mod rows;
 mod run_file;
+mod source;
 mod tally;
 
 use std::cell::RefCell;
@@ -30,7 +30,7 @@ use typecast::{
     Batch, BudgetKind, Extraction, ExtractionError, Input, Json, Schema, TransportError, TypeCast,
 };
 
-pub(crate) use self::columns::Columns;
+pub(crate) use self::columns::{Columns, Ids};
 use self::document::{Document, Id};
 use self::documents::BadLine;
 pub(crate) use self::documents::Documents;
@@ -39,8 +39,8 @@ pub(crate) use self::journal::{Goal, Journal, JournalOptions};
 pub(crate) use self::limits::LimitArgs;
 pub(crate) use self::line::Line;
 use self::progress::Progress;
-pub(crate) use self::record::Record;
 pub(crate) use self::run_file::{Purpose, RunFile, Settings};
+pub(crate) use self::source::Source;
 pub(crate) use self::tally::Tally;
 use crate::exit::{Result, Stop};
 use crate::text_digest::TextDigest;

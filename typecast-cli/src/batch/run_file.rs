@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use typecast::Schema;
 
+use super::source::Source;
+use crate::examples;
 use crate::exit::{Result, Stop};
 use crate::input::cannot_read;
 use crate::output::cannot_write;
@@ -72,6 +74,7 @@ pub(super) type Digests = HashMap<String, Option<u64>>;
 enum Note {
     /// The digest of a table or a review file that the batch wrote.
     Export(u64),
+    Source(Source),
 }
 
 /// What the lines after the first say.
@@ -80,6 +83,8 @@ pub(super) struct History {
     pub(super) digests: Digests,
     /// A file with one of these digests holds nobody's edits.
     pub(super) exports: Vec<u64>,
+    /// That of the latest run.
+    pub(super) source: Option<Source>,
 }
 
 impl History {
@@ -103,6 +108,7 @@ impl History {
             } else if let Ok(note) = serde_json::from_slice(&line) {
                 match note {
                     Note::Export(digest) => history.exports.push(digest),
+                    Note::Source(source) => history.source = Some(source),
                 }
             }
         }
@@ -142,12 +148,14 @@ impl RunFile {
 
         let mut first = Vec::new();
         lines.read_until(b'\n', &mut first).map_err(failed)?;
-        let Ok(earlier) = serde_json::from_slice(&first) else {
+        let Ok(mut earlier) = serde_json::from_slice::<Purpose>(&first) else {
             return Err(Stop::error(format_args!(
                 "{} is damaged; name another output file, or delete {name}",
                 path.display()
             )));
         };
+        // A run that says nothing of examples had none.
+        earlier.settings.entry(examples::SETTING.into()).or_default();
         if let Some(difference) = purpose.difference_from(&earlier) {
             return Err(Stop::error(format_args!(
                 "{name} was written {difference}; name another output file, or delete this one"
@@ -178,6 +186,10 @@ impl RunFile {
 
     pub(super) fn note_export(&mut self, digest: u64) -> Result {
         self.append(&Note::Export(digest))
+    }
+
+    pub(super) fn note_source(&mut self, source: Source) -> Result {
+        self.append(&Note::Source(source))
     }
 
     fn append(&mut self, entry: &impl Serialize) -> Result {

@@ -12,6 +12,7 @@ use crate::batch::{
     self, Columns, Documents, Export, Goal, Journal, JournalOptions, LimitArgs, Origin, Purpose,
     Selection, Tally,
 };
+use crate::examples::ExampleArgs;
 use crate::exit::{Result, Stop};
 use crate::gate::{self, parse_percent};
 use crate::model::{ModelArgs, block_on};
@@ -49,6 +50,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     columns: Columns,
     #[command(flatten)]
+    examples: ExampleArgs,
+    #[command(flatten)]
     limits: LimitArgs,
     #[command(flatten)]
     model: ModelArgs,
@@ -56,6 +59,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
+    let examples = args.examples.load(&schema, &args.columns)?;
     let model = args.model.connect()?;
     let journal_path = batch::journal_path(&args.out);
     let exports = plan_exports(args, &journal_path)?;
@@ -72,7 +76,8 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     for export in &exports {
         export.check(&journal_path, documents.count)?;
     }
-    let purpose = Purpose::new(model.name, &schema, args.model.batch_settings());
+    let purpose = Purpose::new(model.name, &schema, examples.add_to(args.model.batch_settings()));
+    let client = examples.apply(model.client);
     let options = JournalOptions {
         reports: args.reports,
         retry_failed: args.retry_failed,
@@ -80,10 +85,11 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     };
     let mut journal = Journal::open(&journal_path, &purpose, options)?;
     args.model.check_resumable(&journal)?;
+    journal.note_source(&args.input, &args.columns)?;
     let limits = args.limits.to_batch(model.default_concurrency, Some(0.0))?;
     let mut summary = Summary::default();
     let result =
-        block_on(batch::run(&model.client, &schema, limits, documents, &mut journal, &mut summary));
+        block_on(batch::run(&client, &schema, limits, documents, &mut journal, &mut summary));
 
     let tally = journal.tally();
     let run_file = close(journal, args, result.is_ok())?;

@@ -6,7 +6,9 @@ use typecast::stream::Update;
 use typecast::{Json, Schema};
 
 use crate::args::SchemaFile;
+use crate::batch::Columns;
 use crate::conclude::{ReportFile, conclude};
+use crate::examples::ExampleArgs;
 use crate::exit::Result;
 use crate::input;
 use crate::model::{ModelArgs, block_on};
@@ -26,12 +28,18 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    examples: ExampleArgs,
+    // Those of a table of examples.
+    #[command(flatten)]
+    columns: Columns,
+    #[command(flatten)]
     model: ModelArgs,
 }
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
-    let client = args.model.connect()?.client;
+    let examples = args.examples.load(&schema, &args.columns)?;
+    let client = examples.apply(args.model.connect()?.client);
     let document = input::read_document(&args.inputs)?;
     let report_file = args
         .report

@@ -1,12 +1,14 @@
 //! A value as cells of a table, one column for each field, and those cells as a value again.
 
 mod plan;
+mod read;
 mod write;
 
 use std::collections::HashSet;
 
 use serde::de::IgnoredAny;
 
+pub(crate) use self::read::Positions;
 use crate::table::{NEEDS_REVIEW, name_key};
 
 /// Added to the name of a column for as long as an earlier column has that name.
@@ -49,6 +51,11 @@ enum Scalar {
 }
 
 impl FieldColumns {
+    pub(crate) fn has_field(&self, name: &str) -> bool {
+        let Shape::Object(fields) = &self.root.shape else { return false };
+        fields.iter().any(|(key, _)| key == name)
+    }
+
     /// The columns that a batch adds to those of its input: the fields, the error, and what needs
     /// review.
     pub(crate) fn names_after(&self, input: &[String]) -> Vec<String> {

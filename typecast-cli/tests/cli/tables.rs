@@ -1,3 +1,5 @@
+mod labelled;
+
 use insta::assert_snapshot;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use serde_json::Value;

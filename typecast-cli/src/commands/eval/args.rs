@@ -9,6 +9,7 @@ use typecast::eval::{Match, Setup};
 use super::gates::GateArgs;
 use crate::args::{SchemaFile, parse_amount};
 use crate::batch::{Columns, LimitArgs};
+use crate::examples::ExampleArgs;
 use crate::model::ModelArgs;
 
 #[derive(clap::Args)]
@@ -18,7 +19,8 @@ pub(crate) struct Args {
     /// A folder of documents, or a table: CSV, TSV, XLSX or JSON Lines
     #[arg(required_unless_present = "predictions")]
     pub(super) documents: Option<PathBuf>,
-    /// The right values: JSON Lines with an id and a label, or a folder with each as ID.json
+    /// The right values: a table with a column for each field, JSON Lines with a label, a corrected
+    /// batch output, or a folder with each as ID.json [default: the columns of DOCUMENTS]
     #[arg(long, value_name = "PATH")]
     pub(super) labels: Option<PathBuf>,
     /// Score a batch's output, or a second folder of labels, and call no model
@@ -47,6 +49,8 @@ pub(crate) struct Args {
     pub(super) yes: bool,
     #[command(flatten)]
     pub(super) columns: Columns,
+    #[command(flatten)]
+    pub(super) examples: ExampleArgs,
     #[command(flatten)]
     pub(super) gates: GateArgs,
     #[command(flatten)]

@@ -1,15 +1,17 @@
-//! Labels from a folder, or from one JSON Lines file.
+//! Labels from a folder, or from one file.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use serde_json::value::RawValue;
+use typecast::Schema;
 use typecast::eval::Eval;
 
-use crate::batch::{Columns, Record};
+use super::args::Args;
+use crate::batch::Columns;
 use crate::exit::{Result, Stop};
 use crate::output::eprint;
-use crate::{folder, input};
+use crate::{folder, input, labelled};
 
 /// What became of the labels that were given to an eval.
 #[derive(Default)]
@@ -21,12 +23,21 @@ pub(super) struct Labels {
 
 impl Labels {
     /// Gives `eval` each valid label, and names the others.
-    pub(super) fn read(path: &Path, columns: &Columns, eval: &mut Eval) -> Result<Self> {
+    pub(super) fn read(args: &Args, schema: &Schema, eval: &mut Eval) -> Result<Self> {
         let mut labels = Self::default();
-        if path.is_dir() {
-            labels.read_folder(path, eval)?;
-        } else {
-            labels.read_lines(path, columns, eval)?;
+        match (&args.labels, &args.documents) {
+            (Some(path), _) if path.is_dir() => labels.read_folder(path, eval)?,
+            (Some(path), _) => labels.read_file(path, schema, &args.columns, eval)?,
+            (None, Some(table))
+                if table.is_file() && labelled::has_columns(table, schema, &args.columns)? =>
+            {
+                // A column may have a field's name by chance, and nobody has asked for labels.
+                match labels.read_file(table, schema, &args.columns, eval) {
+                    Ok(()) => eprint(format_args!("labels: the columns of {}", table.display())),
+                    Err(error) => eprint(format_args!("no labels: {error}")),
+                }
+            }
+            (None, _) => {}
         }
         Ok(labels)
     }
@@ -41,29 +52,34 @@ impl Labels {
         Ok(())
     }
 
-    fn read_lines(&mut self, path: &Path, columns: &Columns, eval: &mut Eval) -> Result {
+    fn read_file(
+        &mut self,
+        path: &Path,
+        schema: &Schema,
+        columns: &Columns,
+        eval: &mut Eval,
+    ) -> Result {
         let name = input::name(path);
         let mut ids = HashSet::new();
-        for (index, line) in input::read_text(path)?.lines().enumerate() {
-            if line.trim().is_empty() {
-                continue;
-            }
-            let place = format!("{name}, line {}", index + 1);
-            let in_place = |error| Stop::error(format_args!("{place}: {error}"));
-            let mut record = Record::parse(line).map_err(in_place)?;
-            let id = record.remove_id(columns).map_err(in_place)?.to_string();
-            if !ids.insert(id.clone()) {
-                return Err(in_place(format!("the id {id:?} is there twice; ids must differ")));
-            }
+        let mut unlabelled = 0;
+        for document in labelled::read(path, schema, columns)? {
+            let id = document.distinct_id(&mut ids)?;
             // A file that also holds the documents may have some that nobody has labelled yet.
-            let Some(label) = record.remove("label") else { continue };
-            let added = add(eval, &id, label, record.remove("accepted"));
-            self.note(id, added, &format!("in {place}"));
+            let Some(label) = document.label else {
+                unlabelled += 1;
+                continue;
+            };
+            let accepted = document.accepted.as_deref();
+            let added = label.map_err(Stop::error).and_then(|json| add(eval, &id, &json, accepted));
+            self.note(id, added, &format!("in {}", document.place));
         }
         if self.ids.is_empty() && self.invalid == 0 {
             return Err(Stop::error(format_args!(
-                r#"{name} has no labels; give lines of {{"id", "label"}}, or a folder"#
+                r#"{name} has no labels; give a column for each field, lines of {{"id", "label"}}, or a folder"#
             )));
+        }
+        if unlabelled > 0 {
+            eprint(format_args!("rows of {name} with no label: {unlabelled}"));
         }
         Ok(())
     }
@@ -91,13 +107,13 @@ impl Labels {
     }
 }
 
-fn add(eval: &mut Eval, id: &str, label: &RawValue, accepted: Option<&RawValue>) -> Result {
+fn add(eval: &mut Eval, id: &str, label: &str, accepted: Option<&str>) -> Result {
     let accepted: Option<BTreeMap<String, Vec<&RawValue>>> =
-        serde_json::from_str(accepted.map_or("null", RawValue::get))
+        serde_json::from_str(accepted.unwrap_or("null"))
             .map_err(|_| Stop::error(r#""accepted" must have a list of values for each field"#))?;
     let mut alternatives = Vec::new();
     for (path, values) in accepted.iter().flatten() {
         alternatives.extend(values.iter().map(|value| (path.as_str(), value.get())));
     }
-    eval.label_with_alternatives(id, label.get(), alternatives).map_err(Stop::error)
+    eval.label_with_alternatives(id, label, alternatives).map_err(Stop::error)
 }

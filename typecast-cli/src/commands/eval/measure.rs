@@ -26,6 +26,7 @@ pub(super) fn measure(
 ) -> Result<Results> {
     let ids: HashSet<_> = ids.iter().collect();
     let setups = args.setups();
+    let examples = args.examples.load(schema, &args.columns)?;
     let model = args.model.connect()?;
     let mut results = Results::default();
     if ids.is_empty() {
@@ -44,7 +45,8 @@ pub(super) fn measure(
     if let Ok(lowering) = model.client.lowering(schema) {
         eval = eval.with_lowering(lowering);
     }
-    let purpose = Purpose::new(model.name, schema, settings(args, model.provider));
+    let purpose = Purpose::new(model.name, schema, examples.add_to(settings(args, model.provider)));
+    let client = examples.apply(model.client);
     let runs = setups.iter().flat_map(|&setup| (1..=args.runs.get()).map(move |run| (setup, run)));
     // One summary for all runs, since --max-cost covers them all.
     let mut summary = Summary::default();
@@ -56,7 +58,7 @@ pub(super) fn measure(
                 JournalOptions { reports: true, retry_failed: false, goal: Goal::Measurement };
             let mut journal = Journal::open(&log, &purpose, options)?;
             args.model.check_resumable(&journal)?;
-            let client = setup.apply(model.client.clone());
+            let client = setup.apply(client.clone());
             let limits = args.limits.to_batch(model.default_concurrency, summary.cost)?;
             let documents = Documents::open(documents, &args.columns, args.limit)?;
             let result =

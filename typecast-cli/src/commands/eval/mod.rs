@@ -28,10 +28,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         };
         eval = compared.map_err(Stop::error)?;
     }
-    let labels = match &args.labels {
-        Some(path) => Labels::read(path, &args.columns, &mut eval)?,
-        None => Labels::default(),
-    };
+    let labels = Labels::read(args, &schema, &mut eval)?;
     let mut unusable_labels = labels.invalid;
     let mut results = Results::default();
     if let Some(documents) = &args.documents {
@@ -41,7 +38,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         ids.truncate(args.limit.unwrap_or(usize::MAX));
         results = measure::measure(args, documents, &ids, &schema, eval)?;
     } else if let Some(path) = &args.predictions {
-        let scores = eval.score(&saved::read_and_validate(path, &eval)?);
+        let scores = eval.score(&saved::read_and_validate(path, &schema, &args.columns, &eval)?);
         unusable_labels += scores.unused_labels;
         results.push("saved", scores);
     }

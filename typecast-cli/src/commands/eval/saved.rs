@@ -3,20 +3,30 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use typecast::Schema;
 use typecast::eval::{Eval, Prediction};
 
-use crate::batch::Line;
+use crate::batch::{Columns, Line};
 use crate::exit::{Result, Stop};
-use crate::{folder, input};
+use crate::table::{Table, Wanted};
+use crate::{folder, input, labelled};
 
 /// From a batch's output or a folder of labels. Any other schema, or an editor, may have made
 /// them, so a value counts only if it is valid now.
-pub(super) fn read_and_validate(path: &Path, eval: &Eval) -> Result<Vec<Prediction>> {
+pub(super) fn read_and_validate(
+    path: &Path,
+    schema: &Schema,
+    columns: &Columns,
+    eval: &Eval,
+) -> Result<Vec<Prediction>> {
     if path.is_dir() {
         let files = folder::files_by_id(path)?.into_iter();
         return files
             .map(|(id, file)| Ok(eval.prediction(id, &input::read_text(&file)?)))
             .collect();
+    }
+    if !is_json_lines(path) {
+        return read_table(path, schema, columns, eval);
     }
     let mut predictions = read_log(path)?;
     for prediction in &mut predictions {
@@ -26,6 +36,31 @@ pub(super) fn read_and_validate(path: &Path, eval: &Eval) -> Result<Vec<Predicti
         if prediction.value.is_none() {
             prediction.report = None;
         }
+    }
+    Ok(predictions)
+}
+
+/// By its content, since the first release wrote JSON Lines under any name. A pipe can be read
+/// only once, and is taken to be JSON Lines.
+fn is_json_lines(path: &Path) -> bool {
+    let any_header = Wanted { is_header: &|_| true, description: "any name".into(), sheet: None };
+    !path.is_file() || Table::open(path, &any_header).is_ok_and(|table| table.header.is_none())
+}
+
+fn read_table(
+    path: &Path,
+    schema: &Schema,
+    columns: &Columns,
+    eval: &Eval,
+) -> Result<Vec<Prediction>> {
+    let mut ids = HashSet::new();
+    let mut predictions = Vec::new();
+    for row in labelled::read(path, schema, columns)? {
+        let id = row.distinct_id(&mut ids)?;
+        predictions.push(match row.label {
+            Some(Ok(json)) => eval.prediction(id, &json),
+            _ => Prediction::new(id, None),
+        });
     }
     Ok(predictions)
 }
