@@ -27,6 +27,7 @@ fn parse_prints_the_value_and_tells_the_rest() {
     2 extractions: 1 ok, 1 parse_failed
     2 attempts, 5 repairs, 1 alignment, tokens unknown, cost unknown
          1  $: unreadable
+    need review: 1 of 2
     ");
 }
 

@@ -1,4 +1,5 @@
 mod labelled;
+mod report_gates;
 
 use insta::assert_snapshot;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};

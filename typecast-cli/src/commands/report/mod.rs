@@ -1,29 +1,35 @@
 //! `typecast report`.
 
 mod fields;
+mod gates;
 mod highlight;
 mod page;
 mod saved;
 mod sources;
+mod totals;
 
 use std::path::PathBuf;
 
-use typecast::report::Summary;
-
-use self::saved::Saved;
+use self::gates::GateArgs;
+use self::saved::Entry;
 use self::sources::Sources;
+use self::totals::Totals;
 use crate::batch::Columns;
-use crate::exit::Result;
+use crate::exit::{Result, Stop};
+use crate::gate;
 use crate::output::{eprint, print, print_verbatim};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Reports as JSON, one or several a file, or the output of `batch --reports`
+    /// Reports as JSON, one or several a file, or the output of a batch
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Leave out the user's text and the model's
     #[arg(long)]
     redact: bool,
+    /// Print the totals as JSON, which holds none of the text
+    #[arg(long, conflicts_with = "html")]
+    json: bool,
     /// Write a web page that shows each value in its document, doubtful ones first
     #[arg(long, conflicts_with = "redact")]
     html: bool,
@@ -31,33 +37,55 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PATH", requires = "html")]
     source: Vec<PathBuf>,
     #[command(flatten)]
+    gates: GateArgs,
+    #[command(flatten)]
     columns: Columns,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    if args.html { print_page(args) } else { print_text(args) }
-}
-
-fn print_text(args: &Args) -> Result {
-    let mut summary = Summary::default();
-    let mut last = None;
+    let mut entries = Vec::new();
+    let mut totals = Totals::default();
     for path in &args.files {
-        for saved in Saved::read_all(path)? {
-            summary.add(&saved.report);
-            last = Some(saved.report);
+        for entry in Entry::read_all(path)? {
+            totals.add(&entry);
+            // Only a page shows more than one of them.
+            if args.html || entries.is_empty() {
+                entries.push(entry);
+            }
         }
     }
-    match last {
-        Some(report) if summary.extractions() == 1 && args.redact => print(report),
-        Some(report) if summary.extractions() == 1 => print(report.render()),
-        _ => print(summary),
+    let failures = args.gates.failures(&totals);
+    let printed = if args.html {
+        print_page(args, entries)
+    } else if args.json {
+        print(serde_json::to_string_pretty(&totals.figures(&failures)).map_err(Stop::error)?)
+    } else {
+        print_text(args, &entries, &totals)
+    };
+    match printed {
+        // A closed pipe must not open a gate.
+        Ok(()) | Err(Stop::PipeClosed) => gate::conclude(&failures),
+        error => error,
     }
 }
 
-fn print_page(args: &Args) -> Result {
+fn print_text(args: &Args, entries: &[Entry], totals: &Totals) -> Result {
+    match (entries, totals.documents()) {
+        ([Entry::Report(saved)], 1) if args.redact => print(&saved.report),
+        ([Entry::Report(saved)], 1) => print(saved.report.render()),
+        _ => print(totals),
+    }
+}
+
+fn print_page(args: &Args, entries: Vec<Entry>) -> Result {
     let mut results = Vec::new();
-    for path in &args.files {
-        results.extend(Saved::read_all(path)?);
+    for entry in entries {
+        match entry {
+            Entry::Report(saved) => results.push(*saved),
+            Entry::Line { .. } => {
+                return Err(Stop::error("a page needs reports; run the batch with --reports"));
+            }
+        }
     }
     let sources = Sources::read(&args.source, &args.columns, &results)?;
     let mut sections = Vec::new();

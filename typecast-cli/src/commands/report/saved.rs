@@ -1,18 +1,29 @@
-//! Reads what `--report` and `batch --reports` have saved.
+//! Reads what `--report` and `batch` have saved.
 
 use std::error::Error;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use typecast::report::Outcome;
 use typecast::{ExtractionReport, Json};
 
-use crate::batch::Line;
+use crate::batch::{Line, journal_path};
 use crate::exit::{Result, Stop};
 use crate::input;
 use crate::text_digest::TextDigest;
 
 /// One extraction.
+pub(super) enum Entry {
+    Report(Box<Saved>),
+    /// Of a batch that ran without `--reports`.
+    Line {
+        outcome: Outcome,
+        needs_review: bool,
+    },
+}
+
+/// A report, and what was saved with it.
 pub(super) struct Saved {
     /// Its id in a batch, or else the name of its file.
     pub(super) name: String,
@@ -29,8 +40,11 @@ struct Extras {
     text_digest: Option<TextDigest>,
 }
 
-impl Saved {
+impl Entry {
     pub(super) fn read_all(path: &Path) -> Result<Vec<Self>> {
+        // A table has its results beside it.
+        let journal = journal_path(path);
+        let path = if journal.exists() { &journal } else { path };
         let name = input::name(path);
         Self::parse_all(&input::read_text(path)?, &name)
             .map_err(|cause| Stop::error(format_args!("{name} is not a report: {cause}")))
@@ -39,12 +53,12 @@ impl Saved {
     fn parse_all(text: &str, name: &str) -> Result<Vec<Self>, Box<dyn Error>> {
         let mut all = Vec::new();
         for json in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-            let saved = Self::parse(json?.get(), name)?;
+            let entry = Self::parse(json?.get(), name)?;
             // It may hold what this release would leave out without a word.
-            if saved.report.version > 1 {
+            if matches!(&entry, Self::Report(saved) if saved.report.version > 1) {
                 return Err("a newer typecast wrote it; upgrade".into());
             }
-            all.push(saved);
+            all.push(entry);
         }
         if all.is_empty() {
             return Err("it is empty".into());
@@ -54,16 +68,27 @@ impl Saved {
 
     fn parse(json: &str, name: &str) -> Result<Self, Box<dyn Error>> {
         if let Ok(line) = serde_json::from_str::<Line>(json) {
-            return Ok(Self {
-                name: line.id.to_string(),
-                is_of_batch: true,
-                report: line.report.ok_or("run the batch with --reports")?,
-                value: line.value,
-                text_digest: line.text_digest,
-            });
+            return Self::of_line(line);
         }
         let report = serde_json::from_str(json)?;
         let Extras { value, text_digest } = serde_json::from_str(json)?;
-        Ok(Self { name: name.to_owned(), is_of_batch: false, report, value, text_digest })
+        let name = name.to_owned();
+        Ok(Self::Report(Box::new(Saved { name, is_of_batch: false, report, value, text_digest })))
+    }
+
+    fn of_line(line: Line) -> Result<Self, Box<dyn Error>> {
+        let needs_review = line.needs_review();
+        let Line { id, value, error, report, text_digest, .. } = line;
+        if let Some(report) = report {
+            let saved =
+                Saved { name: id.to_string(), is_of_batch: true, report, value, text_digest };
+            return Ok(Self::Report(Box::new(saved)));
+        }
+        let outcome = match (value, error) {
+            (Some(_), _) => Outcome::Ok,
+            (None, Some(error)) => error.kind,
+            (None, None) => return Err(r#"a line has no "value" and no "error""#.into()),
+        };
+        Ok(Self::Line { outcome, needs_review })
     }
 }

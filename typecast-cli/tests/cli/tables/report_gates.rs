@@ -1,0 +1,45 @@
+use insta::assert_snapshot;
+
+use crate::fixtures::{Folder, Server, person};
+
+/// Of four documents, one fails and one has a doubtful name. Each costs 0.11 dollars if priced.
+fn folder_after_batch(flags: &str) -> Folder {
+    let folder = Folder::new();
+    let server = Server::new(|_, document| Ok(person(&document.replace("Ben", "Zed"))));
+    let command = format!("batch --schema person.json - --max-attempts 1 {flags} {}", server.flags);
+    assert_eq!(folder.run(&command, "text\nAda 1\nBen 2\nCy 300\nDi 4\n").0, 1);
+    folder
+}
+
+#[test]
+fn each_gate_passes_at_its_limit_and_fails_beyond_it() {
+    let folder = folder_after_batch("--out o --reports --price 1000,1000");
+    for (gate, at_limit, beyond) in [
+        ("--min-documents", "4", "5"),
+        ("--min-validity", "75", "76"),
+        ("--max-review", "50%", "49"),
+        ("--max-calls", "1", "0.9"),
+        ("--max-cost", "0.44", "0.43"),
+    ] {
+        for form in ["", " --json", " --html"] {
+            let code = |limit| folder.run(&format!("report o {gate} {limit}{form}"), "").0;
+            assert_eq!([code(at_limit), code(beyond)], [0, 1], "{gate}{form}");
+        }
+    }
+    assert_eq!(folder.run("report o --min-validity 0.9", "").0, 2);
+    assert_snapshot!(folder.run("report o --json --max-review 10", "").1);
+}
+
+#[test]
+fn no_gate_passes_on_what_is_not_known() {
+    assert_eq!(folder_after_batch("--out o --reports").run("report o --max-cost 9", "").0, 1);
+
+    let folder = folder_after_batch("--out o.csv --price 1000,1000");
+    let code = |gate: &str| folder.run(&format!("report o.csv {gate}"), "").0;
+    assert_eq!([code("--min-validity 75 --max-review 50"), code("--max-review 49")], [0, 1]);
+    assert_eq!([code("--max-cost 9"), code("--max-calls 9"), code("--html")], [1, 1, 2]);
+    for file in ["", "{\"id\":1}\n"] {
+        folder.write("o.csv.jsonl", file);
+        assert_eq!(code("--max-review 100"), 2);
+    }
+}
