@@ -1,5 +1,7 @@
 //! The flags that choose and set up a model.
 
+mod fallback;
+
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use typecast::providers::{Price, Provider, Recorder, Replay};
 use typecast::{Alignment, Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::fallback::{Fallback, FallbackArgs};
 use crate::args::{Strictness, parse_amount};
 use crate::batch::{Journal, Settings};
 use crate::exit::{Result, Stop};
@@ -47,6 +50,8 @@ pub(crate) struct ModelArgs {
     /// The model's price, in US dollars per million input and output tokens
     #[arg(long, value_name = "IN,OUT", value_parser = parse_price)]
     price: Option<Price>,
+    #[command(flatten)]
+    fallback: FallbackArgs,
     /// Record this run's requests and replies to this file, replacing an earlier recording
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -72,8 +77,12 @@ pub(crate) struct Model {
     /// As `provider/model`.
     pub(crate) name: String,
     pub(crate) provider: Provider,
+    pub(crate) transport: Arc<dyn Transport>,
     pub(crate) default_concurrency: usize,
 }
+
+/// A transport, and the name of its model.
+type Named = (Arc<dyn Transport>, String);
 
 impl ModelArgs {
     pub(crate) fn connect(&self) -> Result<Model> {
@@ -83,22 +92,21 @@ impl ModelArgs {
             .and_then(|replay| Some(format!("{}/{}", replay.name(), replay.model()?)));
         let name = choose_name(self.model.as_deref().or(recorded.as_deref()))?;
         let (provider, model) = Provider::split(&name)?;
-        let transport: Arc<dyn Transport> = match (replay, &self.record) {
-            (Some(replay), _) => Arc::new(replay),
-            (_, Some(path)) => {
-                check_replaceable(path, "exchanges", "a recording")?;
-                Arc::new(Recorder::new(self.transport(provider)?, path))
-            }
-            _ => self.transport(provider)?,
-        };
+        let fallbacks = self.fallbacks()?;
+        let (transport, fallback_transports) = self.transports(provider, &fallbacks, replay)?;
         let mut pricing = PricingTable::default();
+        for Fallback { model, args, .. } in &fallbacks {
+            if let Some(price) = args.price {
+                pricing = pricing.with_price(model, price);
+            }
+        }
         if let Some(price) = self.price {
             pricing = pricing.with_price(model, price);
         }
         let mut params = Params::default();
         params.max_output_tokens = self.max_output_tokens.map(NonZero::get);
         params.temperature = self.temperature;
-        let mut client = TypeCast::new(transport, model)
+        let mut client = TypeCast::new(Arc::clone(&transport), model)
             .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
             .with_alignment(self.strictness.alignment())
             .with_second_look(!self.no_second_look)
@@ -110,13 +118,50 @@ impl ModelArgs {
         if let Some(mode) = self.mode {
             client = client.with_mode(mode);
         }
+        for (transport, model) in fallback_transports {
+            client = client.with_fallback(transport, model);
+        }
+        if let Some(cooldown) = self.fallback.fallback_cooldown {
+            client = client.with_fallback_cooldown(cooldown);
+        }
         // A local server may queue requests until they time out. The embedded model decodes
         // them together.
         let default_concurrency = match provider {
             Provider::Ollama | Provider::LlamaCpp => 1,
             _ => 8,
         };
-        Ok(Model { client, name, provider, default_concurrency })
+        Ok(Model { client, name, provider, transport, default_concurrency })
+    }
+
+    /// The transport of the model, and those of its fallbacks with their models.
+    fn transports(
+        &self,
+        provider: Provider,
+        fallbacks: &[Fallback],
+        replay: Option<Replay>,
+    ) -> Result<(Arc<dyn Transport>, Vec<Named>)> {
+        if let Some(replay) = replay {
+            let recorded = replay.fallbacks().into_iter();
+            let recorded = recorded.map(|(replay, model)| (Arc::new(replay) as _, model)).collect();
+            return Ok((Arc::new(replay), recorded));
+        }
+        let first = self.transport(provider)?;
+        let mut others = Vec::new();
+        for Fallback { provider, model, args } in fallbacks {
+            others.push((args.transport(*provider)?, model.clone()));
+        }
+        let Some(path) = &self.record else { return Ok((first, others)) };
+        check_replaceable(path, "exchanges", "a recording")?;
+        let recorder = Recorder::new(first, path);
+        for (transport, _) in &mut others {
+            *transport = Arc::new(recorder.for_fallback(Arc::clone(transport)));
+        }
+        Ok((Arc::new(recorder), others))
+    }
+
+    /// Whether a reply may come from a fallback or a cache, in place of the model.
+    pub(crate) fn has_stand_in(&self) -> bool {
+        !self.fallback.fallback.is_empty()
     }
 
     /// Whether a flag names the model, and not only the environment or the default.
@@ -160,7 +205,9 @@ impl ModelArgs {
             ("--max-output-tokens".into(), json!(self.max_output_tokens)),
             ("--temperature".into(), json!(self.temperature)),
         ];
-        self.batch_settings().into_iter().chain(others).collect()
+        let names = &self.fallback.fallback;
+        let fallbacks = (!names.is_empty()).then(|| ("--fallback".into(), json!(names)));
+        self.batch_settings().into_iter().chain(others).chain(fallbacks).collect()
     }
 
     /// `None` for the provider's own address, and for a replay.
