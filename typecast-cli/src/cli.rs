@@ -6,7 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use typecast::Schema;
 use typecast::report::escape_controls;
 
-use crate::commands::{batch, eval, extract, mcp, parse, report, schema, serve};
+use crate::commands::{batch, check, eval, extract, mcp, parse, report, schema, serve};
 use crate::exit::Result;
 use crate::{env_file, output};
 
@@ -36,6 +36,8 @@ enum Command {
     Batch(batch::Args),
     /// Measure validity and accuracy against labelled documents
     Eval(Box<eval::Args>),
+    /// Try a model with a few small calls, and show what works
+    Check(check::Args),
     /// Serve extraction over HTTP, for programs in any language
     Serve(serve::Args),
     /// Serve validation and extraction to an AI agent, over MCP on standard input and output
@@ -66,6 +68,7 @@ pub(crate) fn run(built_in: Option<Schema>) -> Result {
         Command::Schema(args) => schema::run(&args, built_in),
         Command::Batch(args) => batch::run(&args, built_in),
         Command::Eval(args) => eval::run(&args, built_in),
+        Command::Check(args) => check::run(&args),
         Command::Serve(args) => serve::run(&args, built_in),
         Command::Mcp(args) => mcp::run(&args, built_in),
         Command::Report(args) => report::run(&args),

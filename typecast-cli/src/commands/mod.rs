@@ -1,6 +1,7 @@
 //! One module a command.
 
 pub(crate) mod batch;
+pub(crate) mod check;
 pub(crate) mod eval;
 pub(crate) mod extract;
 pub(crate) mod mcp;

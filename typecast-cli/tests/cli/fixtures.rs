@@ -116,7 +116,8 @@ fn respond(socket: TcpStream, answer: impl Fn(&str) -> Result<String, u16>) -> O
         head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())?;
     let request: Value = serde_json::from_reader(socket.by_ref().take(length)).ok()?;
     let prompt = request["messages"][1]["content"].to_string();
-    let document = prompt.split("document>").nth(1)?.trim_end_matches("</").replace("\\n", " ");
+    let document = prompt.split("document>").nth(1).unwrap_or_default();
+    let document = document.trim_end_matches("</").replace("\\n", " ");
     let completion = |key: &str, reply: String| {
         let usage = json!({"prompt_tokens": 100, "completion_tokens": 10});
         json!({"choices": [{key: {"content": reply}, "finish_reason": "stop"}], "usage": usage})

@@ -6,9 +6,12 @@ mod env_file;
 mod eval;
 mod fields;
 mod fixtures;
+#[cfg(unix)]
+mod live;
 mod mcp;
 mod one_document;
 mod page;
+mod production;
 mod serve;
 mod table_output;
 mod tables;
