@@ -9,11 +9,12 @@ use axum::response::Response;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use typecast::{Attachment, Budget, Call, Input, Json};
+use typecast::{Budget, Call, Input, Json};
 
 use super::log::Entry;
 use super::response::{self, Failure};
 use super::{Server, body, events};
+use crate::input;
 
 /// An unknown key is refused, so that nobody believes that a `base_url` or a `path` had an effect.
 #[derive(Deserialize)]
@@ -23,6 +24,8 @@ struct Body {
     text: Option<String>,
     /// The file's contents, in base64.
     file: Option<String>,
+    /// Names the file in errors, and hints at its format. It is never opened.
+    file_name: Option<String>,
     model: Option<String>,
     instructions: Option<String>,
     stream: Option<bool>,
@@ -59,7 +62,7 @@ fn prepare(server: &Server, bytes: &[u8]) -> Result<Job, Failure> {
     let schema = server.schemas.get(body.schema.as_deref())?;
     let input = match (body.text, &body.file) {
         (Some(text), None) => Input::from(text),
-        (None, Some(base64)) => read_file(base64)?,
+        (None, Some(base64)) => read_file(base64, body.file_name.as_deref().unwrap_or("the file"))?,
         _ => return Err(Failure::invalid("give either `text` or `file`")),
     };
     let file_text = body.file.is_some().then(|| input.text().to_owned());
@@ -70,14 +73,10 @@ fn prepare(server: &Server, bytes: &[u8]) -> Result<Job, Failure> {
     Ok(Job { call, file_text, stream: body.stream })
 }
 
-fn read_file(base64: &str) -> Result<Input, Failure> {
+fn read_file(base64: &str, name: &str) -> Result<Input, Failure> {
     // The `base64` command and MIME encoders wrap their lines.
     let bytes = BASE64_STANDARD.decode(base64.replace(['\r', '\n'], "")).map_err(|_| {
         Failure::invalid("`file` must be the file's contents in base64, and not a path or a URL")
     })?;
-    if let Some(attachment) = Attachment::new(&bytes) {
-        return Ok(attachment.into());
-    }
-    let text = String::from_utf8(bytes);
-    text.map(Input::from).map_err(|_| Failure::invalid("`file` is no image, PDF or UTF-8 text"))
+    input::from_bytes(&bytes, name.as_ref()).map_err(Failure::invalid)
 }

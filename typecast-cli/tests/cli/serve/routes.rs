@@ -22,11 +22,18 @@ fn a_text_gives_a_value_and_its_report() {
 fn a_file_gives_its_text_back() {
     let model = Server::of_people();
     let served = Served::start(&model.flags);
-    let mut wrapped = BASE64_STANDARD.encode("Ada 36");
+    let utf16: Vec<_> = "\u{feff}Ada 36".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut wrapped = BASE64_STANDARD.encode(utf16);
     wrapped.insert_str(4, "\r\n");
     for file in [BASE64_STANDARD.encode("Ada 36"), wrapped] {
         let out = served.extract(&json!({"schema": schema(), "file": file})).json();
         assert_eq!((&out["value"]["age"], &out["text"]), (&json!(36), &json!("Ada 36")));
+    }
+    // The name is of a file in the server's folder, which must not be read in its place.
+    for file in ["", "AAEC/w=="] {
+        let body = json!({"schema": schema(), "file": file, "file_name": "person.json"});
+        let summary = served.extract(&body).summary();
+        assert!(summary.starts_with("400 invalid_request: person.json"), "{summary}");
     }
 }
 
@@ -60,7 +67,6 @@ fn a_bad_request_is_told_its_fault() {
         with_schema(r#""text":7"#),
         with_schema(r#""text":"Ada","file":"QWRh""#),
         with_schema(r#""file":"person.json""#),
-        with_schema(r#""file":"AAEC/w==""#),
     ];
     let mut answers: Vec<_> =
         bodies.iter().map(|body| served.send("POST /v1/extract", &[], body)).collect();
@@ -78,7 +84,6 @@ fn a_bad_request_is_told_its_fault() {
     400 invalid_request: the body is invalid: invalid type: integer `7`, expected a string at line 1 column 36
     400 invalid_request: give either `text` or `file`
     400 invalid_request: `file` must be the file's contents in base64, and not a path or a URL
-    400 invalid_request: `file` is no image, PDF or UTF-8 text
     415 unsupported_media_type: send JSON, with the header `Content-Type: application/json`
     405 method_not_allowed: the Allow header names this route's methods
     404 not_found: no such route; see GET /openapi.json
