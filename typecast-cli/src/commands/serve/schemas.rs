@@ -1,7 +1,9 @@
 //! The schema of a request: the server's own, or the caller's, which is compiled once and cached.
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use lru::LruCache;
 use serde_json::value::RawValue;
 use typecast::{Schema, SchemaError};
@@ -10,8 +12,11 @@ use super::response::{Code, Failure};
 
 const MAX_SCHEMA_BYTES: usize = 1 << 20;
 const MAX_CACHED_SCHEMAS: usize = 128;
-/// Of the schemas' JSON, which stands in for the size of what is compiled from it.
 const MAX_CACHED_BYTES: usize = 4 << 20;
+
+/// For all cached schemas together. A short pattern can compile to megabytes, so the size of the
+/// JSON does not bound memory. CPU time does, because filling memory takes time.
+const MAX_COMPILE_TIME: Duration = Duration::from_secs(1);
 
 pub(super) enum Schemas {
     /// The operator's schema serves every request, so that no caller can avoid its checks.
@@ -23,9 +28,7 @@ impl Schemas {
     pub(super) fn new(fixed: Option<Schema>) -> Self {
         match fixed {
             Some(schema) => Self::Fixed(schema),
-            None => {
-                Self::PerRequest(Mutex::new(Cache { entries: LruCache::unbounded(), bytes: 0 }))
-            }
+            None => Self::PerRequest(Mutex::new(Cache(LruCache::unbounded()))),
         }
     }
 
@@ -39,7 +42,7 @@ impl Schemas {
     pub(super) fn cached(&self) -> usize {
         match self {
             Self::Fixed(_) => 0,
-            Self::PerRequest(cache) => lock(cache).entries.len(),
+            Self::PerRequest(cache) => lock(cache).0.len(),
         }
     }
 
@@ -53,37 +56,54 @@ impl Schemas {
             (Self::PerRequest(_), Some(json)) if json.len() > MAX_SCHEMA_BYTES => {
                 Err(Failure::new(Code::TooLarge, "the schema is larger than the limit of 1 MiB"))
             }
-            (Self::PerRequest(cache), Some(json)) => {
-                // The lock is released first: only requests for this schema wait for it to compile.
-                let entry = lock(cache).entry(json);
-                entry.get_or_init(|| Schema::from_json(json)).clone().map_err(Failure::invalid)
-            }
+            (Self::PerRequest(cache), Some(json)) => compile(cache, json).map_err(Failure::invalid),
         }
     }
 }
 
-type Entry = Arc<OnceLock<Result<Schema, SchemaError>>>;
-
-pub(super) struct Cache {
-    entries: LruCache<Box<str>, Entry>,
-    bytes: usize,
+fn compile(cache: &Mutex<Cache>, json: &str) -> Result<Schema, SchemaError> {
+    // The lock is released at once: only requests for this schema wait for it to compile.
+    let compiled = lock(cache).get_or_add(json);
+    let schema = compiled.get_or_init(|| {
+        let started = ThreadTime::now();
+        let schema = Schema::from_json(json);
+        lock(cache).set_compile_time(json, started.elapsed());
+        schema
+    });
+    schema.clone()
 }
 
+type Compiled = Arc<OnceLock<Result<Schema, SchemaError>>>;
+
+#[derive(Default)]
+struct Entry {
+    compiled: Compiled,
+    compile_time: Duration,
+}
+
+pub(super) struct Cache(LruCache<String, Entry>);
+
 impl Cache {
-    /// A new entry is empty, and may evict those that were used least recently.
-    fn entry(&mut self, json: &str) -> Entry {
-        if let Some(entry) = self.entries.get(json) {
-            return Arc::clone(entry);
+    fn get_or_add(&mut self, json: &str) -> Compiled {
+        Arc::clone(&self.0.get_or_insert_ref(json, Entry::default).compiled)
+    }
+
+    /// Completes an entry, and evicts the least recently used until the cache is within its bounds.
+    fn set_compile_time(&mut self, json: &str, time: Duration) {
+        if time > MAX_COMPILE_TIME {
+            self.0.pop(json);
+        } else if let Some(entry) = self.0.peek_mut(json) {
+            entry.compile_time = time;
         }
-        let entry = Entry::default();
-        self.entries.put(json.into(), Arc::clone(&entry));
-        self.bytes += json.len();
-        while (self.entries.len() > MAX_CACHED_SCHEMAS || self.bytes > MAX_CACHED_BYTES)
-            && let Some((evicted, _)) = self.entries.pop_lru()
-        {
-            self.bytes -= evicted.len();
+        while self.is_too_large() {
+            self.0.pop_lru();
         }
-        entry
+    }
+
+    fn is_too_large(&self) -> bool {
+        let bytes: usize = self.0.iter().map(|(json, _)| json.len()).sum();
+        let time: Duration = self.0.iter().map(|(_, entry)| entry.compile_time).sum();
+        self.0.len() > MAX_CACHED_SCHEMAS || bytes > MAX_CACHED_BYTES || time > MAX_COMPILE_TIME
     }
 }
 

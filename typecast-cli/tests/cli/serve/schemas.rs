@@ -31,6 +31,19 @@ fn the_cache_is_bounded_in_size() {
 }
 
 #[test]
+fn the_cache_is_bounded_for_short_schemas_that_compile_to_much() {
+    let (served, _model) = serve("");
+    let has_evicted = (1..100).any(|count| {
+        let field =
+            |n| (format!("f{n}"), json!({"pattern": format!("^(ab|c){{1,900}}{count}-{n}$")}));
+        let properties: serde_json::Map<_, _> = (0..100).map(field).collect();
+        assert_eq!(status(&served, &json!({"properties": properties}), "{}"), 200);
+        served.get("/health")["cached_schemas"] != count
+    });
+    assert!(has_evicted);
+}
+
+#[test]
 fn a_schema_makes_the_server_fetch_nothing() {
     let (served, _model) = serve("");
     let (other, folder) = (ManualModel::new(), Folder::new());
