@@ -58,8 +58,12 @@ fn every_labelled_reply_has_its_outcome_or_is_asked_again() {
     }
     assert_eq!(all.len(), 174);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    // Three wrappers whose names the schema does not have, and a comment in place of a field.
-    assert_eq!(asked_again, ["wrap-all-nullable", "wrap-root-list", "mix-recipe", "mix-minutes"]);
+    // Three wrappers whose names the schema does not have, a comment on an amount, and one in
+    // place of a field.
+    assert_eq!(
+        asked_again,
+        ["wrap-all-nullable", "wrap-root-list", "mix-invoice", "mix-recipe", "mix-minutes"]
+    );
 }
 
 /// Harder shapes, and faults in combination. A few of them are rejected though they have a reading.

@@ -31,7 +31,7 @@ mod structure;
 use crate::syntax::SyntaxError;
 use std::ops::Range;
 
-pub(crate) use packaging::Marker;
+pub(crate) use packaging::{Marker, closes_reasoning};
 pub(crate) use prose::{Cursor, Landmark, starts_like_citation};
 pub(crate) use search::search;
 pub(crate) use space::has_ellipsis;

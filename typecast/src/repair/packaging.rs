@@ -71,6 +71,11 @@ pub(super) fn marker(text: &str) -> Option<(Marker, usize)> {
     Some((Marker::Token, token(text)?))
 }
 
+/// Whether `text` starts with the mark that closes a block of reasoning.
+pub(crate) fn closes_reasoning(text: &str) -> bool {
+    closers().chain(["<|end|>"]).any(|close| starts_with_caseless(text, close))
+}
+
 pub(super) fn starts_marker(text: &str) -> bool {
     text.starts_with("```") || text.starts_with("<|") || text.starts_with("<｜")
 }

@@ -235,3 +235,10 @@ pub(crate) fn is_number_word(word: &str) -> bool {
     chars::fold(word.trim(), &mut folded);
     spelled::is_word(&folded)
 }
+
+/// Whether `word` multiplies a number, as `thousand` and `millions` do.
+pub(crate) fn is_scale_word(word: &str) -> bool {
+    let mut folded = String::new();
+    chars::fold(word.trim(), &mut folded);
+    spelled::scale(&folded).or(spelled::scale(folded.trim_end_matches('s'))).is_some()
+}

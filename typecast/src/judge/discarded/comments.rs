@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Audit;
+use super::courtesy::is_courtesy;
 use crate::repair::Comment;
 use crate::schema::{Shape, Type};
 use crate::tree::{Kind, Value};
@@ -14,7 +15,33 @@ impl<'a> Audit<'a> {
     pub(super) fn comment_with_data(&self) -> Option<&'a Range<usize>> {
         let mut comments = self.chosen.comments.iter();
         let found = comments.find(|comment| self.has_data(comment));
-        Some(&found.or_else(|| self.comment_in_place_of_members())?.span)
+        let found = found.or_else(|| self.comment_in_place_of_members());
+        Some(&found.or_else(|| self.comment_on_amount())?.span)
+    }
+
+    /// Any word after an amount may be its unit, as in `4500 // cents`.
+    fn comment_on_amount(&self) -> Option<&'a Comment> {
+        let comments = &self.chosen.comments;
+        comments.first()?;
+        let types = self.judge.types;
+        let mut found = None;
+        types.walk(self.chosen.root(), &mut |value, ty, _| {
+            let shape = ty.map(|ty| types.core(ty));
+            let (Some(Shape::Number | Shape::Decimal { .. }), Some(origin)) =
+                (shape, value.origin())
+            else {
+                return;
+            };
+            let end = origin.bytes().end;
+            let next = comments.partition_point(|comment| comment.span.start < end);
+            if let Some(comment) = comments.get(next)
+                && self.reply[end..comment.span.start].chars().all(|c| " \t,".contains(c))
+                && !is_courtesy(self.text(&comment.span), |word| self.is_name(word))
+            {
+                found = found.or(Some(comment));
+            }
+        });
+        found
     }
 
     fn has_data(&self, comment: &Comment) -> bool {

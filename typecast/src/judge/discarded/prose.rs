@@ -5,9 +5,15 @@ use std::ops::Range;
 
 use super::Audit;
 use super::courtesy::is_courtesy;
-use crate::repair::{Standing, has_ellipsis};
+use crate::number::Exact;
+use crate::repair::{Standing, closes_reasoning, has_ellipsis};
 use crate::schema::Object;
-use crate::tree::Kind;
+use crate::source::{Source, is_number_word};
+use crate::spelling::words;
+use crate::tree::{Kind, Value};
+
+/// A longer string may be the model's own wording, which no source has.
+const LONGEST_COPIED_STRING: usize = 100;
 
 impl Audit<'_> {
     pub(super) fn says_more_before(&self, span: &Range<usize>) -> bool {
@@ -24,8 +30,11 @@ impl Audit<'_> {
             && !text.ends_with([':', '：', '`'])
             && last_line.contains(". ")
             && last_line.split(' ').count() > 10;
+        // Reasoning counts and doubts freely, and the answer is its conclusion.
+        let is_prose = !closes_reasoning(gap);
         is_fragment
             || is_aside
+            || is_prose && (self.qualifies_count(last_line) || self.may_introduce_example(text))
             || self.announces_other_count(last_line)
             || self.gives_absent_field(text)
     }
@@ -37,10 +46,54 @@ impl Audit<'_> {
         if !self.vocabulary.has_lists || numbers.len() < 2 {
             return false;
         }
-        let lists = self.chosen.root().descendants().filter(|value| value.kind() == Kind::List);
-        let lengths: HashSet<_> = lists.map(|list| list.items().count()).collect();
+        let lengths = self.list_lengths();
         let Some(shown) = numbers.intersection(&lengths).min() else { return false };
         numbers.difference(&lengths).any(|number| number > shown)
+    }
+
+    /// "Here are three of the many tags:" counts a list, and says more about it than its length.
+    fn qualifies_count(&self, line: &str) -> bool {
+        let is_number = |word: &str| word.contains(char::is_numeric) || is_number_word(word);
+        if !self.vocabulary.has_lists {
+            return false;
+        }
+        let numbers = words(line).iter().filter(|word| is_number(word)).count();
+        if numbers == 0 {
+            return false;
+        }
+        let stated = Source::new(line);
+        let is_stated = |length: usize| {
+            length > 1 && Exact::parse(&length.to_string()).is_some_and(|n| stated.has_number(&n))
+        };
+        let says_only_the_count =
+            numbers == 1 && is_courtesy(line, |word| is_number(word) || self.is_name(word));
+        !says_only_the_count && self.list_lengths().into_iter().any(is_stated)
+    }
+
+    fn list_lengths(&self) -> HashSet<usize> {
+        let lists = self.chosen.root().descendants().filter(|value| value.kind() == Kind::List);
+        lists.map(|list| list.items().count()).collect()
+    }
+
+    /// If the source has none of the answer's strings, the text may say that they are made up.
+    fn may_introduce_example(&self, text: &str) -> bool {
+        let Some(source) = self.judge.source.filter(|source| !source.is_partial()) else {
+            return false;
+        };
+        let strings = self.chosen.root().leaves().filter(|leaf| !leaf.is_blank());
+        let mut copied = strings
+            .filter_map(Value::as_str)
+            .filter(|text| text.len() <= LONGEST_COPIED_STRING)
+            .filter(|text| !self.vocabulary.variants.has(text))
+            .peekable();
+        !is_courtesy(text, |word| self.is_name(word))
+            && copied.peek().is_some()
+            && copied.all(|text| source.text_places(&text).is_empty())
+    }
+
+    /// Whether `word` is the schema's title or one of its keys.
+    pub(super) fn is_name(&self, word: &str) -> bool {
+        self.judge.types.name().eq_ignore_ascii_case(word) || self.vocabulary.keys.has(word)
     }
 
     /// Whether a line such as `age: 36` gives a field that the answer leaves out.

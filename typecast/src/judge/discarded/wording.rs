@@ -2,6 +2,7 @@
 
 use super::Audit;
 use crate::repair::has_ellipsis;
+use crate::source::is_scale_word;
 use crate::spelling::words;
 
 impl Audit<'_> {
@@ -22,10 +23,11 @@ impl Audit<'_> {
             || self.vocabulary.variants.found_in(text).iter().any(is_name)
     }
 
+    /// `true` or `null`, or a word such as `millions`, which is part of a number.
     fn has_literal(&self, text: &str) -> bool {
         words(text).iter().any(|word| match word.as_str() {
             "true" | "false" => self.vocabulary.has_booleans,
-            word => word == "null",
+            word => word == "null" || is_scale_word(word),
         })
     }
 
