@@ -29,7 +29,11 @@ impl<'a> Aligner<'a> {
                     && text.trim().chars().all(|c| c.is_alphanumeric() || "+#.@_'".contains(c))
                     // With no spaces between words, a whole sentence looks like one.
                     && !text.contains(is_caseless);
-                is_one_word && self.context.source.is_none_or(|source| source.has_value(value))
+                // Any text has ordinary words such as `none` or `keine`, in its own language. So
+                // the source vouches only for a name or a code.
+                let is_name = !text.trim().chars().all(char::is_lowercase);
+                is_one_word
+                    && self.context.source.is_none_or(|source| is_name && source.has_value(value))
             }
             // `"skills": 0` is a count.
             _ => value.json() != "0" && value.json() != "false" && self.validator.fits(value, item),

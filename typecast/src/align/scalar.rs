@@ -1,9 +1,7 @@
 //! Numbers, booleans, strings, choices and null.
 
 use super::{Aligner, Scalar};
-use crate::number::{
-    Exact, is_json_number, is_plain_integer, is_rounded_integer, without_digit_separators,
-};
+use crate::number::{Exact, is_json_number, is_plain_integer, without_digit_separators};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
@@ -12,7 +10,13 @@ use crate::tree::{Kind, Value, quote};
 
 impl Aligner<'_> {
     pub(super) fn scalar(&mut self, value: Value<'_>, ty: &Type, at: Trail<'_>) {
+        let wants_digits = match ty.shape {
+            Shape::Integer | Shape::Decimal { whole: true } => true,
+            Shape::String => value.kind() == Kind::Number,
+            _ => false,
+        };
         if self.is_lenient()
+            && !(wants_digits && self.context.is_rounded(value))
             && let Some((new, change)) =
                 coerce(value, &ty.shape).or_else(|| self.copied_amount(value, ty))
             && new.1 != value.json()
@@ -86,7 +90,6 @@ fn coerce(value: Value<'_>, shape: &Shape) -> Option<(Scalar, ChangeKind)> {
         (Shape::Decimal { whole: true }, _) => (string(&integer(value)?), ChangeKind::Text),
         (Shape::Decimal { .. }, _) => (string(&decimal(value)?), ChangeKind::Text),
         (Shape::Boolean, _) => ((Kind::Boolean, boolean(value)?.into()), ChangeKind::Boolean),
-        (Shape::String, Kind::Number) if is_rounded_integer(value.json()) => return None,
         (Shape::String, Kind::Number | Kind::Numeral) => (string(value.json()), ChangeKind::Text),
         (Shape::Choice(choice), _) if !choice.holds(value) => {
             let (variant, change) = variant(value, choice)?;
@@ -131,9 +134,6 @@ fn number(value: Value<'_>) -> Option<String> {
 }
 
 fn integer(value: Value<'_>) -> Option<String> {
-    if is_rounded_integer(value.text().trim()) {
-        return None;
-    }
     let digits = exact(value)?.to_string();
     is_plain_integer(&digits).then_some(digits)
 }

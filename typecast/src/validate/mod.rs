@@ -4,6 +4,7 @@ mod citation;
 mod constraint;
 mod object;
 mod rules;
+mod suspect;
 mod union;
 mod verdict;
 
@@ -19,7 +20,7 @@ pub(crate) use verdict::Verdict;
 
 use crate::Alignment;
 use crate::memo::FastMap;
-use crate::number::{Exact, is_json_number, is_plain_integer, is_rounded_integer, short_integer};
+use crate::number::{Exact, is_json_number, is_plain_integer, short_integer};
 use crate::path::Trail;
 use crate::report::IssueKind;
 use crate::schema::{Constraint, Restriction, Shape, Type, TypeGraph};
@@ -172,7 +173,7 @@ impl<'a> Validator<'a> {
             return true;
         }
         self.verdict.wants_alignment = true;
-        if self.context.alignment == Alignment::Lenient && is_rounded_integer(value.json()) {
+        if self.context.alignment == Alignment::Lenient && self.context.is_rounded(value) {
             let message = || "has been rounded; write every digit".into();
             return self.fail(value, at, IssueKind::Corrupt, message);
         }
@@ -187,6 +188,11 @@ impl<'a> Validator<'a> {
             match first.get(index).unwrap_or(rest) {
                 // The list's own length says this, once.
                 Type { shape: Shape::Never, .. } if (1..=index).contains(&first.len()) => break,
+                ty if self.is_elision(list, item, ty) => {
+                    let message =
+                        || "has an ellipsis in place of items; write out every item".into();
+                    return self.fail(list, at, IssueKind::Corrupt, message);
+                }
                 ty => is_valid &= self.check(item, ty, at.index(index)),
             }
             if !is_valid && self.is_probing() {
