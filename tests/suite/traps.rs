@@ -115,9 +115,10 @@ fn no_trap_gives_a_wrong_value() {
     insta::assert_snapshot!(remarks.join("\n"));
 }
 
-/// Written against the gaps in the rules. The snapshot has those that are still open.
+/// Written against the gaps in the rules.
 #[test]
-fn further_traps_have_only_their_known_misses() {
+fn no_further_trap_gives_a_wrong_value() {
     let (wrong, remarks) = outcomes(include_str!("../cases/more-traps.jsonl"));
-    insta::assert_snapshot!([wrong, remarks].concat().join("\n"));
+    assert_eq!(wrong, [""; 0]);
+    insta::assert_snapshot!(remarks.join("\n"));
 }

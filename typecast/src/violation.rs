@@ -12,7 +12,8 @@ pub(crate) struct Violation {
     pub(crate) message: String,
     /// An excerpt of the value.
     pub(crate) got: Option<String>,
-    /// The values that a retry may change. A check across fields names several.
+    /// The values that a retry may change. A check across fields names several. With none, the
+    /// whole answer is asked for, and must keep all that is valid.
     pub(crate) targets: Vec<Path>,
     /// Set if dropping items from the list at `path` is the fix.
     pub(crate) surplus: Option<Surplus>,

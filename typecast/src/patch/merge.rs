@@ -31,6 +31,8 @@ struct Merge<'a> {
     removed: Vec<Path>,
     /// The required values that the text does not give.
     not_given: Vec<Path>,
+    /// The items whose new value may belong to the item before them.
+    miscounted: Vec<Path>,
 }
 
 impl Patch {
@@ -49,6 +51,7 @@ impl Patch {
             changes: Vec::new(),
             removed: Vec::new(),
             not_given: Vec::new(),
+            miscounted: Vec::new(),
         };
         let mut unusable = Vec::new();
         let mut used = Vec::new();
@@ -91,10 +94,12 @@ impl Merge<'_> {
             Target::DropList { list, drops } => {
                 self.drop_items(self.draft.value(*list), drops, filling)
             }
-            Target::Value { null, .. } | Target::Absent { null, .. }
-                if value.kind() == Kind::Null =>
-            {
+            Target::Value { null, .. } | Target::Absent { null, .. } if self.means_null(value) => {
                 self.fill_with_null(slot, *null, value)
+            }
+            Target::Value { .. } if self.repeats_item_before(&slot.path, value) => {
+                self.miscounted.push(slot.path.clone());
+                Ok(())
             }
             Target::Value { node, .. } => {
                 let old = self.draft.value(*node);
@@ -108,6 +113,24 @@ impl Merge<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// Offered null, some models write it in quotes.
+    fn means_null(&self, value: Value<'_>) -> bool {
+        let Judge { types, source, .. } = self.judge;
+        let is_quoted_null = value.json() == "\"null\""
+            && !types.vocabulary().variants.has("null")
+            && source.is_some_and(|source| !source.has_value(value));
+        value.kind() == Kind::Null || is_quoted_null
+    }
+
+    /// A model that counts from 1 answers for `items_1` with the item before it. But a list may
+    /// well have one string or number twice.
+    fn repeats_item_before(&self, path: &Path, new: Value<'_>) -> bool {
+        let Some(Step::Index(index @ 1..)) = path.0.last() else { return false };
+        let list = path.list().and_then(|list| self.draft.root().at(&list));
+        let before = list.and_then(|list| list.items().nth(index - 1));
+        !new.is_container() && before.is_some_and(|item| item.equals(new))
     }
 
     fn fill_with_null(&mut self, slot: &Slot, null: Null, said: Value<'_>) -> Result<(), Issue> {
@@ -132,7 +155,7 @@ impl Merge<'_> {
         Ok(())
     }
 
-    /// A model that counts from 1 answers for `items_1` with the item before it.
+    /// A model that loses count answers with another item, whole.
     fn check_is_no_copy(&self, slot: &Slot, old: Value<'_>, new: Value<'_>) -> Result<(), Issue> {
         if let Some(list) = slot.path.list().and_then(|list| self.draft.root().at(&list))
             && new.is_container()
@@ -197,6 +220,12 @@ impl Merge<'_> {
             let message = "is required, but the model says that the text does not give it";
             answer.verdict.violations.push(Violation::new(path, IssueKind::Missing, message));
             answer.verdict.is_final = true;
+        }
+        // Only the whole answer shows which item the model means.
+        for path in self.miscounted.iter().filter_map(|path| path.after_removing(&self.removed)) {
+            let message = "was answered with the value of the item before it";
+            let violation = Violation::new(path, IssueKind::Ambiguous, message);
+            answer.verdict.violations.push(Violation { targets: Vec::new(), ..violation });
         }
         Ok(answer)
     }

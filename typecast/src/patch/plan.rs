@@ -58,6 +58,9 @@ impl Patch {
 fn demands(types: &TypeGraph, draft: &Answer) -> Option<Vec<(Path, Demand, Vec<Violation>)>> {
     let mut units = BTreeMap::<_, Vec<_>>::new();
     for violation in &draft.verdict.violations {
+        if violation.targets.is_empty() {
+            return None;
+        }
         for target in &violation.targets {
             let unit = unit(types, draft.tree.root(), target, violation.kind);
             let has_surplus = violation.surplus.is_some() && unit == *target;
