@@ -93,3 +93,8 @@ pub(crate) fn words(name: &str) -> Vec<String> {
 pub(crate) fn is_caseless(c: char) -> bool {
     c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()
 }
+
+/// Whether `text` is a usual way to write null in words.
+pub(crate) fn is_null_word(text: &str) -> bool {
+    ["null", "none", "nil", "n/a"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+}

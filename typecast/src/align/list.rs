@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::scalar::is_null_word;
 use super::wrapper::is_schema_echo;
 use super::{Aligned, Aligner, Leeway};
 use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
 use crate::schema::{Constraint, Shape, Type, Unit};
-use crate::spelling::is_caseless;
+use crate::spelling::{is_caseless, is_null_word};
 use crate::tree::{Edits, Kind, Value};
 use crate::validate::repeats;
 

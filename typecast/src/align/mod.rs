@@ -12,7 +12,6 @@ mod wrapper;
 
 use std::collections::HashSet;
 
-pub(crate) use scalar::is_null_word;
 pub(crate) use wrapper::is_schema_echo;
 
 use crate::Alignment;

@@ -6,6 +6,7 @@ use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
 use crate::schema::{Choice, Constraint, Shape, Type, Variant};
+use crate::spelling::is_null_word;
 use crate::tree::{Kind, Value, quote};
 
 impl Aligner<'_> {
@@ -58,8 +59,7 @@ impl Aligner<'_> {
         }
         !self.context.types.any_arm(ty, &mut |shape| match shape {
             Shape::Choice(choice) if shape.takes(Kind::String) => {
-                word.trim().eq_ignore_ascii_case("none")
-                    || choice.variants.iter().any(|v| is_null_word(&v.text))
+                word.trim().eq_ignore_ascii_case("none") || choice.has_null_word
             }
             // "none" and "nil" may be a count of zero.
             Shape::Integer | Shape::Number | Shape::Decimal { .. } => {
@@ -68,10 +68,6 @@ impl Aligner<'_> {
             shape => shape.takes(Kind::String),
         })
     }
-}
-
-pub(crate) fn is_null_word(text: &str) -> bool {
-    ["null", "none", "nil", "n/a"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
 }
 
 fn string(text: &str) -> Scalar {
@@ -154,8 +150,7 @@ fn variant<'c>(value: Value<'_>, choice: &'c Choice) -> Option<(&'c Variant, Cha
     }
     // A listed number or boolean, written in a string.
     let json = exact(value).map(|number| number.to_string()).or(boolean(value).map(Into::into));
-    let is_named = |v: &&Variant| v.kind != Kind::String && Some(&v.text) == json.as_ref();
-    if let Some(variant) = choice.variants.iter().find(is_named) {
+    if let Some(variant) = json.and_then(|json| choice.literal(&json)) {
         return Some((variant, ChangeKind::Variant));
     }
     let fallback = choice.fallback().filter(|_| value.kind() == Kind::String)?;

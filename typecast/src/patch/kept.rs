@@ -5,13 +5,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::align::is_null_word;
 use crate::judge::Answer;
 use crate::number::Exact;
 use crate::path::{Path, Step};
 use crate::report::{Issue, IssueKind};
 use crate::source::{Source, is_number_word};
-use crate::spelling::words;
+use crate::spelling::{is_null_word, words};
 use crate::tree::{Kind, Value};
 use crate::violation::Violation;
 

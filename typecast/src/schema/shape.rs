@@ -4,6 +4,8 @@ use std::sync::OnceLock;
 
 use super::names::Names;
 use super::{Field, Type, Variant};
+use crate::memo::FastMap;
+use crate::spelling::is_null_word;
 use crate::tree::{Kind, Value};
 
 #[derive(Clone, Debug)]
@@ -122,18 +124,30 @@ impl Union {
 #[derive(Clone, Debug)]
 pub(crate) struct Choice {
     pub(crate) variants: Vec<Variant>,
-    /// These two are asked for each value that is aligned, and an enum may be long.
+    /// These are asked for each value that is aligned, and an enum may be long.
     kinds: Vec<Kind>,
     fallback: Option<usize>,
+    pub(crate) has_null_word: bool,
+    /// The variants that are no strings, by their identity.
+    literals: FastMap<String, usize>,
     names: OnceLock<Box<Names>>,
 }
 
 impl Choice {
     pub(crate) fn new(variants: Vec<Variant>) -> Self {
-        let mut kinds: Vec<_> = variants.iter().map(|variant| variant.kind).collect();
-        kinds.dedup();
+        let mut kinds = Vec::new();
+        let mut literals = FastMap::default();
+        for (index, variant) in variants.iter().enumerate() {
+            if !kinds.contains(&variant.kind) {
+                kinds.push(variant.kind);
+            }
+            if variant.kind != Kind::String {
+                literals.insert(variant.text.clone(), index);
+            }
+        }
+        let has_null_word = variants.iter().any(|variant| is_null_word(&variant.text));
         let fallback = variants.iter().position(|variant| variant.is_fallback);
-        Self { variants, kinds, fallback, names: OnceLock::new() }
+        Self { variants, kinds, fallback, has_null_word, literals, names: OnceLock::new() }
     }
 
     fn names(&self) -> &Names {
@@ -145,12 +159,16 @@ impl Choice {
 
     #[inline]
     pub(crate) fn holds(&self, value: Value<'_>) -> bool {
-        let kind = value.kind();
-        let text = if kind == Kind::String { value.text() } else { value.identity().into() };
-        match kind {
-            Kind::String if self.variants.len() > 16 => self.names().exact(&text).is_some(),
-            _ => self.variants.iter().any(|variant| variant.kind == kind && variant.text == text),
+        match value.as_str() {
+            Some(text) if self.variants.len() > 16 => self.names().exact(&text).is_some(),
+            Some(text) => self.variants.iter().any(|v| v.kind == Kind::String && v.text == text),
+            None => self.kinds.contains(&value.kind()) && self.literal(&value.identity()).is_some(),
         }
+    }
+
+    /// The variant with this identity, which is no string.
+    pub(crate) fn literal(&self, identity: &str) -> Option<&Variant> {
+        self.literals.get(identity).map(|index| &self.variants[*index])
     }
 
     /// The one variant that `text` spells in another way.

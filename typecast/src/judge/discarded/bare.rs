@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Audit;
-use crate::align::is_null_word;
 use crate::schema::Shape;
-use crate::spelling::words;
+use crate::spelling::{is_null_word, words};
 
 impl<'a> Audit<'a> {
     /// `before` is the text before the answer, which may be code that defines variables.
