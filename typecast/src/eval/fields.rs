@@ -86,9 +86,20 @@ pub(super) fn percent(part: usize, whole: usize) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 
+/// References let a small schema have millions of paths.
+const MOST_FIELDS: usize = 10_000;
+const MOST_LEVELS: usize = 8;
+
+/// Objects are opened to as many levels as [`MOST_FIELDS`] allows. Deeper ones are scored whole.
 pub(super) fn of(types: &TypeGraph) -> Vec<Field> {
     let mut fields = Vec::new();
-    collect(types, &types.root, Path::default(), &mut Vec::new(), &mut fields);
+    for levels in (1..=MOST_LEVELS).rev() {
+        fields.clear();
+        collect(types, &types.root, Path::default(), levels, &mut Vec::new(), &mut fields);
+        if fields.len() <= MOST_FIELDS {
+            break;
+        }
+    }
     fields
 }
 
@@ -96,19 +107,27 @@ fn collect<'s>(
     types: &'s TypeGraph,
     ty: &'s Type,
     path: Path,
+    levels: usize,
     open: &mut Vec<&'s Shape>,
     fields: &mut Vec<Field>,
 ) {
     let shape = types.core(ty);
     let is_recursive = open.iter().any(|outer| std::ptr::eq(*outer, shape));
     match shape {
-        Shape::Object(object) if !object.fields.is_empty() && !is_recursive && open.len() < 8 => {
+        Shape::Object(object)
+            if !object.fields.is_empty() && !is_recursive && open.len() < levels =>
+        {
             open.push(shape);
             for field in object.asked() {
+                // The root's own fields are always scored, however many there are.
+                if fields.len() > MOST_FIELDS && levels > 1 {
+                    break;
+                }
                 collect(
                     types,
                     &field.ty,
                     path.join(&Path(vec![Step::Field(field.name.clone())])),
+                    levels,
                     open,
                     fields,
                 );
