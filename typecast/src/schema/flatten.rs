@@ -3,7 +3,7 @@
 use super::{Extra, Field, Object, Shape, Type};
 use crate::rules::Scope;
 
-const MOST_ARMS: usize = 1024;
+pub(crate) const MOST_COMBINATIONS: usize = 1024;
 
 /// Gives a definition's body, or `None` if that would never end.
 type Expand<'a> = dyn FnMut(usize) -> Option<Type> + 'a;
@@ -12,9 +12,9 @@ pub(crate) fn flatten(parts: Vec<Type>, expand: &mut Expand<'_>) -> Result<Type,
     let mut combinations = vec![Vec::new()];
     for part in parts {
         let objects = objects(part, expand, 0)?;
-        if combinations.len() * objects.len() > MOST_ARMS {
+        if combinations.len() * objects.len() > MOST_COMBINATIONS {
             return Err(format!(
-                "the flattened enums and options have over {MOST_ARMS} combinations"
+                "the flattened enums and options have over {MOST_COMBINATIONS} combinations"
             ));
         }
         let extend =

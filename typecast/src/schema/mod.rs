@@ -3,6 +3,7 @@
 //! `#[derive(Extractable)]` calls only what is public here, so a hand-written
 //! [`Extractable`] can do all that a derived one can.
 
+mod alphabet;
 mod builder;
 mod constraint;
 mod extractable;
@@ -25,7 +26,7 @@ pub use builder::Builder;
 pub use constraint::{Constraint, Unit};
 pub(crate) use constraint::{Restriction, Role};
 pub use extractable::Extractable;
-pub(crate) use flatten::flatten;
+pub(crate) use flatten::{MOST_COMBINATIONS, flatten};
 pub use format::Format;
 pub(crate) use graph::{DEEPEST_INLINE, TypeGraph};
 pub use kind::Kind;

@@ -3,6 +3,12 @@
 use std::sync::Arc;
 
 use regex::Regex;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::alphabet::Alphabet;
+
+/// An expression of more states is compiled over a reduced [`Alphabet`].
+const MOST_PLAIN_STATES: usize = 2_000;
 
 /// A regular expression that matches anywhere in a string unless it is anchored.
 ///
@@ -11,14 +17,53 @@ use regex::Regex;
 pub struct Pattern {
     source: String,
     /// Shared, because each clone of a `Regex` has search caches of its own.
-    regex: Result<Arc<Regex>, regex::Error>,
+    compiled: Arc<Compiled>,
+}
+
+#[derive(Debug)]
+struct Compiled {
+    regex: Result<Regex, regex::Error>,
+    alphabet: Option<Alphabet>,
+    states: usize,
+    states_as_written: usize,
+}
+
+impl Compiled {
+    fn new(expression: &str) -> Self {
+        let hir = regex_syntax::parse(expression).ok();
+        let states_as_written = hir.as_ref().map_or(0, states);
+        if let Some(hir) = hir.filter(|_| states_as_written > MOST_PLAIN_STATES)
+            && let Some(alphabet) = Alphabet::of(&hir)
+            && let reduced = alphabet.reduce(&hir)
+            && let regex @ Ok(_) = Regex::new(&reduced.to_string())
+        {
+            let states = states(&reduced);
+            return Self { regex, alphabet: Some(alphabet), states, states_as_written };
+        }
+        let regex = Regex::new(expression);
+        Self { regex, alphabet: None, states: states_as_written, states_as_written }
+    }
+}
+
+/// About how many states the automaton of `hir` has. Each takes about a hundred bytes.
+fn states(hir: &Hir) -> usize {
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        // Each further byte of a character takes states of its own.
+        HirKind::Class(Class::Unicode(class)) if !class.is_ascii() => class.ranges().len() + 4,
+        HirKind::Repetition(repetition) => {
+            let copies = repetition.max.unwrap_or(repetition.min).max(1);
+            states(&repetition.sub).saturating_mul(copies as usize)
+        }
+        kind => kind.subs().iter().map(states).fold(1, usize::saturating_add),
+    }
 }
 
 impl Pattern {
     /// Compiles `source`. A syntax error in it is reported when the schema is finished.
     pub fn new(source: impl Into<String>) -> Self {
         let source = source.into();
-        Self { regex: Regex::new(&with_ascii_classes(&source)).map(Arc::new), source }
+        Self { compiled: Compiled::new(&with_ascii_classes(&source)).into(), source }
     }
 
     /// The expression as it was written.
@@ -27,11 +72,25 @@ impl Pattern {
     }
 
     pub(crate) fn is_match(&self, text: &str) -> bool {
-        self.regex.as_ref().is_ok_and(|regex| regex.is_match(text))
+        let Compiled { regex, alphabet, .. } = &*self.compiled;
+        regex.as_ref().is_ok_and(|regex| match alphabet {
+            Some(alphabet) => regex.is_match(&alphabet.translate(text)),
+            None => regex.is_match(text),
+        })
+    }
+
+    /// About how many states it was compiled to.
+    pub(crate) fn states(&self) -> usize {
+        self.compiled.states
+    }
+
+    /// The same for another engine, which compiles it with all its Unicode classes.
+    pub(crate) fn states_as_written(&self) -> usize {
+        self.compiled.states_as_written
     }
 
     pub(super) fn error(&self) -> Option<String> {
-        let error = self.regex.as_ref().err()?;
+        let error = self.compiled.regex.as_ref().err()?;
         // The regex crate has a syntax error only as a drawing of several lines.
         let reason = match regex_syntax::parse(&with_ascii_classes(&self.source)) {
             Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
