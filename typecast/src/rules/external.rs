@@ -3,8 +3,12 @@
 //! The type graph of such a schema accepts more than the schema does, and the jsonschema crate
 //! then judges the whole document.
 
+use std::collections::HashMap;
+
+#[cfg(feature = "jsonschema")]
+use super::forecast::Forecast;
 use crate::Alignment;
-use crate::tree::Value;
+use crate::tree::{NodeId, Value};
 
 pub(crate) const REMOTE_REFERENCE: &str =
     "remote references are never fetched; copy what this one names into `$defs`";
@@ -16,6 +20,8 @@ pub(crate) struct ExternalValidator {
     /// It differs only in its formats, and is built when it is first needed.
     #[cfg(feature = "jsonschema")]
     strict: std::sync::OnceLock<Result<jsonschema::Validator, String>>,
+    #[cfg(feature = "jsonschema")]
+    forecast: Forecast,
 }
 
 /// A JSON Pointer to a value, and what is wrong with it in words that do not quote it.
@@ -29,7 +35,11 @@ impl ExternalValidator {
 
 #[cfg(not(feature = "jsonschema"))]
 impl ExternalValidator {
-    pub(crate) fn new(_: Value<'_>, keywords: &str) -> Result<Self, String> {
+    pub(crate) fn new(
+        _: Value<'_>,
+        _: HashMap<NodeId, NodeId>,
+        keywords: &str,
+    ) -> Result<Self, String> {
         Err(format!("the schema uses {keywords}, which needs typecast's feature `jsonschema`"))
     }
 
@@ -40,9 +50,16 @@ impl ExternalValidator {
 
 #[cfg(feature = "jsonschema")]
 impl ExternalValidator {
-    pub(crate) fn new(document: Value<'_>, _: &str) -> Result<Self, String> {
+    /// `references` has the schema that each reference names, by the id of the reference's string.
+    pub(crate) fn new(
+        document: Value<'_>,
+        references: HashMap<NodeId, NodeId>,
+        _: &str,
+    ) -> Result<Self, String> {
         let lenient = build(document.json(), Alignment::Lenient)?;
-        Ok(Self { document: document.pretty(), lenient, strict: Default::default() })
+        // A copy of a whole tree keeps the ids of its nodes.
+        let forecast = Forecast { schema: document.to_tree(), references };
+        Ok(Self { document: document.pretty(), lenient, strict: Default::default(), forecast })
     }
 
     pub(crate) fn violations(
@@ -63,6 +80,13 @@ impl ExternalValidator {
                 Err(error) => return vec![(String::new(), error.clone())],
             },
         };
+        if validator.is_valid(&instance) {
+            return Vec::new();
+        }
+        if !self.forecast.can_list_errors(&instance) {
+            let message = "breaks the schema, and is too large or too deeply nested to say where";
+            return vec![(String::new(), message.into())];
+        }
         let errors = validator.iter_errors(&instance).take(limit);
         errors.map(|e| (e.instance_path().to_string(), e.masked().to_string())).collect()
     }

@@ -6,6 +6,8 @@ mod external;
 mod field_path;
 mod finding;
 mod fix;
+#[cfg(feature = "jsonschema")]
+mod forecast;
 mod rule;
 
 pub use decoder::Decoder;

@@ -33,15 +33,25 @@ impl TypeGraph {
             ty.check()?;
             pending.extend(ty.children());
         }
-        let mut lengths = vec![None; types.definitions.len()];
+        let mut chains = vec![None; types.definitions.len()];
         for (id, definition) in types.definitions.iter().enumerate() {
-            types.chain_length(&Type::new(Shape::Ref(id)), 0, &mut lengths).ok_or_else(|| {
+            types.chain(&Type::new(Shape::Ref(id)), 0, &mut chains).ok_or_else(|| {
                 SchemaError(format!(
                     "`{}` leads back to itself, or through over {LONGEST_CHAIN} references and \
                      unions, with no list or object between",
                     definition.name
                 ))
             })?;
+        }
+        let mut pending = Vec::from_iter(types.definitions.iter().map(|it| &it.body));
+        pending.push(&types.root);
+        while let Some(ty) = pending.pop() {
+            pending.extend(ty.children());
+            if types.chain(ty, 0, &mut chains).is_some_and(|chain| chain.arms > MOST_ARMS) {
+                return Err(SchemaError(format!(
+                    "a union has over {MOST_ARMS} arms, with those of the unions in it"
+                )));
+            }
         }
         Ok(types)
     }
@@ -57,29 +67,31 @@ impl TypeGraph {
         }
     }
 
-    /// How many types in a row judge one and the same value. Walks recurse that deep a level.
-    fn chain_length(&self, ty: &Type, so_far: usize, known: &mut [Option<usize>]) -> Option<usize> {
+    /// `None` if the chain is too long. `known` has those of the definitions.
+    fn chain(&self, ty: &Type, so_far: usize, known: &mut [Option<Chain>]) -> Option<Chain> {
         if so_far > LONGEST_CHAIN {
             return None;
         }
-        let length = match &ty.shape {
+        let mut chain = Chain { length: 0, arms: 0 };
+        match &ty.shape {
             Shape::Ref(id) => {
                 if known[*id].is_none() {
-                    let body = &self.definitions[*id].body;
-                    known[*id] = Some(self.chain_length(body, so_far + 1, known)?);
+                    known[*id] =
+                        Some(self.chain(&self.definitions[*id].body, so_far + 1, known)?);
                 }
-                known[*id]? + 1
+                chain = known[*id]?;
             }
             Shape::Nullable(_) | Shape::Union(_) => {
-                let mut longest = 0;
                 for arm in ty.children() {
-                    longest = longest.max(self.chain_length(arm, so_far + 1, known)?);
+                    let inner = self.chain(arm, so_far + 1, known)?;
+                    chain.length = chain.length.max(inner.length);
+                    chain.arms = chain.arms.saturating_add(inner.arms);
                 }
-                longest + 1
             }
-            _ => 0,
-        };
-        if length > LONGEST_CHAIN { None } else { Some(length) }
+            _ => return Some(Chain { length: 0, arms: 1 }),
+        }
+        chain.length += 1;
+        if chain.length > LONGEST_CHAIN { None } else { Some(chain) }
     }
 
     /// `ty`, then each type that it refers to or makes nullable.
@@ -225,6 +237,18 @@ impl TypeGraph {
         uses
     }
 }
+
+/// The references and unions that judge one and the same value.
+#[derive(Clone, Copy)]
+struct Chain {
+    /// How many stand in a row.
+    length: usize,
+    /// How many ways lead through them. Each is tried for each value.
+    arms: usize,
+}
+
+/// Unions of unions multiply, so a schema of 2 KB can have a hundred million arms.
+const MOST_ARMS: usize = 10_000;
 
 /// Bounds how deep a walk recurses for one level of a value.
 const LONGEST_CHAIN: usize = 16;

@@ -6,7 +6,8 @@ use super::shape::any_of;
 use super::{Left, Reader, Site};
 use crate::number::is_plain_integer;
 use crate::schema::{
-    Extra, Field, Object, Presence, Restriction, SchemaError, Shape, Type, Union, Variant, flatten,
+    Extra, Field, MOST_COMBINATIONS, Object, Presence, Restriction, SchemaError, Shape, Type,
+    Union, Variant, flatten,
 };
 use crate::tree::Kind;
 
@@ -92,6 +93,9 @@ impl<'t> Reader<'t> {
 
     /// All of `parts` as one object or union of objects, if each is one.
     fn merge(&mut self, parts: &[Type]) -> Result<Option<Type>, SchemaError> {
+        if self.copies.are_used_up() {
+            return Ok(None);
+        }
         let mut is_inferred = true;
         let mut is_nullable = true;
         let mut all = Vec::new();
@@ -106,6 +110,20 @@ impl<'t> Reader<'t> {
             is_inferred &= takes_other_kinds;
             is_nullable &= takes_other_kinds || !nulls.is_empty();
             all.push(Type::union(objects.into_iter().map(mergeable)));
+        }
+        let arm_count = |part: &Type| match &part.shape {
+            Shape::Union(union) => union.arms.len(),
+            _ => 1,
+        };
+        let combinations = all.iter().map(arm_count).fold(1, usize::saturating_mul);
+        if combinations > MOST_COMBINATIONS {
+            return Ok(None);
+        }
+        for part in &all {
+            self.copies.add(part, combinations / arm_count(part));
+        }
+        if self.copies.are_used_up() {
+            return Ok(None);
         }
         let Ok(merged) = flatten(all, &mut |_| None) else { return Ok(None) };
         let arms = match merged.shape {

@@ -1,12 +1,13 @@
 //! The keywords that constrain or describe a value, and the check for misspelt ones.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use super::limits::Patterns;
 use super::{Left, Site};
 use crate::number::Exact;
 use crate::schema::Names;
-use crate::schema::{Constraint, Format, Number, Pattern, Role, SchemaError, Shape, Type, Unit};
+use crate::schema::{Constraint, Format, Number, Role, SchemaError, Shape, Type, Unit};
 use crate::tree::{Kind, Value};
 
 pub(super) const UNMODELLED: &[&str] = &[
@@ -142,7 +143,7 @@ pub(super) fn constrain(
     mut ty: Type,
     site: Site<'_, '_>,
     left: &mut Left,
-    patterns: &mut HashMap<String, Pattern>,
+    patterns: &mut Patterns,
 ) -> Result<Type, SchemaError> {
     let mut constraints = Vec::new();
     for (keyword, constraint) in BOUNDS {
@@ -155,9 +156,7 @@ pub(super) fn constrain(
         constraints.extend(count(site, max)?.map(|n| (max, Constraint::MaxLength(n, unit))));
     }
     if let Some(pattern) = site.expect("pattern", Kind::String)? {
-        let compiled =
-            patterns.entry(pattern.text().into()).or_insert_with_key(|text| Pattern::new(text));
-        constraints.push(("pattern", Constraint::Pattern(compiled.clone())));
+        constraints.push(("pattern", Constraint::Pattern(patterns.compile(&pattern.text())?)));
     }
     if site.flag("uniqueItems")? {
         constraints.push(("uniqueItems", Constraint::Unique { key: None, ignore_case: false }));

@@ -6,17 +6,19 @@
 mod combine;
 mod extensions;
 mod keywords;
+mod limits;
 mod resolve;
 mod shape;
 mod standardize;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use self::limits::{Copies, Patterns};
 use self::resolve::{Resolved, Resolver};
 use crate::path::{Step, Trail};
 use crate::rules::{ExternalValidator, REMOTE_REFERENCE};
 use crate::scan::scan;
-use crate::schema::{Definition, Pattern, SchemaError, Shape, Type, TypeGraph};
+use crate::schema::{Definition, SchemaError, Shape, Type, TypeGraph};
 use crate::tree::{Kind, NodeId, Tree, Value, clip, object_of};
 
 pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
@@ -35,10 +37,12 @@ pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
         id += 1;
     }
 
-    let mut types = TypeGraph::new(root, reader.definitions, false)?;
+    let mut types = TypeGraph::new(root, std::mem::take(&mut reader.definitions), false)?;
     if !reader.unmodelled.is_empty() {
         let keywords: Vec<_> = reader.unmodelled.iter().map(|word| format!("`{word}`")).collect();
-        let validator = ExternalValidator::new(document, &keywords.join(", "));
+        reader.patterns.check_as_written()?;
+        let references = reader.resolver.references(document);
+        let validator = ExternalValidator::new(document, references, &keywords.join(", "));
         types.external = Some(validator.map_err(SchemaError)?);
     }
     Ok(types)
@@ -53,8 +57,8 @@ struct Reader<'t> {
     /// Up to draft 7, `$ref` hides the keywords beside it.
     is_legacy: bool,
     resolver: Resolver<'t>,
-    /// Each is compiled once: with Unicode classes, one can take megabytes.
-    patterns: HashMap<String, Pattern>,
+    patterns: Patterns,
+    copies: Copies,
     ids: HashMap<NodeId, usize>,
     names: HashSet<String>,
     targets: Vec<Target<'t>>,
@@ -124,7 +128,8 @@ impl<'t> Reader<'t> {
         Self {
             is_legacy,
             resolver: Resolver::new(document, is_legacy),
-            patterns: HashMap::new(),
+            patterns: Patterns::default(),
+            copies: Copies::default(),
             ids: HashMap::new(),
             names: HashSet::new(),
             targets: Vec::new(),

@@ -70,6 +70,22 @@ impl<'t> Resolver<'t> {
         }
     }
 
+    /// What each local reference in `document` names, by the id of the reference's string.
+    pub(super) fn references(&mut self, document: Value<'t>) -> HashMap<NodeId, NodeId> {
+        let mut targets = HashMap::new();
+        for schema in document.descendants() {
+            for (key, reference) in schema.members() {
+                if is_reference(&key.text())
+                    && let Some(text) = reference.as_str()
+                    && let Resolved::Local(target, _) = self.resolve(schema, &text)
+                {
+                    targets.insert(reference.id(), target.id());
+                }
+            }
+        }
+        targets
+    }
+
     /// What `reference` names, where it stands in the schema `from`.
     pub(super) fn resolve(&mut self, from: Value<'t>, reference: &str) -> Resolved<'t> {
         let base = self.bases.get(&from.id()).map_or(DEFAULT_BASE, String::as_str);
@@ -93,6 +109,10 @@ impl<'t> Resolver<'t> {
         }
         Resolved::Local(target, name)
     }
+}
+
+pub(super) fn is_reference(keyword: &str) -> bool {
+    matches!(keyword, "$ref" | "$dynamicRef" | "$recursiveRef")
 }
 
 /// What stands before and after the `#`.

@@ -98,6 +98,12 @@ impl<'t> Reader<'t> {
             left.push("additionalProperties");
         }
         let value = additional.unwrap_or_else(Type::any);
+        if !undeclared.is_empty() && site.has_any(&["additionalProperties"]) {
+            self.copies.add(&value, undeclared.len());
+            if self.copies.are_used_up() {
+                return Err(site.error("too many keys are `required` and not in `properties`"));
+            }
+        }
         let undeclared =
             required.iter().map(|name| name.text()).filter(|name| undeclared.remove(name));
         fields.extend(undeclared.map(|name| Field::new(name, value.clone())));

@@ -2,6 +2,7 @@
 //! the reader and the external validator see one and the same document.
 
 use super::keywords::{Content, content};
+use super::resolve::is_reference;
 use crate::tree::{Kind, Value, list_of, object_of, quote};
 
 const NULL: &str = r#"{"type":"null"}"#;
@@ -75,7 +76,7 @@ impl Rewriter<'_> {
 fn references(schema: Value<'_>) -> impl Iterator<Item = String> {
     let members = schema.descendants().flat_map(Value::members);
     members
-        .filter(|(key, _)| matches!(&*key.text(), "$ref" | "$dynamicRef" | "$recursiveRef"))
+        .filter(|(key, _)| is_reference(&key.text()))
         .filter_map(|(_, reference)| reference.as_str().map(String::from))
 }
 
