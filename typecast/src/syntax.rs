@@ -21,6 +21,8 @@ pub(crate) enum SyntaxError {
     TooDeep(usize),
     #[error("the text is too large")]
     TooLarge,
+    #[error("the reply holds more than the limit of {0} separate JSON values")]
+    TooManyValues(usize),
 
     // Repair gives up with these, where the text is ambiguous.
     #[error("the reply ends inside its reasoning")]

@@ -3,6 +3,7 @@
 //! What cannot be aligned is copied as it is, for validation to name. Undoing our own lowering
 //! happens in the same walk; it is not recorded, and strictness does not turn it off.
 
+mod effort;
 mod list;
 mod object;
 mod scalar;
@@ -12,8 +13,10 @@ mod wrapper;
 
 use std::collections::HashSet;
 
+pub(crate) use effort::Overrun;
 pub(crate) use wrapper::is_schema_echo;
 
+use self::effort::Effort;
 use crate::Alignment;
 use crate::lower::{Reshapings, Restored};
 use crate::memo::FastMap;
@@ -46,31 +49,52 @@ pub(crate) enum Structure {
     Inferred,
 }
 
-/// `None` if the aligned tree would nest too deep.
 pub(crate) fn align<'a>(
     context: Context<'a>,
     options: Options,
     root: Value<'_>,
     ty: &'a Type,
-) -> Option<Aligned> {
-    let mut aligner = Aligner::new(context, options);
-    aligner.draft.out = Builder::with_capacity(root.json().len());
-    aligner.value(root, ty, Trail::Root, Leeway::FULL);
-    let mut aligned = aligner.draft.finish();
+) -> Result<Aligned, Overrun> {
+    let first = pass(context, options, HashSet::new(), root, ty)?;
 
     // A key that is unknown in one place and absent in another was misplaced.
-    let Notes { dropped, tolerated, absent, violations, .. } = &mut aligned.notes;
+    let Notes { dropped, tolerated, absent, .. } = &first.notes;
+    let absent: HashSet<_> = absent.iter().map(|name| fold(name)).collect();
     let mut keys = root.descendants().flat_map(Value::members);
     let may_have_moved = options.structure == Structure::Renested
         && keys.any(|(key, _)| absent.contains(&fold(&key.text())));
-    if may_have_moved || !dropped.is_disjoint(absent) {
+    if may_have_moved || !dropped.is_disjoint(&absent) {
+        drop(first);
         return align(context, Options { structure: Structure::Inferred, ..options }, root, ty);
     }
-    for (_, path) in tolerated.drain(..).filter(|(name, _)| absent.contains(name)) {
-        violations.push(Violation::new(path, IssueKind::UnknownKey, "belongs to another object"));
+    if tolerated.is_disjoint(&absent) {
+        return Ok(first);
     }
-    violations.truncate(context.most_errors);
-    (aligned.tree.depth() <= options.depth).then_some(aligned)
+    drop(first);
+    pass(context, options, absent, root, ty)
+}
+
+fn pass<'a>(
+    context: Context<'a>,
+    options: Options,
+    misplaced: HashSet<String>,
+    root: Value<'_>,
+    ty: &'a Type,
+) -> Result<Aligned, Overrun> {
+    let bytes = root.json().len();
+    let mut aligner = Aligner::new(context, options, Effort::for_answer(bytes, misplaced));
+    aligner.draft.out = Builder::with_capacity(bytes);
+    aligner.value(root, ty, Trail::Root, Leeway::FULL);
+    if let Some(overrun) = aligner.effort.overrun {
+        return Err(overrun);
+    }
+    let mut aligned = aligner.draft.finish();
+    if aligned.tree.depth() > options.depth {
+        return Err(Overrun::Depth(options.depth));
+    }
+    aligned.notes.unlisted_changes = aligner.effort.room_for_changes.unlisted;
+    aligned.notes.violations.truncate(context.most_errors);
+    Ok(aligned)
 }
 
 /// A value that is no list or object, as JSON.
@@ -81,8 +105,9 @@ struct Aligner<'a> {
     context: Context<'a>,
     options: Options,
     validator: Validator<'a>,
-    /// What each value became under each union, so that nested unions are tried once.
-    unions: FastMap<(NodeId, usize, Leeway), Aligned>,
+    /// The arm that each value takes under each union, so that nested unions are tried once.
+    arms: FastMap<(NodeId, usize, Leeway), Option<&'a Type>>,
+    effort: Effort,
     draft: Draft,
 }
 
@@ -98,15 +123,17 @@ pub(crate) struct Aligned {
     pub(crate) notes: Notes,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Notes {
     pub(crate) changes: Vec<Rewrite>,
+    /// How many more changes the whole answer had than a report lists.
+    pub(crate) unlisted_changes: usize,
     /// What is wrong with values that validation would pass.
     pub(crate) violations: Vec<Violation>,
-    /// The folded names of the keys that were dropped, of those that an open object let through,
-    /// and of the fields that were absent.
+    /// The folded names of the keys that were dropped, and of those that an open object let through.
     dropped: HashSet<String>,
-    tolerated: Vec<(String, Path)>,
+    tolerated: HashSet<String>,
+    /// The names of the fields that were absent.
     absent: HashSet<String>,
 }
 
@@ -137,9 +164,10 @@ impl Leeway {
 }
 
 impl<'a> Aligner<'a> {
-    fn new(context: Context<'a>, options: Options) -> Self {
+    fn new(context: Context<'a>, options: Options, effort: Effort) -> Self {
         let validator = Validator::new(context);
-        Self { context, options, validator, unions: FastMap::default(), draft: Draft::default() }
+        let draft = Draft::default();
+        Self { context, options, validator, arms: FastMap::default(), effort, draft }
     }
 
     fn is_lenient(&self) -> bool {
@@ -149,6 +177,7 @@ impl<'a> Aligner<'a> {
     fn value(&mut self, value: Value<'_>, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {
         let types = self.context.types;
         match &ty.shape {
+            _ if self.effort.overrun.is_some() => self.draft.out.scalar(Kind::Null, "null", None),
             Shape::Ref(id) => self.value(value, &types.definitions[*id].body, at, leeway),
             Shape::Nullable(_) | Shape::Null if value.kind() == Kind::Null => self.copy(value),
             Shape::Nullable(_) | Shape::Null if self.is_null_word(value, ty) => {
@@ -188,8 +217,7 @@ impl<'a> Aligner<'a> {
             }
             (Some(Restored::Decoded(tree)), _) => self.any(tree.root(), at),
             (Some(Restored::Malformed(message)), _) => {
-                let violation = Violation::new(at.to_path(), IssueKind::Type, message);
-                self.draft.notes.violations.push(violation.got(value));
+                self.reject(at, |path| Violation::new(path, IssueKind::Type, message).got(value));
                 self.copy(value);
             }
             _ => return false,
@@ -244,8 +272,9 @@ impl<'a> Aligner<'a> {
 
     /// Node ids mean nothing in another tree, so it gets an aligner with memos of its own.
     fn other_tree(&mut self, tree: &Tree, ty: &'a Type, at: Trail<'_>, leeway: Leeway) {
-        let mut inner = Self::new(self.context, self.options);
+        let mut inner = Self::new(self.context, self.options, std::mem::take(&mut self.effort));
         inner.value(tree.root(), ty, at, leeway);
+        self.effort = inner.effort;
         let aligned = inner.draft.finish();
         self.draft.append(aligned.tree.root(), aligned.notes);
     }
@@ -267,6 +296,16 @@ impl<'a> Aligner<'a> {
         self.draft.out.scalar(kind, &json, value.origin());
     }
 
+    fn reject(&mut self, at: Trail<'_>, violation: impl FnOnce(Path) -> Violation) {
+        let is_listed = match self.effort.is_trial {
+            true => self.draft.notes.violations.is_empty(),
+            false => self.effort.room_for_violations.admits(at),
+        };
+        if is_listed {
+            self.draft.notes.violations.push(violation(at.to_path()));
+        }
+    }
+
     fn note(
         &mut self,
         kind: ChangeKind,
@@ -274,6 +313,14 @@ impl<'a> Aligner<'a> {
         before: Option<Value<'_>>,
         after: Option<&str>,
     ) {
+        // A trial asks only whether there is a change, and which comes first.
+        let is_listed = match self.effort.is_trial {
+            true => self.draft.notes.changes.is_empty(),
+            false => self.effort.room_for_changes.admits(at),
+        };
+        if !is_listed {
+            return;
+        }
         let before = before.map(Value::excerpt);
         self.draft.notes.changes.push(Rewrite {
             path: at.to_path(),

@@ -7,10 +7,11 @@ use super::scalar::unmistakable_number;
 use super::unknown::may_carry_data;
 use super::{Aligner, Leeway, Structure};
 use crate::path::Trail;
-use crate::report::ChangeKind;
+use crate::report::{ChangeKind, IssueKind};
 use crate::schema::{Extra, Field, Object, Presence, Shape};
 use crate::spelling::fold;
 use crate::tree::{Kind, Value, quote};
+use crate::violation::Violation;
 
 struct Member<'t> {
     key: Value<'t>,
@@ -67,8 +68,7 @@ impl<'a> Aligner<'a> {
                 }
                 None => {
                     if self.is_lenient() && matches!(object.extra, Extra::Tolerated) {
-                        let path = at.key(&member.name).to_path();
-                        self.draft.notes.tolerated.push((fold(&member.name), path));
+                        self.tolerate(&member.name, at);
                     }
                     self.entry(member, object, at, &mut written);
                 }
@@ -77,18 +77,32 @@ impl<'a> Aligner<'a> {
         // Beside an unknown key, the field may be there under another name.
         let is_understood = object.entries().is_some() || members.iter().all(|m| m.field.is_some());
         for field in absent {
-            self.draft.notes.absent.insert(fold(&field.name));
+            if !self.draft.notes.absent.contains(&field.name) {
+                self.draft.notes.absent.insert(field.name.clone());
+            }
             if may_fill_in
                 && is_understood
                 && field.is_required()
                 && self.context.types.is_nullable(&field.ty)
             {
+                self.effort.add_null();
                 self.note(ChangeKind::AbsentNull, at.field(&field.name), None, Some("null"));
                 self.draft.out.key(&field.name);
                 self.draft.out.scalar(Kind::Null, "null", None);
             }
         }
         self.draft.out.close();
+    }
+
+    /// An open object takes any key but one that is missing from another object.
+    fn tolerate(&mut self, key: &str, at: Trail<'_>) {
+        let folded = fold(key);
+        // In a trial, it would only make the value stay as it is, with that key.
+        if self.effort.misplaced.contains(&folded) && !self.effort.is_trial {
+            let message = "belongs to another object";
+            self.reject(at.key(key), |path| Violation::new(path, IssueKind::UnknownKey, message));
+        }
+        self.draft.notes.tolerated.insert(folded);
     }
 
     /// Finds each member's field, and each field's first value.

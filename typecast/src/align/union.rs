@@ -1,12 +1,10 @@
 //! Aligns a value to a union by trying the arms that it resembles.
 
-use std::collections::HashSet;
-
 use super::{Aligned, Aligner, Leeway};
 use crate::path::{Step, Trail};
 use crate::report::ChangeKind;
 use crate::schema::{Shape, Type, Union, Variant};
-use crate::tree::{Builder, Kind, Value, sole};
+use crate::tree::{Builder, Kind, Tree, Value, sole};
 use crate::validate::{Validator, meant_arms};
 
 impl<'a> Aligner<'a> {
@@ -17,7 +15,8 @@ impl<'a> Aligner<'a> {
         at: Trail<'_>,
         leeway: Leeway,
     ) {
-        let Some(tag) = union.tag.as_deref().filter(|_| self.is_lenient()) else {
+        let may_lack = |tag: &&str| value.get(tag).is_none_or(|tag| tag.kind() == Kind::Null);
+        let Some(tag) = union.tag.as_deref().filter(|_| self.is_lenient()).filter(may_lack) else {
             return self.arm(value, union, at, leeway);
         };
         let aligned = self.aside(|this| this.arm(value, union, at, leeway));
@@ -64,25 +63,31 @@ impl<'a> Aligner<'a> {
         if let Some(arm) = fitting.or(sole(arms.iter().copied())) {
             return self.value(value, arm, at, leeway);
         }
-        if !self.unions.contains_key(&key) {
-            let aligned = self.choose(value, &arms, at, leeway);
-            self.unions.insert(key, aligned);
+        let arm = match self.arms.get(&key) {
+            Some(arm) => *arm,
+            None => self.choose(value, &arms, at, leeway),
+        };
+        self.arms.insert(key, arm);
+        match arm {
+            Some(arm) => self.value(value, arm, at, leeway),
+            None => self.copy(value),
         }
-        let aligned = &self.unions[&key];
-        self.draft.append(aligned.tree.root(), aligned.notes.clone());
     }
 
-    /// The value under the one arm that makes it valid, or else as it is.
+    /// The arm that makes `value` valid, unless several do so in different ways.
     fn choose(
         &mut self,
         value: Value<'_>,
         arms: &[&'a Type],
         at: Trail<'_>,
         leeway: Leeway,
-    ) -> Aligned {
+    ) -> Option<&'a Type> {
         let mut valid = Vec::new();
-        for arm in arms {
-            let aligned = self.aside(|this| this.value(value, arm, at, leeway));
+        for &arm in arms {
+            let aligned = self.trial(value, arm, at, leeway);
+            if self.effort.overrun.is_some() {
+                return None;
+            }
             // A dropped key may be one that another arm wants.
             if !aligned.notes.dropped.is_empty()
                 || !aligned.notes.violations.is_empty()
@@ -90,20 +95,32 @@ impl<'a> Aligner<'a> {
             {
                 continue;
             }
-            if aligned.notes.changes.is_empty() {
-                return aligned;
-            }
-            valid.push(aligned);
+            let Some(first) = aligned.notes.changes.first() else { return Some(arm) };
+            let is_relisted = matches!(first.kind, ChangeKind::Listed | ChangeKind::Unlisted);
+            valid.push(Reading { arm, tree: aligned.tree, is_relisted });
         }
         // An arm that takes the value's own form wins over one that must add or remove a list.
-        let is_relisted = |aligned: &Aligned| {
-            let first = aligned.notes.changes.first().map(|change| change.kind);
-            matches!(first, Some(ChangeKind::Listed | ChangeKind::Unlisted))
-        };
-        if !valid.iter().all(is_relisted) {
-            valid.retain(|aligned| !is_relisted(aligned));
+        if valid.iter().any(|reading| !reading.is_relisted) {
+            valid.retain(|reading| !reading.is_relisted);
         }
-        let distinct: HashSet<_> = valid.iter().map(|a| a.tree.root().identity()).collect();
-        if distinct.len() == 1 { valid.swap_remove(0) } else { self.aside(|this| this.copy(value)) }
+        let (first, others) = valid.split_first()?;
+        others.iter().all(|other| other.tree.root().equals(first.tree.root())).then_some(first.arm)
     }
+
+    fn trial(&mut self, value: Value<'_>, arm: &'a Type, at: Trail<'_>, leeway: Leeway) -> Aligned {
+        let was_trial = std::mem::replace(&mut self.effort.is_trial, true);
+        let nulls = self.effort.nulls;
+        let aligned = self.aside(|this| this.value(value, arm, at, leeway));
+        self.effort.is_trial = was_trial;
+        self.effort.nulls = nulls;
+        self.effort.add_trial(value.json().len().max(aligned.tree.text.len()));
+        aligned
+    }
+}
+
+/// What a value becomes under one arm.
+struct Reading<'a> {
+    arm: &'a Type,
+    tree: Tree,
+    is_relisted: bool,
 }

@@ -70,6 +70,7 @@ pub(super) fn withdraw(
 
     let mut revised = judge.assess(edits.apply(answer.tree.root()), Structure::Inferred);
     revised.changes.splice(..0, changes);
+    revised.unlisted_changes += answer.unlisted_changes;
     revised.repairs.clone_from(&answer.repairs);
     revised.unusable.clone_from(&answer.unusable);
     let listed = required.len().min(judge.limits.errors.max(1));

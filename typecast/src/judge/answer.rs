@@ -1,7 +1,7 @@
 //! What a reply was read as.
 
 use crate::path::{Path, Step};
-use crate::report::{ExtractionReport, Issue, Repair};
+use crate::report::{ExtractionReport, Issue, IssueKind, Repair};
 use crate::rules::{Finding, Severity};
 use crate::tree::{Edits, Kind, Tree};
 use crate::validate::{Verdict, violation_of};
@@ -14,6 +14,8 @@ pub(crate) struct Answer {
     pub(crate) verdict: Verdict,
     pub(crate) repairs: Vec<Repair>,
     pub(crate) changes: Vec<Rewrite>,
+    /// How many more changes there were than a report lists.
+    pub(crate) unlisted_changes: usize,
     pub(crate) tidied: Option<Tidied>,
     /// The violations that only alignment can see, which a retry must therefore carry along.
     pub(crate) malformed: Vec<Violation>,
@@ -36,6 +38,7 @@ impl Answer {
             verdict,
             repairs: Vec::new(),
             changes: Vec::new(),
+            unlisted_changes: 0,
             tidied: None,
             malformed: Vec::new(),
             unusable: Vec::new(),
@@ -106,7 +109,13 @@ impl Answer {
         }
         let changes = self.changes.drain(..).chain(self.verdict.defaults.drain(..));
         attempt.alignments.extend(changes.map(Rewrite::into_change));
+        attempt.unlisted_alignments += std::mem::take(&mut self.unlisted_changes)
+            + std::mem::take(&mut self.verdict.room_for_defaults.unlisted);
         attempt.warnings.append(&mut self.verdict.warnings);
+        if let count @ 1.. = std::mem::take(&mut self.verdict.room_for_warnings.unlisted) {
+            let message = format!("has {count} more warnings than a report lists");
+            attempt.warnings.push(Issue::at_root(IssueKind::Limit, message));
+        }
         attempt.warnings.extend(self.unusable.iter().cloned());
         attempt.errors = self.errors();
         attempt.unlisted_errors = self.verdict.unlisted;

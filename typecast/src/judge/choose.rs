@@ -138,6 +138,9 @@ impl Judge<'_> {
             } else {
                 sorted.contenders.push(self.contender(candidate));
             }
+            if sorted.contenders.len() > MOST_CONTENDERS {
+                break;
+            }
         }
         sorted
     }

@@ -7,6 +7,7 @@ use crate::number::{DIGITS_OF_A_FLOAT, is_plain_integer, may_be_rounded};
 use crate::report::{ChangeKind, IssueKind};
 use crate::source::Source;
 use crate::tree::{Edits, Kind, Tree, Value};
+use crate::validate::Allowance;
 use crate::violation::{Rewrite, Violation};
 
 /// How Claude's tool calls start an argument. It can leak into the string before it.
@@ -15,7 +16,11 @@ const TOOL_MARKUP: &str = "<parameter name=";
 impl Judge<'_> {
     /// In `"\frac"` and `"D:\temp"`, JSON reads a control character where the source has a
     /// backslash. Returns the tree with the source's text, if that differs.
-    pub(super) fn restore_backslashes(self, tree: &Tree) -> Option<(Tree, Vec<Rewrite>)> {
+    pub(super) fn restore_backslashes(
+        self,
+        tree: &Tree,
+        room: &mut Allowance,
+    ) -> Option<(Tree, Vec<Rewrite>)> {
         let source = self.source?.text();
         if !tree.nodes.iter().any(|node| node.has_escapes) || !source.contains('\\') {
             return None;
@@ -28,12 +33,14 @@ impl Judge<'_> {
                 return;
             };
             let restored = Tree::string(&text, value);
-            changes.push(Rewrite {
-                path: at.to_path(),
-                kind: ChangeKind::Backslash,
-                before: Some(value.excerpt()),
-                after: Some(restored.root().excerpt()),
-            });
+            if room.admits(at) {
+                changes.push(Rewrite {
+                    path: at.to_path(),
+                    kind: ChangeKind::Backslash,
+                    before: Some(value.excerpt()),
+                    after: Some(restored.root().excerpt()),
+                });
+            }
             edits.replace(value.id(), restored);
         });
         (!edits.is_empty()).then(|| (edits.apply(tree.root()), changes))
@@ -54,13 +61,17 @@ impl Judge<'_> {
         if !may_be_corrupt {
             return violations;
         }
+        let mut room = Allowance::default();
         let controls = self.source.map(|source| control_characters(source.text()));
         self.types.walk(tree.root(), &mut |value, _, at| {
             let problem = match value.as_str() {
                 Some(text) => corruption_of_text(&text, self.source, controls.as_ref()),
                 None => self.source.and_then(|source| corruption_of_number(value, source)),
             };
-            if let Some(message) = problem.filter(|_| violations.len() < self.limits.errors) {
+            if let Some(message) = problem
+                && violations.len() < self.limits.errors
+                && room.admits(at)
+            {
                 violations
                     .push(Violation::new(at.to_path(), IssueKind::Corrupt, message).got(value));
             }

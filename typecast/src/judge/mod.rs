@@ -26,7 +26,7 @@ use crate::schema::{Shape, TypeGraph};
 use crate::source::Source;
 use crate::syntax::{SyntaxError, position};
 use crate::tree::{Tree, clip};
-use crate::validate::{Context, Stage, validate};
+use crate::validate::{Allowance, Context, Stage, validate};
 use crate::violation::Violation;
 
 #[derive(Clone, Copy)]
@@ -104,9 +104,12 @@ impl<'a> Judge<'a> {
         if self.alignment == Alignment::Strict {
             return self.assess_at(Stage::Answered, tree, structure);
         }
-        let (tree, restored) = self.restore_backslashes(&tree).unwrap_or((tree, Vec::new()));
+        let mut room = Allowance::default();
+        let (tree, restored) =
+            self.restore_backslashes(&tree, &mut room).unwrap_or((tree, Vec::new()));
         let mut answer = self.assess_at(Stage::Answered, tree, structure);
         answer.changes.splice(..0, restored);
+        answer.unlisted_changes += room.unlisted;
         answer.verdict.violations.extend(self.corrupt_values(&answer.tree));
         answer
     }
@@ -123,13 +126,19 @@ impl<'a> Judge<'a> {
         }
         let options = Options { structure, ..self.options() };
         let root = self.reshapings.restore_root(tree.root());
-        let Some(aligned) = align(context, options, root, &self.types.root) else {
-            let verdict = verdict.unwrap_or_else(|| validate(context, tree.root()));
-            return Answer::new(tree, verdict);
+        let aligned = match align(context, options, root, &self.types.root) {
+            Ok(aligned) => aligned,
+            Err(overrun) => {
+                let mut verdict = verdict.unwrap_or_else(|| validate(context, tree.root()));
+                let limit = Violation::new(Path::default(), IssueKind::Limit, overrun.to_string());
+                verdict.violations.insert(0, limit);
+                return Answer::new(tree, verdict);
+            }
         };
         let verdict = validate(context, aligned.tree.root());
         let mut answer = Answer::new(aligned.tree, verdict);
         answer.changes = aligned.notes.changes;
+        answer.unlisted_changes = aligned.notes.unlisted_changes;
         answer.add_malformed(aligned.notes.violations);
         answer
     }
@@ -149,7 +158,10 @@ impl<'a> Judge<'a> {
 }
 
 fn unreadable(reply: &str, error: SyntaxError, at: usize) -> Issue {
-    let is_limit = matches!(error, SyntaxError::TooDeep(_) | SyntaxError::TooLarge);
+    let is_limit = matches!(
+        error,
+        SyntaxError::TooDeep(_) | SyntaxError::TooLarge | SyntaxError::TooManyValues(_)
+    );
     let kind = if is_limit { IssueKind::Limit } else { IssueKind::Syntax };
     let near = &reply[reply.floor_char_boundary(at.saturating_sub(30))..];
     Issue::at_root(kind, format!("{error}, at {}", position(reply, at))).got(clip(near.trim()))

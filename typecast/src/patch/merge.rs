@@ -82,6 +82,7 @@ impl Patch {
         }
         let mut answer = merge.finish(malformed)?;
         answer.repairs.clone_from(&reply.repairs);
+        answer.unlisted_changes += reply.unlisted_changes;
         answer.unusable = unusable;
         Ok(answer)
     }

@@ -14,6 +14,9 @@ use crate::scan::Scanner;
 use crate::syntax::SyntaxError;
 use crate::tree::{Builder, Kind, Origins, Span, Tree, quote, sole};
 
+/// Each takes some hundred bytes of memory, and `{}` only two of the reply.
+const MOST_CANDIDATES: usize = 250_000;
+
 /// `has_ended` is the provider's word that the model ended the reply by itself.
 pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found, BrokenJson> {
     let mut search = Search {
@@ -40,7 +43,7 @@ pub(crate) fn search(reply: &str, depth: usize, has_ended: bool) -> Result<Found
             Landmark::EmptyLine => {}
         }
     }
-    Ok(search.finish())
+    search.finish()
 }
 
 struct Search<'r> {
@@ -120,6 +123,9 @@ impl Search<'_> {
 
     fn candidate(&mut self) -> Result<(), BrokenJson> {
         let start = self.cursor.at;
+        if self.found.candidates.len() + self.found.broken.len() >= MOST_CANDIDATES {
+            return Err(too_many_values(start));
+        }
         let rest = &self.reply[start..];
         let mut nodes = Vec::new();
         let scanned = Scanner::new(self.depth).advance(rest, &mut nodes, false);
@@ -272,13 +278,16 @@ impl Search<'_> {
 
     /// Text that fills a fence, or is all that the reply says, may be a scalar. So may a closing
     /// `null`, which must not lose to an example that came before it.
-    fn finish(mut self) -> Found {
+    fn finish(mut self) -> Result<Found, BrokenJson> {
         self.close_all(self.reply.len());
         self.end_prose(self.reply.len(), false);
         let is_all = self.prose.len() == 1
             && self.found.candidates.is_empty()
             && self.found.broken.is_empty();
         for (span, fills_fence) in std::mem::take(&mut self.prose) {
+            if self.found.candidates.len() > MOST_CANDIDATES {
+                return Err(too_many_values(span.start));
+            }
             self.note(RepairKind::Prose, span.start);
             self.found.prose.push(span.clone());
             if fills_fence || is_all {
@@ -288,8 +297,12 @@ impl Search<'_> {
             }
         }
         self.found.prose.sort_by_key(|span| span.start);
-        self.found
+        Ok(self.found)
     }
+}
+
+fn too_many_values(at: usize) -> BrokenJson {
+    BrokenJson { span: at..at, error: SyntaxError::TooManyValues(MOST_CANDIDATES), at }
 }
 
 fn may_go_on(after: &str) -> bool {

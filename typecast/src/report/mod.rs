@@ -151,6 +151,9 @@ pub struct Attempt {
     pub repairs: Vec<Repair>,
     /// The differences between the reply and the value.
     pub alignments: Vec<Change>,
+    /// How many more differences there were than a report lists.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unlisted_alignments: usize,
     /// What was still wrong.
     pub errors: Vec<Issue>,
     /// How many more errors there were than the limit lets a report list.
@@ -290,7 +293,10 @@ impl ExtractionReport {
 
     /// How many alignments all replies needed.
     pub fn alignment_count(&self) -> usize {
-        self.attempts.iter().map(|attempt| attempt.alignments.len()).sum()
+        self.attempts
+            .iter()
+            .map(|attempt| attempt.alignments.len() + attempt.unlisted_alignments)
+            .sum()
     }
 
     /// The transcript, with values. Control characters in them are escaped.

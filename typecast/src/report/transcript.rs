@@ -107,6 +107,9 @@ fn body(attempt: &Attempt, lines: &mut Vec<String>) {
         ChangeKind::Unsupported => format!("  dropped   {}", change.render()),
         _ => format!("  aligned   {}", change.render()),
     }));
+    if attempt.unlisted_alignments > 0 {
+        lines.push(format!("  aligned   and {} more", grouped(attempt.unlisted_alignments as u64)));
+    }
     lines.extend(attempt.warnings.iter().map(|issue| format!("  warning   {}", issue.render())));
     lines.extend(attempt.errors.iter().map(|issue| format!("  invalid   {}", issue.render())));
     if attempt.unlisted_errors > 0 {

@@ -28,6 +28,8 @@ type Change = dyn Fn(&str, &mut Tidy<'_>) -> serde_json::Result<String> + Send +
 pub struct Rule {
     pub(crate) author: Author,
     pub(crate) effect: Effect,
+    /// It only confirms that serde picks the arm that validation has picked.
+    pub(crate) is_about_variant: bool,
     scope: Scope,
 }
 
@@ -58,6 +60,10 @@ pub(crate) enum Scope {
 }
 
 impl Rule {
+    fn new(author: Author, effect: Effect) -> Self {
+        Self { author, effect, is_about_variant: false, scope: Scope::Whole }
+    }
+
     /// The value must decode by `decode`; a failure is an error at the value's path.
     pub fn decodes<T: 'static>(decode: Decode<T>) -> Self {
         Self { author: Author::Library, ..Self::check("", decode, |_| None::<Finding>) }
@@ -72,7 +78,8 @@ impl Rule {
                  specific variant first",
             )
         };
-        Self { author: Author::Library, ..Self::check("", |json| T::deserialize(json), check) }
+        let rule = Self::check("", |json| T::deserialize(json), check);
+        Self { author: Author::Library, is_about_variant: true, ..rule }
     }
 
     /// The value must decode by `decode` and pass `check`.
@@ -82,11 +89,7 @@ impl Rule {
         check: impl Fn(&T) -> F + Send + Sync + 'static,
     ) -> Self {
         let run = move |json: &str| Ok(check(&decode(&mut decoder(json))?).into_findings());
-        Self {
-            author: Author::User(name),
-            effect: Effect::Check(Arc::new(run)),
-            scope: Scope::Whole,
-        }
+        Self::new(Author::User(name), Effect::Check(Arc::new(run)))
     }
 
     /// Once the whole answer is valid, `tidy` may change the value. The result is validated again.
@@ -104,11 +107,7 @@ impl Rule {
             tidy(&mut value, context);
             serde_json::to_string(&value)
         };
-        Self {
-            author: Author::User(name),
-            effect: Effect::Tidy(Arc::new(run)),
-            scope: Scope::Whole,
-        }
+        Self::new(Author::User(name), Effect::Tidy(Arc::new(run)))
     }
 
     /// An imported schema's keywords that the type graph lacks.
@@ -119,15 +118,11 @@ impl Rule {
                 .map(|(pointer, message)| Finding::retry(format!("#{pointer}: {message}")))
                 .collect())
         };
-        Self {
-            author: Author::Library,
-            effect: Effect::Check(Arc::new(check)),
-            scope: Scope::Whole,
-        }
+        Self::new(Author::Library, Effect::Check(Arc::new(check)))
     }
 
     pub(crate) fn citation() -> Self {
-        Self { author: Author::Library, effect: Effect::Citation, scope: Scope::Whole }
+        Self::new(Author::Library, Effect::Citation)
     }
 
     /// Confines the rule further, to the keys of one flattened type.

@@ -120,6 +120,11 @@ impl<'t> Value<'t> {
         self.id()..NodeId(self.node().next)
     }
 
+    /// How many nodes it has, itself and its keys included.
+    pub(crate) fn size(self) -> usize {
+        (self.node().next - self.index) as usize
+    }
+
     pub(crate) fn kind(self) -> Kind {
         self.node().kind
     }

@@ -68,7 +68,7 @@ impl Value<'_> {
                 let [ours, theirs] = [self, other].map(Value::length_bounds);
                 ours.0 > theirs.1 || theirs.0 > ours.1
             }
-            _ => self.node().next - self.index != other.node().next - other.index,
+            _ => self.size() != other.size(),
         };
         !is_other_size && (self.json() == other.json() || self.identity() == other.identity())
     }

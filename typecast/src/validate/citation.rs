@@ -60,7 +60,7 @@ impl<'a> Validator<'a> {
             _ => true,
         };
         is_given
-            || self.record(|| {
+            || self.record(at, || {
                 let message = "is not given by its quote";
                 let mut violation = Violation::new(at.to_path(), IssueKind::Verbatim, message);
                 violation.targets.insert(0, citation.quote_path.clone());

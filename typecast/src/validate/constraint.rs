@@ -57,7 +57,7 @@ impl<'a> Validator<'a> {
                 }
                 constraint => constraint,
             };
-            self.record(|| violation(subject.value, constraint, at));
+            self.record(at, || violation(subject.value, constraint, at));
         }
         false
     }
@@ -148,11 +148,16 @@ fn length(value: Value<'_>, unit: Unit) -> Option<u64> {
 
 /// The positions of the items that equal another, in groups.
 pub(crate) fn repeats(list: Value<'_>, key: Option<&str>, ignore_case: bool) -> Vec<Vec<usize>> {
-    let identities = list.items().enumerate().filter_map(|(index, item)| {
-        let part =
-            key.map_or(Some(item), |key| item.get(key).filter(|part| part.kind() != Kind::Null))?;
+    let parts = list.items().enumerate().filter_map(|(index, item)| match key {
+        Some(key) => Some((index, item.get(key).filter(|part| part.kind() != Kind::Null)?)),
+        None => Some((index, item)),
+    });
+    // An item that is most of its list has no equal. Were it read, nested lists would be read again
+    // at every level.
+    let has_room_for_two = |part: &Value<'_>| part.size() * 2 < list.size();
+    let identities = parts.filter(|(_, part)| has_room_for_two(part)).map(|(index, part)| {
         let text = part.as_str().unwrap_or_else(|| part.identity().into());
-        Some((index, (part.kind(), if ignore_case { caseless(&text) } else { text })))
+        (index, (part.kind(), if ignore_case { caseless(&text) } else { text }))
     });
     let mut firsts = HashMap::new();
     let mut groups = std::collections::BTreeMap::new();

@@ -1,5 +1,6 @@
 //! Finds every violation of a value in one walk. It changes nothing.
 
+mod allowance;
 mod citation;
 mod constraint;
 mod object;
@@ -11,6 +12,7 @@ mod verdict;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+pub(crate) use allowance::Allowance;
 #[cfg(feature = "eval")]
 pub(crate) use constraint::caseless;
 pub(crate) use constraint::repeats;

@@ -118,9 +118,11 @@ impl<'a> Validator<'a> {
         match field.presence {
             Presence::Required => {
                 return self
-                    .record(|| Violation::new(at.to_path(), IssueKind::Missing, "is missing"));
+                    .record(at, || Violation::new(at.to_path(), IssueKind::Missing, "is missing"));
             }
-            Presence::Defaulted if !self.is_probing() => {
+            Presence::Defaulted
+                if !self.is_probing() && self.verdict.room_for_defaults.admits(at) =>
+            {
                 let path = at.to_path();
                 let kind = ChangeKind::Default;
                 self.verdict.defaults.push(Rewrite { path, kind, before: None, after: None });

@@ -34,6 +34,8 @@ impl<'a> Validator<'a> {
                 }
                 // serde picks an untagged arm without asking the user's checks.
                 Effect::Check(_) if self.is_probing() && rule.author != Author::Library => continue,
+                // Each level of a recursive enum would decode all below it, for every arm tried.
+                Effect::Check(_) if self.is_probing() && rule.is_about_variant => continue,
                 Effect::Check(_) if !is_sound && rule.author == Author::Library => continue,
                 Effect::Check(check) => check,
             };
@@ -62,15 +64,17 @@ impl<'a> Validator<'a> {
     ) -> bool {
         match finding.severity {
             Severity::Warning => {
-                let violation = violation_of(finding, value, &at.to_path());
-                self.verdict.warnings.push(violation.to_issue());
+                if self.verdict.room_for_warnings.admits(at) {
+                    let violation = violation_of(finding, value, &at.to_path());
+                    self.verdict.warnings.push(violation.to_issue());
+                }
                 true
             }
             // What the text really says is not known until the other violations are mended.
             Severity::Rejection if !is_sound => true,
             severity => {
                 self.verdict.is_final |= severity == Severity::Rejection;
-                self.record(|| violation_of(finding, value, &at.to_path()))
+                self.record(at, || violation_of(finding, value, &at.to_path()))
             }
         }
     }
@@ -91,7 +95,9 @@ impl<'a> Validator<'a> {
             let path = self.context.types.path_of(root, tokens);
             if !known.iter().any(|violation| violation.0.starts_with(&path.0)) {
                 let value = root.at(&path).unwrap_or(root);
-                self.record(|| Violation::new(path, IssueKind::Keyword, message).got(value));
+                self.record(Trail::Root, || {
+                    Violation::new(path, IssueKind::Keyword, message).got(value)
+                });
             }
         }
     }

@@ -60,11 +60,11 @@ impl<'a> Validator<'a> {
             let tag = value.get(name);
             if !tag.is_some_and(|tag| choices.iter().any(|choice| choice.holds(tag))) {
                 let expected = || one_of(choices.iter().flat_map(|choice| &choice.variants));
-                let path = at.field(name).to_path();
-                return self.record(|| match tag {
-                    Some(tag) => Violation::new(path, IssueKind::Choice, expected()).got(tag),
+                let path = || at.field(name).to_path();
+                return self.record(at, || match tag {
+                    Some(tag) => Violation::new(path(), IssueKind::Choice, expected()).got(tag),
                     None => Violation::new(
-                        path,
+                        path(),
                         IssueKind::Missing,
                         format!("is missing, and {}", expected()),
                     ),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Validator;
+use super::{Allowance, Validator};
 use crate::path::{Path, Trail};
 use crate::report::{Issue, IssueKind};
 use crate::schema::{Rule, Variant};
@@ -19,6 +19,9 @@ pub(crate) struct Verdict {
     pub(crate) warnings: Vec<Issue>,
     pub(crate) unchecked: Vec<Issue>,
     pub(crate) defaults: Vec<Rewrite>,
+    pub(crate) room_for_defaults: Allowance,
+    pub(super) room_for_violations: Allowance,
+    pub(crate) room_for_warnings: Allowance,
     /// The tidies to run once all is valid, innermost first.
     pub(crate) tidies: Vec<(Path, NodeId, Rule)>,
     /// The objects that are a `Cited`.
@@ -34,13 +37,16 @@ impl Verdict {
 }
 
 impl Validator<'_> {
-    /// Records a violation, which is only built if it will be listed. Returns false, for "not valid".
+    /// Records a violation at or just below `at`, which is only built if it will be listed. Returns
+    /// false, for "not valid".
     #[cold]
-    pub(super) fn record(&mut self, violation: impl FnOnce() -> Violation) -> bool {
+    pub(super) fn record(&mut self, at: Trail<'_>, violation: impl FnOnce() -> Violation) -> bool {
         if self.is_probing() {
             return false;
         }
-        if self.verdict.violations.len() < self.context.most_errors {
+        if self.verdict.violations.len() < self.context.most_errors
+            && self.verdict.room_for_violations.admits(at)
+        {
             self.verdict.violations.push(violation());
         } else {
             self.verdict.unlisted += 1;
@@ -55,7 +61,7 @@ impl Validator<'_> {
         kind: IssueKind,
         message: impl FnOnce() -> String,
     ) -> bool {
-        self.record(|| Violation::new(at.to_path(), kind, message()).got(value))
+        self.record(at, || Violation::new(at.to_path(), kind, message()).got(value))
     }
 }
 

@@ -82,7 +82,7 @@ impl<'a> Place<'a> {
         if !reply.reshapings.must_be_undone() && is_valid(context, self.value, self.ty) {
             return Some(self.value.json().into());
         }
-        let Aligned { tree, notes } = align(context, judge.options(), self.value, self.ty)?;
+        let Aligned { tree, notes } = align(context, judge.options(), self.value, self.ty).ok()?;
         let is_as_written = notes.changes.is_empty() && notes.violations.is_empty();
         (is_as_written && is_valid(context, tree.root(), self.ty)).then(|| tree.text.into())
     }
