@@ -179,7 +179,9 @@ impl ModelArgs {
         // Another provider's key must not be sent to this address.
         let is_same_provider = provider(Some(name))? == provider(self.model.as_deref())?;
         let base_url = self.base_url.clone().filter(|_| is_same_provider);
-        Ok(Self { model: Some(name.into()), base_url, price: None, ..self.clone() })
+        // A fallback's address may come from the first model's, so it would change here.
+        let fallback = FallbackArgs::default();
+        Ok(Self { model: Some(name.into()), base_url, price: None, fallback, ..self.clone() })
     }
 
     /// The settings that change what an answer means. A batch cannot resume under others.

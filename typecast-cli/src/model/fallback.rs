@@ -8,7 +8,7 @@ use super::{ModelArgs, choose_name, parse_price};
 use crate::args::parse_amount;
 use crate::exit::{Result, Stop};
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub(super) struct FallbackArgs {
     /// A model that takes over when the provider is down, out of quota or rate-limited for long;
     /// repeat it for several, which are tried in order
