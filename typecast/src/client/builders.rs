@@ -47,7 +47,7 @@ macro_rules! builders {
             self.set(|settings| settings.has_thorough_look = is_on)
         }
 
-        /// Sets what each extraction may spend.
+        /// Limits the tokens, cost and time of each extraction.
         pub fn with_budget(self, budget: $crate::Budget) -> Self {
             self.set(|settings| settings.budget = budget)
         }
@@ -57,12 +57,12 @@ macro_rules! builders {
             self.set(|settings| settings.params = params)
         }
 
-        /// Uses this mode and no other. The default is the strongest that carries the schema.
+        /// Forces one output mode. The default is the strongest mode that supports the schema.
         pub fn with_mode(self, mode: $crate::Mode) -> Self {
             self.set(|settings| settings.modes.only = Some(mode))
         }
 
-        /// Adds instructions to the system text, after any earlier ones.
+        /// Adds instructions to the system prompt, after any earlier ones.
         pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
             self.set(|settings| settings.instructions.push(instructions.into()))
         }
@@ -98,12 +98,12 @@ macro_rules! builders {
             self
         }
 
-        /// Sets how far a reply may differ from its schema.
+        /// Sets whether a reply may be repaired and coerced to fit the schema.
         pub fn with_alignment(self, alignment: $crate::Alignment) -> Self {
             self.set(|settings| settings.alignment = alignment)
         }
 
-        /// Sets the bounds on a reply.
+        /// Sets the limits on a reply's size and depth.
         pub fn with_limits(self, limits: $crate::Limits) -> Self {
             self.set(|settings| settings.limits = limits)
         }
