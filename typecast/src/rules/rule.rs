@@ -14,7 +14,7 @@ type Decode<T> = fn(&mut Decoder<'_>) -> serde_json::Result<T>;
 type Check = dyn Fn(&str) -> serde_json::Result<Vec<Finding>> + Send + Sync;
 type Change = dyn Fn(&str, &mut Tidy<'_>) -> serde_json::Result<String> + Send + Sync;
 
-/// Code that runs on a value as soon as that value decodes.
+/// Custom code that runs on a value during validation, as soon as that value can be deserialized.
 ///
 /// ```
 /// use serde::Deserialize;
@@ -64,7 +64,7 @@ impl Rule {
         Self { author, effect, is_about_variant: false, scope: Scope::Whole }
     }
 
-    /// The value must decode by `decode`; a failure is an error at the value's path.
+    /// Requires that `decode` can deserialize the value. A failure is an error at the value's path.
     pub fn decodes<T: 'static>(decode: Decode<T>) -> Self {
         Self { author: Author::Library, ..Self::check("", decode, |_| None::<Finding>) }
     }
@@ -82,7 +82,7 @@ impl Rule {
         Self { author: Author::Library, is_about_variant: true, ..rule }
     }
 
-    /// The value must decode by `decode` and pass `check`.
+    /// Requires that `decode` can deserialize the value, and that the result passes `check`.
     pub fn check<T: 'static, F: Findings>(
         name: &'static str,
         decode: Decode<T>,
@@ -177,7 +177,7 @@ impl fmt::Debug for Rule {
     }
 }
 
-/// What a `tidy` function is given beside its value.
+/// The context that a `tidy` function receives with its value.
 ///
 /// ```
 /// #[derive(serde::Deserialize, typecast::Extractable)]
