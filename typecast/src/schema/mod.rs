@@ -43,7 +43,7 @@ use crate::memo::FastMap;
 pub use crate::number::Number;
 pub use crate::rules::{Decoder, FieldPath, Finding, Findings, Fix, Rule, Tidy};
 
-/// What an answer must look like: made from a Rust type, or read from a JSON Schema.
+/// The type and constraints that a value must match. Create it from a Rust type or a JSON Schema.
 ///
 /// It is immutable and cheap to clone.
 ///
@@ -58,7 +58,7 @@ pub use crate::rules::{Decoder, FieldPath, Finding, Findings, Fix, Rule, Tidy};
 #[derive(Clone)]
 pub struct Schema(pub(crate) Arc<TypeGraph>);
 
-/// Why a type or a JSON Schema cannot serve as a [`Schema`].
+/// The error returned when a type or a JSON Schema cannot be converted to a [`Schema`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct SchemaError(pub(crate) String);
@@ -74,7 +74,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If `T` is wrong in a way that the derive cannot see, as with two flattened fields of one name.
+    /// Fails if `T` has a mistake that the derive cannot detect, such as two flattened fields with
+    /// the same name.
     pub fn of<T: Extractable>() -> Result<Self, SchemaError> {
         // A `static` in a generic function is shared by all its instances, hence the map.
         static ROOTS: LazyLock<RwLock<FastMap<TypeId, Schema>>> = LazyLock::new(RwLock::default);
@@ -101,7 +102,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If a constraint is malformed, or a type leads back to itself without nesting.
+    /// Fails if a constraint is malformed, or if a type refers to itself with no list or object in
+    /// between.
     pub fn build(root: impl FnOnce(&mut Builder) -> Type) -> Result<Self, SchemaError> {
         let mut builder = Builder::default();
         let root = root(&mut builder);
