@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 pub use summary::Summary;
 use typecast_providers::{Finish, Mode, TransportError, Usage};
 
-/// All that happened in one extraction, as plain data.
+/// The record of one extraction: its attempts, repairs, evidence and cost.
 ///
-/// `Display` and `Debug` hold paths, constraints and counts, and never the user's text or the
-/// model's. [`render`](Self::render) and the JSON hold values.
+/// `Display` and `Debug` are safe to log: they show paths, constraints and counts, but no text from
+/// the input or the model. [`render`](Self::render) and the serialized JSON do include values.
 ///
 /// ```
 /// let out = typecast::Parser::new().parse_with_report::<Vec<u8>>("```json\n[\"7\"]\n```")?;
@@ -37,10 +37,10 @@ pub struct ExtractionReport {
     pub outcome: Outcome,
     /// Each reply, in order.
     pub attempts: Vec<Attempt>,
-    /// The sums over the attempts.
+    /// The total tokens, cost and time.
     #[serde(default)]
     pub totals: Totals,
-    /// What supports each string, number, boolean and null of the value, in its order. It is empty
+    /// The evidence for each string, number, boolean and null of the value, in order. It is empty
     /// after a failure.
     #[serde(default)]
     pub evidence: Vec<Evidence>,
@@ -54,7 +54,7 @@ pub struct ExtractionReport {
     /// The pauses before a request was sent again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
-    /// The modes that were given up for a weaker one.
+    /// Each downgrade to a weaker output mode.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub downgrades: Vec<Downgrade>,
     /// Each time that a provider failed, and another model took over.
@@ -69,10 +69,11 @@ pub struct ExtractionReport {
     /// The model's own value as JSON text, if a `tidy` function changed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untidied: Option<String>,
-    /// After a failure, the last answer that could be read, as JSON text.
+    /// After a failure, the last answer that could be parsed, as JSON text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draft: Option<String>,
-    /// After a failure, why the extraction stopped, in words that quote nobody's text.
+    /// After a failure, why the extraction stopped. It contains no text from the input or the
+    /// model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
     /// The error that ended the extraction, if the transport failed.
@@ -86,7 +87,7 @@ pub struct ExtractionReport {
     pub(crate) has_source: bool,
 }
 
-/// How an extraction ended: well, or as one of the variants of
+/// How an extraction ended: `Ok`, or one of the variants of
 /// [`ExtractionError`](crate::ExtractionError).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -110,7 +111,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// One reply, and what became of it. What is not known is `None`, and never zero.
+/// One reply from the model, with its repairs and errors. An unknown figure is `None`, never zero.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -120,19 +121,19 @@ pub struct Attempt {
     /// The provider that served the request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<String>,
-    /// How the model was held to the schema.
+    /// The output mode of the request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<Mode>,
-    /// How the form of the answer was changed for the provider.
+    /// How the answer's shape was changed for the provider.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lowered: Vec<String>,
-    /// Set if only part of the answer was asked for.
+    /// Set if this was a targeted retry, which asks for only part of the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<Patch>,
     /// Set if this was a second look at values that are not in the source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub second_look: Option<SecondLook>,
-    /// The reply as it came.
+    /// The raw reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<String>,
     /// Why the reply ended.
@@ -147,19 +148,19 @@ pub struct Attempt {
     /// How long the reply took.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
-    /// The faults of syntax and packaging that were mended.
+    /// The repairs to the reply's syntax, and the removal of text around the JSON.
     pub repairs: Vec<Repair>,
-    /// The differences between the reply and the value.
+    /// The changes that turned the reply into the value, such as type coercions.
     pub alignments: Vec<Change>,
     /// How many more differences there were than a report lists.
     #[serde(skip_serializing_if = "is_zero")]
     pub unlisted_alignments: usize,
-    /// What was still wrong.
+    /// The errors that remained after repair.
     pub errors: Vec<Issue>,
-    /// How many more errors there were than the limit lets a report list.
+    /// How many further errors were left out of `errors` because of the limit.
     #[serde(skip_serializing_if = "is_zero")]
     pub unlisted_errors: usize,
-    /// What checks warned of.
+    /// The warnings from checks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Issue>,
 }
@@ -172,9 +173,9 @@ fn is_zero(count: &usize) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Patch {
-    /// The values that were asked for again.
+    /// How many values were asked for again.
     pub asked: usize,
-    /// The values that were kept.
+    /// How many valid values were pinned: kept from the earlier answer, and not asked for again.
     pub pinned: usize,
     /// The reply replaced the kept values too. Only reports of the first release can say so.
     #[serde(default)]
@@ -186,11 +187,11 @@ pub struct Patch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SecondLook {
-    /// The values that it asked about.
+    /// How many values it asked about.
     pub asked: usize,
 }
 
-/// The sums of an extraction. One that has an unknown part is unknown.
+/// The totals of an extraction. A total is `None` if any of its parts is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -204,7 +205,8 @@ pub struct Totals {
     pub seconds: Option<f64>,
 }
 
-/// A pause after a transient fault. It uses up no attempt.
+/// A pause before a request was sent again after a transient error. It does not count as an
+/// attempt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Wait {
@@ -213,11 +215,12 @@ pub struct Wait {
     /// How long it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
-    /// The fault.
+    /// The error.
     pub cause: TransportError,
 }
 
-/// A mode that could not carry the schema. It uses up no attempt.
+/// A change to a weaker output mode, because a stronger one did not support the schema. It does not
+/// count as an attempt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Downgrade {
@@ -281,7 +284,7 @@ impl ExtractionReport {
         self.totals = Totals { usage, cost, seconds };
     }
 
-    /// How many replies were judged, those to second looks included.
+    /// Returns the number of replies, including those to second looks.
     pub fn attempt_count(&self) -> usize {
         self.attempts.len()
     }
@@ -299,12 +302,12 @@ impl ExtractionReport {
             .sum()
     }
 
-    /// The transcript, with values. Control characters in them are escaped.
+    /// Renders a transcript that includes values. Control characters in them are escaped.
     pub fn render(&self) -> String {
         transcript::write(self)
     }
 
-    /// The same report without the user's text or the model's.
+    /// Returns a copy without any text from the input or the model.
     #[must_use]
     pub fn redacted(&self) -> Self {
         let mut report = Self { untidied: None, draft: None, ..self.clone() };
@@ -333,7 +336,7 @@ impl ExtractionReport {
         report
     }
 
-    /// The same report without durations, which makes it fit for a snapshot test.
+    /// Returns a copy without durations, for snapshot tests.
     #[must_use]
     pub fn without_timings(&self) -> Self {
         let mut report = self.clone();
