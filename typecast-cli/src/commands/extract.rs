@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// Text, images or PDFs that make up one document; - is standard input
     #[arg(value_name = "INPUT", default_value = "-")]
     inputs: Vec<PathBuf>,
-    /// Show each field on standard error as it closes
+    /// Print each field to standard error as soon as it is complete
     #[arg(long)]
     stream: bool,
     /// Save the report as JSON

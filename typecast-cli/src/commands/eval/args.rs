@@ -23,28 +23,28 @@ pub(crate) struct Args {
     /// batch output, or a folder with each as ID.json [default: the columns of DOCUMENTS]
     #[arg(long, value_name = "PATH")]
     pub(super) labels: Option<PathBuf>,
-    /// Score a batch's output, or a second folder of labels, and call no model
+    /// Score a batch's output, or a second folder of labels, instead of calling a model
     #[arg(long, value_name = "PATH", conflicts_with = "documents")]
     pub(super) predictions: Option<PathBuf>,
-    /// What to run. default is typecast as it is set up, and the others repair nothing: prompt (A)
-    /// and native (C) have one attempt, and prompt-retry (B) and native-retry (D) three. The native
-    /// ones use the provider's schema mode
+    /// The setups to compare. `default` is typecast with your options. The others repair nothing:
+    /// prompt (A) and native (C) make one attempt, and prompt-retry (B) and native-retry (D) make
+    /// three. The native ones use the provider's structured outputs
     #[arg(long, value_delimiter = ',', default_value = "default", ignore_case = true, value_parser = setup_parser())]
     setup: Vec<String>,
-    /// How often each setup runs
+    /// How many times each setup runs
     #[arg(long, value_name = "N", default_value = "1")]
     pub(super) runs: NonZero<usize>,
-    /// Take only the first N documents
+    /// Use only the first N documents
     #[arg(long, value_name = "N", conflicts_with = "predictions")]
     pub(super) limit: Option<usize>,
     /// How a field is compared, or with no PATH every field: exact, ignore-case, loose (which also
     /// ignores spacing and punctuation), skip, or a distance between numbers
     #[arg(long, value_name = "[PATH=]HOW", value_parser = parse_comparison)]
     pub(super) compare: Vec<(Option<String>, Match)>,
-    /// Where every attempt and the results go; run again to resume
+    /// Where to save every attempt and the results; run again to resume
     #[arg(long, value_name = "DIR", default_value = "eval")]
     pub(super) out: PathBuf,
-    /// Do not ask before calling the model
+    /// Do not ask for confirmation before calling the model
     #[arg(long, short)]
     pub(super) yes: bool,
     #[command(flatten)]

@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// Reports as JSON, one or several a file, or the output of a batch
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// Leave out the user's text and the model's
+    /// Redact all text from the documents and the model
     #[arg(long)]
     redact: bool,
     /// Print the totals as JSON, which holds none of the text
