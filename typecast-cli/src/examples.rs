@@ -31,6 +31,7 @@ pub(crate) struct ExampleArgs {
     example_tokens: Option<u64>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Examples {
     set: Option<ExampleSet>,
     policy: ExamplePolicy,
@@ -39,6 +40,10 @@ pub(crate) struct Examples {
 }
 
 impl ExampleArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        self.examples.is_some()
+    }
+
     pub(crate) fn load(&self, schema: &Schema, columns: &Columns) -> Result<Examples> {
         let policy = self.policy();
         let Some(path) = &self.examples else {

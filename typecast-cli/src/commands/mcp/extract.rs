@@ -8,6 +8,7 @@ use typecast::{Schema, TypeCast};
 
 use super::{object_schema, to_lossless_value, tool_error};
 use crate::commands::serve::worker::{self, Panicked};
+use crate::examples::Examples;
 use crate::exit::Stop;
 use crate::model::Model;
 
@@ -18,8 +19,11 @@ pub(super) struct Extractor {
 }
 
 impl Extractor {
-    pub(super) fn new(model: Model) -> Self {
-        Self { client: model.client, turns: Semaphore::new(model.default_concurrency) }
+    pub(super) fn new(model: Model, examples: Examples) -> Self {
+        Self {
+            client: examples.apply(model.client),
+            turns: Semaphore::new(model.default_concurrency),
+        }
     }
 
     pub(super) fn tool() -> Tool {

@@ -19,7 +19,9 @@ use typecast::{Alignment, Limits, Parser, Schema};
 
 use self::extract::Extractor;
 use crate::args::SchemaFile;
+use crate::batch::Columns;
 use crate::commands::serve::worker;
+use crate::examples::ExampleArgs;
 use crate::exit::{Result, Stop};
 use crate::model::ModelArgs;
 
@@ -34,6 +36,11 @@ pub(crate) struct Args {
     #[command(flatten)]
     schema: SchemaFile,
     #[command(flatten)]
+    examples: ExampleArgs,
+    // Those of a table of examples.
+    #[command(flatten)]
+    columns: Columns,
+    #[command(flatten)]
     model: ModelArgs,
 }
 
@@ -41,8 +48,9 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     // TYPECAST_MODEL alone adds no tool: an agent must not spend money unless it was set up to.
     let model = if args.model.is_named() { Some(args.model.connect()?) } else { None };
+    let examples = args.examples.load(&schema, &args.columns)?;
     let workers = model.as_ref().map_or(0, |model| model.default_concurrency);
-    let server = Server { schema, extractor: model.map(Extractor::new) };
+    let server = Server { schema, extractor: model.map(|model| Extractor::new(model, examples)) };
     worker::run_server(workers, async {
         let running = server.serve((stdin::mended_stdin(), tokio::io::stdout())).await;
         let running = running

@@ -33,7 +33,9 @@ use self::log::Log;
 use self::models::Models;
 use self::schemas::Schemas;
 use crate::args::SchemaFile;
-use crate::exit::Result;
+use crate::batch::Columns;
+use crate::examples::ExampleArgs;
+use crate::exit::{Result, Stop};
 use crate::model::ModelArgs;
 
 #[derive(clap::Args)]
@@ -48,6 +50,11 @@ pub(crate) struct Args {
     allow_model: Vec<String>,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    examples: ExampleArgs,
+    // Those of a table of examples.
+    #[command(flatten)]
+    columns: Columns,
     #[command(flatten)]
     model: ModelArgs,
 }
@@ -71,10 +78,17 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     // With no schema of the operator's, each request brings its own.
     let fixed =
         if args.schema.is_built_in() { built_in } else { Some(args.schema.load(built_in)?) };
+    let mut models = Models::connect(&args.model, &args.allow_model)?;
+    if args.examples.is_given() {
+        let Some(schema) = &fixed else {
+            return Err(Stop::error("examples belong to one schema; add --schema or --fields"));
+        };
+        models.add_examples(&args.examples.load(schema, &args.columns)?);
+    }
     let server = Server {
         limits: Limits::new(&args.limits),
         schemas: Schemas::new(fixed),
-        models: Models::connect(&args.model, &args.allow_model)?,
+        models,
         alignment: args.model.alignment(),
     };
     let timeouts = server.limits.timeouts;

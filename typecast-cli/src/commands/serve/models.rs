@@ -3,6 +3,7 @@
 use typecast::TypeCast;
 
 use super::response::Failure;
+use crate::examples::Examples;
 use crate::exit::Result;
 use crate::model::{Model, ModelArgs};
 
@@ -16,6 +17,12 @@ impl Models {
             models.push(args.for_other_model(name)?.connect()?);
         }
         Ok(Self(models))
+    }
+
+    pub(super) fn add_examples(&mut self, examples: &Examples) {
+        for model in &mut self.0 {
+            model.client = examples.clone().apply(model.client.clone());
+        }
     }
 
     pub(super) fn get(&self, requested: Option<&str>) -> Result<&TypeCast, Failure> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use typecast::{Alignment, Json, Parser, Schema};
 
 use super::harness::{ADA, ManualModel, Served, person, schema, serve};
-use crate::fixtures::Server;
+use crate::fixtures::{Folder, Server};
 
 #[test]
 fn a_text_gives_a_value_and_its_report() {
@@ -168,6 +168,32 @@ fn a_request_chooses_only_among_the_listed_models() {
     }
     assert_snapshot!(served.extract(&body(Some("compatible/other"))).summary(), @"400 invalid_request: `model` must be one of: compatible/m, compatible/big, vllm/v");
     assert!(model.was_never_called());
+}
+
+#[test]
+fn only_the_default_model_has_the_fallbacks() {
+    let (down, spare) = (Server::new(|_, _| Err(503)), Server::of_people());
+    let fallback = format!("--fallback compatible/spare --fallback-base-url {}", spare.url());
+    let served = Served::start(&format!("{} {fallback} --allow-model compatible/big", down.flags));
+    let chosen = json!({"schema": schema(), "text": "Ada 36", "model": "compatible/big"});
+    assert_eq!((served.extract(&chosen).status, spare.requests()), (502, 0));
+    assert_eq!((served.extract(&person("Ada 36")).status, spare.requests()), (200, 1));
+}
+
+#[test]
+fn examples_are_shown_for_the_servers_own_schema() {
+    let folder = Folder::new();
+    folder.write(
+        "examples.jsonl",
+        r#"{"text": "Imogen 41", "label": {"name": "Imogen", "age": 41}}"#,
+    );
+    let examples = format!("--examples {}", folder.path("examples.jsonl").display());
+    let (served, model) = serve(&format!("--fields name,age:int {examples}"));
+    let _exchange = served.begin(&json!({"text": "Ada 36"}));
+    assert!(model.accept().request.to_string().contains("Imogen 41"));
+
+    let (code, _, told) = folder.run(&format!("serve {} {examples}", model.flags), "");
+    assert!(code == 2 && told.contains("add --schema or --fields"), "{told}");
 }
 
 /// Whether `json` matches the component of this name in an OpenAPI description.
