@@ -29,6 +29,9 @@ pub struct Params {
     /// How much the model reasons before it answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<Reasoning>,
+    /// Whether to use the flex tier of OpenAI and Gemini, which is slower and costs half.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub flex: bool,
 }
 
 impl Params {
@@ -60,6 +63,12 @@ impl Params {
     #[must_use]
     pub fn with_reasoning(self, effort: Reasoning) -> Self {
         Self { reasoning: Some(effort), ..self }
+    }
+
+    /// Sets [`flex`](Self::flex).
+    #[must_use]
+    pub fn with_flex(self, flex: bool) -> Self {
+        Self { flex, ..self }
     }
 }
 
@@ -95,6 +104,8 @@ pub enum Param {
     Seed,
     /// [`Params::reasoning`].
     Reasoning,
+    /// [`Params::flex`].
+    Flex,
 }
 
 macro_rules! displayed_as_serialized {

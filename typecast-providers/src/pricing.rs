@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use crate::provider::is_ollama_cloud;
-use crate::{Provider, Usage};
+use crate::{Provider, Reply, Usage};
 
 const MILLION: f64 = 1_000_000.0;
 
@@ -83,7 +83,9 @@ impl PricingTable {
             provider if provider.is_local() => Some(Price::FREE),
             provider => {
                 let (_, models) = LIST.iter().find(|(seller, _)| *seller == provider)?;
-                models.iter().find(|(name, _)| *name == undated).map(|(_, price)| *price)
+                let (_, price) = models.iter().find(|(name, _)| *name == undated)?;
+                // Of these providers, those that have a flex tier charge half for it.
+                Some(price.with_flex_factor(0.5))
             }
         }
     }
@@ -106,6 +108,7 @@ pub struct Price {
     cache_read: f64,
     cache_write: f64,
     surcharge: Option<Surcharge>,
+    flex_factor: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,7 +123,14 @@ impl Price {
 
     /// A price under which cached input costs the same as any other.
     pub const fn new(input: f64, output: f64) -> Self {
-        Self { input, output, cache_read: input, cache_write: input, surcharge: None }
+        Self {
+            input,
+            output,
+            cache_read: input,
+            cache_write: input,
+            surcharge: None,
+            flex_factor: 1.0,
+        }
     }
 
     /// Sets the price of input that is read from a cache.
@@ -144,7 +154,23 @@ impl Price {
         }
     }
 
-    /// The cost of one request, in US dollars.
+    /// Multiplies the cost of a reply from the flex tier. The default is 1.
+    #[must_use]
+    pub const fn with_flex_factor(self, flex_factor: f64) -> Self {
+        Self { flex_factor, ..self }
+    }
+
+    /// The cost of `reply` in US dollars, given its `usage`, in the tier that served it.
+    ///
+    /// It is unknown if a local server, which is free, passed the request on to another.
+    pub fn cost_of(&self, reply: &Reply, usage: &Usage) -> Option<f64> {
+        if *self == Self::FREE && reply.served_by.as_deref() == Some(Provider::OllamaCloud.name()) {
+            return None;
+        }
+        Some(self.cost(usage) * if reply.is_flex { self.flex_factor } else { 1.0 })
+    }
+
+    /// The cost of one request in the standard tier, in US dollars.
     pub fn cost(&self, usage: &Usage) -> f64 {
         // Providers have reported more cached tokens than input tokens.
         let read = usage.cache_read_tokens.min(usage.input_tokens);

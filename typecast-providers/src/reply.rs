@@ -23,6 +23,9 @@ pub struct Reply {
     /// The cost in US dollars, if the provider reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
+    /// Whether the provider said that its flex tier served the request.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_flex: bool,
     /// The provider behind a router, if the router reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_by: Option<String>,

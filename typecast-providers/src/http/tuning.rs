@@ -4,6 +4,7 @@
 //! the server's refusal, after which the request goes again without the setting.
 
 use std::collections::HashMap;
+use std::mem;
 use std::sync::{Mutex, PoisonError};
 
 use crate::TransportErrorKind::InvalidRequest;
@@ -48,6 +49,7 @@ pub(super) struct Support {
     pub sampling: Takes,
     pub logprobs: Takes,
     pub seed: bool,
+    pub flex: bool,
     /// The highest output limit that it takes.
     pub longest_reply: u64,
 }
@@ -67,6 +69,7 @@ impl Support {
         sampling: Takes::Always,
         logprobs: Takes::Never,
         seed: true,
+        flex: false,
         longest_reply: u64::MAX,
     };
 }
@@ -127,6 +130,9 @@ impl Tuning {
         if !support.seed {
             tuning.leave_out(Param::Seed, "the provider takes none");
         }
+        if !support.flex {
+            tuning.leave_out(Param::Flex, "the provider has no flex tier");
+        }
         // They are of the text alone, and llama-server refuses them in a stream with tools.
         tuning.logprobs = request.wants_logprobs
             && request.output.mode() != Mode::Tool
@@ -173,6 +179,7 @@ impl Tuning {
             Param::TopP => params.top_p.take().is_some(),
             Param::Seed => params.seed.take().is_some(),
             Param::Reasoning => params.reasoning.take().is_some(),
+            Param::Flex => mem::take(&mut params.flex),
         };
         if was_set {
             self.adjustments.push(Adjustment::left_out(param, reason));

@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use typecast_providers::Provider::{
     Anthropic, Azure, Compatible, DeepSeek, Gemini, Groq, LlamaCpp, Mistral, Ollama, OpenAi,
     OpenRouter, Vllm,
 };
-use typecast_providers::{Mode, Param, Params, Provider, Reasoning, Reply, Transport};
+use typecast_providers::{
+    Mode, Param, Params, PricingTable, Provider, Reasoning, Reply, Transport, Usage,
+};
 
 use crate::sample::request;
 use crate::server::{Response, Server, transport};
@@ -151,4 +153,28 @@ async fn a_value_out_of_range_is_still_an_error() {
     request.params = Params::default().with_temperature(9.0);
     transport!(Compatible, &server.url).send(&request).await.unwrap_err();
     server.take_one();
+}
+
+#[tokio::test]
+async fn the_flex_tier_is_asked_for_where_there_is_one() {
+    let flex = || Params::default().with_flex(true);
+    assert_eq!(sent(OpenAi, "m", Mode::Native, flex()).await.0["service_tier"], "flex");
+    assert_eq!(sent(Gemini, "m", Mode::Native, flex()).await.0["serviceTier"], "flex");
+    let (body, reply) = sent(Anthropic, "m", Mode::Native, flex()).await;
+    assert_eq!((body.to_string().contains("flex"), adjusted(&reply)), (false, vec![Param::Flex]));
+}
+
+#[tokio::test]
+async fn the_price_is_that_of_the_tier_that_served() {
+    let usage = Usage::new(1000, 100);
+    for (provider, model, body, factor) in [
+        (OpenAi, "gpt-6-luna", json!({"status": "completed", "service_tier": "flex"}), 0.5),
+        (OpenAi, "gpt-6-luna", json!({"status": "completed", "service_tier": "default"}), 1.0),
+        (Gemini, "gemini-4-neon", json!({"usageMetadata": {"serviceTier": "flex"}}), 0.5),
+        (Gemini, "gemini-4-neon", json!({"usageMetadata": {}}), 1.0),
+    ] {
+        let reply = Response::ok(body.to_string()).sent_by(provider).await.unwrap();
+        let price = PricingTable::default().price(provider.name(), model).unwrap();
+        assert_eq!(price.cost_of(&reply, &usage), Some(price.cost(&usage) * factor), "{body}");
+    }
 }

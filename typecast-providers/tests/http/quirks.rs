@@ -5,7 +5,7 @@ use typecast_providers::Provider::{
     Anthropic, Compatible, DeepSeek, Gemini, Groq, Ollama, OpenAi, Vllm,
 };
 use typecast_providers::TransportErrorKind::{InvalidRequest, SchemaRefused};
-use typecast_providers::{Finish, Mode, Params, PricingTable, Transport, Usage};
+use typecast_providers::{Finish, Mode, Params, Price, PricingTable, Transport, Usage};
 
 use crate::sample::{request, streamed, with_file};
 use crate::server::{Response, Server, transport};
@@ -154,4 +154,5 @@ async fn ollamas_cloud_is_neither_enforced_nor_free() {
     });
     let relayed = Response::ok(body.to_string()).sent_by(Ollama).await.unwrap();
     assert_eq!(relayed.served_by.as_deref(), Some("ollama-cloud"));
+    assert_eq!(Price::FREE.cost_of(&relayed, &Usage::new(1, 1)), None);
 }

@@ -60,7 +60,8 @@ impl Api for GenerateContent {
     }
 
     fn support(&self, request: &Request) -> Support {
-        Model::named(&request.model).map_or(Support::UNKNOWN, Model::support)
+        let support = Model::named(&request.model).map_or(Support::UNKNOWN, Model::support);
+        Support { flex: true, ..support }
     }
 
     fn write(

@@ -16,6 +16,8 @@ pub(super) struct Body<'a> {
     tools: Option<Tools<'a>>,
     generation_config: Config<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    service_tier: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     continuation_token: Option<&'a str>,
 }
 
@@ -105,6 +107,7 @@ impl<'a> Body<'a> {
             system_instruction: content::system(request).map(system),
             contents: request.messages.iter().map(Content::new).collect(),
             tools,
+            service_tier: params.flex.then_some("flex"),
             continuation_token: tuning.continuation.as_deref(),
             generation_config: Config {
                 response_mime_type,

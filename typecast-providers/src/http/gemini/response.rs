@@ -68,6 +68,9 @@ struct Counts {
     cached_content_token_count: Option<u64>,
     candidates_token_count: Option<u64>,
     thoughts_token_count: Option<u64>,
+    service_tier: Option<String>,
+    /// Vertex names the tier here.
+    traffic_type: Option<String>,
 }
 
 pub(super) fn read(json: &str, draft: &mut Draft) -> Result<(), Fault> {
@@ -77,6 +80,7 @@ pub(super) fn read(json: &str, draft: &mut Draft) -> Result<(), Fault> {
     if candidates.is_none() && prompt_feedback.is_none() && usage_metadata.is_none() {
         return Err(Fault::Foreign);
     }
+    draft.reply.is_flex |= usage_metadata.as_ref().is_some_and(Counts::is_flex);
     draft.reply.usage = usage_metadata.and_then(Counts::usage).or(draft.reply.usage);
     if let Some(reason) = prompt_feedback.and_then(|feedback| feedback.block_reason) {
         draft.refuse(&reason);
@@ -124,6 +128,11 @@ fn finish(reason: &str, draft: &mut Draft) {
 }
 
 impl Counts {
+    fn is_flex(&self) -> bool {
+        self.service_tier.as_deref() == Some("flex")
+            || self.traffic_type.as_deref() == Some("ON_DEMAND_FLEX")
+    }
+
     /// Thoughts are counted beside the output, and billed as output.
     fn usage(self) -> Option<Usage> {
         let thoughts = self.thoughts_token_count.unwrap_or(0);

@@ -20,6 +20,8 @@ pub(super) struct Body<'a> {
     reasoning: Option<Effort>,
     #[serde(skip_serializing_if = "Option::is_none")]
     include: Option<[&'static str; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    service_tier: Option<&'static str>,
     store: bool,
     stream: bool,
 }
@@ -97,6 +99,7 @@ impl<'a> Body<'a> {
             top_p: params.top_p,
             reasoning: params.reasoning.map(|effort| Effort { effort }),
             include: tuning.logprobs.then_some(["message.output_text.logprobs"]),
+            service_tier: params.flex.then_some("flex"),
             store: false,
             stream,
         }

@@ -16,6 +16,7 @@ struct Response<'a> {
     #[serde(borrow)]
     output: Option<Vec<Item<'a>>>,
     usage: Option<Counts>,
+    service_tier: Option<String>,
     error: Option<IgnoredAny>,
 }
 
@@ -67,6 +68,7 @@ pub(super) fn read(json: &str, draft: &mut Draft) -> Result<(), Fault> {
         _ => {}
     }
     draft.reply.usage = response.usage.and_then(|counts| counts.usage());
+    draft.reply.is_flex = response.service_tier.as_deref() == Some("flex");
     let spent = draft
         .reply
         .usage
