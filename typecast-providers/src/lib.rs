@@ -32,7 +32,7 @@ pub use pricing::{Price, PricingTable};
 pub use provider::Provider;
 pub use recording::{Recorder, Replay};
 pub use reply::{Chunk, Finish, Reply, TokenLogprob, ToolCall, Usage};
-pub use request::{Attachment, Message, Mode, Output, Part, Request, Role, WireSchema};
+pub use request::{Attachment, CachePoint, Message, Mode, Output, Part, Request, Role, WireSchema};
 /// The version of reqwest that [`Http::with_client`] takes.
 #[cfg(feature = "http")]
 pub use reqwest;

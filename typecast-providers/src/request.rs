@@ -23,10 +23,13 @@ pub struct Request {
     /// Whether [`Reply::logprobs`](crate::Reply::logprobs) is of use to the caller. A transport
     /// that cannot get them answers without. It does not change the answer, so a replay ignores it.
     pub wants_logprobs: bool,
+    /// Where the prefixes end that later requests are likely to repeat, for the providers whose
+    /// prompt cache must be asked for. They take four at most. A replay ignores them.
+    pub cache_points: Vec<CachePoint>,
 }
 
 impl Request {
-    /// A request with default [`Params`].
+    /// A request with default [`Params`], whose system text is worth caching.
     pub fn new(
         model: impl Into<String>,
         system: impl Into<String>,
@@ -35,8 +38,30 @@ impl Request {
     ) -> Self {
         let model = model.into();
         let system = system.into();
-        Self { model, system, messages, output, params: Params::default(), wants_logprobs: false }
+        Self {
+            model,
+            system,
+            messages,
+            output,
+            params: Params::default(),
+            wants_logprobs: false,
+            cache_points: vec![CachePoint::System],
+        }
     }
+}
+
+/// The end of a prefix of a [`Request`] that is worth caching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CachePoint {
+    /// After the system text.
+    System,
+    /// After a part of one of the user's messages.
+    Part {
+        /// The index in [`Request::messages`].
+        message: usize,
+        /// The index in [`Message::parts`].
+        part: usize,
+    },
 }
 
 /// One message of a chat.

@@ -59,50 +59,18 @@ pub(super) fn text(message: &Message) -> Cow<'_, str> {
     if text.trim().is_empty() { BLANK.into() } else { text }
 }
 
-/// A turn's parts in a wire format, at least one and none blank.
+/// A turn's parts in a wire format, at least one and none blank, each with its index in the turn.
 pub(super) fn parts<'a, P>(
     message: &'a Message,
     text: impl Fn(&'a str) -> P,
     attachment: impl Fn(&'a Attachment) -> P,
-) -> Vec<P> {
-    let parts = message.parts.iter().filter_map(|part| match part {
-        Part::Text(words) => (!words.trim().is_empty()).then(|| text(words)),
-        Part::Attachment(file) => Some(attachment(file)),
+) -> Vec<(usize, P)> {
+    let parts = message.parts.iter().enumerate().filter_map(|(index, part)| match part {
+        Part::Text(words) => (!words.trim().is_empty()).then(|| (index, text(words))),
+        Part::Attachment(file) => Some((index, attachment(file))),
     });
     let parts: Vec<_> = parts.collect();
-    if parts.is_empty() { vec![text(BLANK)] } else { parts }
-}
-
-/// A turn whose content is a string, which every server takes, unless it holds an attachment.
-#[derive(Serialize)]
-pub(super) struct Turn<'a, P> {
-    role: &'static str,
-    content: Content<'a, P>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Content<'a, P> {
-    Text(Cow<'a, str>),
-    Parts(Vec<P>),
-}
-
-impl<'a, P> Turn<'a, P> {
-    pub(super) fn system(request: &'a Request) -> Option<Self> {
-        system(request).map(|text| Self { role: "system", content: Content::Text(text.into()) })
-    }
-
-    pub(super) fn new(
-        message: &'a Message,
-        text_part: impl Fn(&'a str) -> P,
-        attachment_part: impl Fn(&'a Attachment) -> P,
-    ) -> Self {
-        let content = match attachments(message).next() {
-            Some(_) => Content::Parts(parts(message, text_part, attachment_part)),
-            None => Content::Text(text(message)),
-        };
-        Self { role: role(message), content }
-    }
+    if parts.is_empty() { vec![(0, text(BLANK))] } else { parts }
 }
 
 /// A tool as OpenAI describes one.

@@ -21,6 +21,7 @@ mod secrets;
 mod service;
 mod subsets;
 mod tuning;
+mod turns;
 
 use std::fmt;
 use std::sync::Arc;

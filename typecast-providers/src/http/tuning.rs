@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::mem;
 use std::sync::{Mutex, PoisonError};
 
+use super::turns::CacheMark;
 use crate::TransportErrorKind::InvalidRequest;
 use crate::{Adjustment, Mode, Param, Params, Reasoning, Request, TransportError};
 
@@ -50,6 +51,8 @@ pub(super) struct Support {
     pub logprobs: Takes,
     pub seed: bool,
     pub flex: bool,
+    /// How its prompt cache is asked for, if it must be.
+    pub cache_mark: Option<CacheMark>,
     /// The highest output limit that it takes.
     pub longest_reply: u64,
 }
@@ -70,6 +73,7 @@ impl Support {
         logprobs: Takes::Never,
         seed: true,
         flex: false,
+        cache_mark: None,
         longest_reply: u64::MAX,
     };
 }
@@ -94,6 +98,7 @@ impl Takes {
 pub(super) enum Extra {
     Param(Param),
     Logprobs,
+    CacheMarks,
 }
 
 /// The settings that go on the wire.
@@ -101,6 +106,7 @@ pub(super) enum Extra {
 pub(super) struct Tuning {
     pub params: Params,
     pub logprobs: bool,
+    pub cache_mark: Option<CacheMark>,
     /// The token that resumes a reply which the server paused.
     pub continuation: Option<String>,
     pub adjustments: Vec<Adjustment>,
@@ -111,6 +117,7 @@ impl Tuning {
         let mut tuning = Self {
             params: request.params.clone(),
             logprobs: false,
+            cache_mark: support.cache_mark.filter(|_| !refused.contains(&Extra::CacheMarks)),
             continuation: None,
             adjustments: Vec::new(),
         };
@@ -196,6 +203,9 @@ impl Tuning {
         }
         if error.is_transient() {
             return None;
+        }
+        if self.cache_mark.is_some() && says(&["cache_control", "prompt_cache", "prompt caching"]) {
+            return Some(Extra::CacheMarks);
         }
         let Params { temperature, top_p, seed, reasoning, .. } = self.params;
         // The refusal of a temperature may mention reasoning, so the effort is suspected last.

@@ -8,7 +8,8 @@ use typecast_providers::Provider::{
     OpenRouter, Vllm,
 };
 use typecast_providers::{
-    Mode, Param, Params, PricingTable, Provider, Reasoning, Reply, Transport, Usage,
+    CachePoint, Mode, Param, Params, Part, PricingTable, Provider, Reasoning, Reply, Transport,
+    Usage,
 };
 
 use crate::sample::request;
@@ -177,4 +178,36 @@ async fn the_price_is_that_of_the_tier_that_served() {
         let price = PricingTable::default().price(provider.name(), model).unwrap();
         assert_eq!(price.cost_of(&reply, &usage), Some(price.cost(&usage) * factor), "{body}");
     }
+}
+
+#[tokio::test]
+async fn the_prompt_cache_is_asked_for_where_it_must_be() {
+    let server = Response::answer("{}").serve().await;
+    let mut request = request(Mode::Prompt);
+    request.messages[0].parts.push(Part::Text("Go.".into()));
+    request.cache_points.push(CachePoint::Part { message: 0, part: 0 });
+    let mut bodies = String::new();
+    for (provider, model) in [
+        (Anthropic, "claude-haiku-4-5"),
+        (OpenRouter, "anthropic/claude-haiku-4.5"),
+        (OpenAi, "gpt-6-luna"),
+        (OpenAi, "gpt-5.4"),
+        (Compatible, "claude-haiku-4-5"),
+    ] {
+        request.model = model.into();
+        transport!(provider, &server.url).send(&request).await.unwrap();
+        writeln!(bodies, "{provider}: {}", server.take_one().body).unwrap();
+    }
+    insta::assert_snapshot!(bodies);
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_cache_marks_gets_none() {
+    let server = Server::start(|seen| match seen.body.contains("cache_control") {
+        true => Response::error(400, "system.0.cache_control: Extra inputs are not permitted"),
+        false => Response::answer("{}"),
+    })
+    .await;
+    transport!(Anthropic, &server.url).send(&request(Mode::Native)).await.unwrap();
+    assert_eq!(server.take().len(), 2);
 }

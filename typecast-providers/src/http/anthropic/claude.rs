@@ -1,6 +1,7 @@
 use crate::SizeLimits;
 use crate::http::subsets::ANTHROPIC_SIZE;
 use crate::http::tuning::{ALL_EFFORTS, ALWAYS_REASONS, Support, Takes};
+use crate::http::turns::CacheMark;
 
 /// What a Claude model's name says that it can do.
 #[derive(Clone, Copy)]
@@ -42,6 +43,7 @@ impl Claude {
             sampling: if self.version >= (4, 7) { Takes::Never } else { Takes::UnlessReasoning },
             longest_reply: self.longest_reply(),
             seed: false,
+            cache_mark: Some(CacheMark::CLAUDE),
             ..Support::UNKNOWN
         }
     }

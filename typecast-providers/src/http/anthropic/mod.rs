@@ -13,6 +13,7 @@ use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::{Scheme, Service, extend};
 use super::tuning::{Support, Tuning};
+use super::turns::CacheMark;
 use super::{Http, subsets};
 use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
 
@@ -67,8 +68,11 @@ impl Api for Messages {
 
     fn support(&self, request: &Request) -> Support {
         let claude = Claude::named(&request.model);
-        let mut support =
-            Support { seed: false, ..claude.map_or(Support::UNKNOWN, Claude::support) };
+        let mut support = Support {
+            seed: false,
+            cache_mark: Some(CacheMark::CLAUDE),
+            ..claude.map_or(Support::UNKNOWN, Claude::support)
+        };
         let has_room = request
             .params
             .max_output_tokens

@@ -3,8 +3,9 @@ use serde_json::value::RawValue;
 
 use super::Claude;
 use crate::TransportErrorKind::SchemaRefused;
-use crate::http::content::{self, Encoded, Turn};
+use crate::http::content::{self, Encoded};
 use crate::http::tuning::Tuning;
+use crate::http::turns::{Content, Turn, Turns};
 use crate::{Attachment, Output, Reasoning, Request, TransportError, WireSchema};
 
 /// The API demands a limit. This one leaves room to think, and ends within ten minutes.
@@ -17,7 +18,7 @@ pub(super) const LEAST_LIMIT_TO_THINK: u64 = 2048;
 pub(super) struct Body<'a> {
     model: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    system: Option<&'a str>,
+    system: Option<Content<'a, Block<'a>>>,
     messages: Vec<Turn<'a, Block<'a>>>,
     #[serde(skip_serializing_if = "OutputConfig::is_empty")]
     output_config: OutputConfig<'a>,
@@ -95,7 +96,7 @@ impl<'a> Body<'a> {
         tuning: &Tuning,
         stream: bool,
     ) -> Result<Self, TransportError> {
-        let Request { model, messages, .. } = request;
+        let model = &request.model;
         let params = &tuning.params;
         let claude = Claude::named(model);
         let mut output_config = OutputConfig::default();
@@ -121,11 +122,16 @@ impl<'a> Body<'a> {
         }
         let longest = claude.map_or(u64::MAX, |claude| claude.support().longest_reply);
         let max_tokens = params.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS.min(longest));
-        let turn = |message| Turn::new(message, |text| Block::Text { text }, Block::attached);
+        let turns = Turns {
+            request,
+            mark: tuning.cache_mark,
+            text: |text| Block::Text { text },
+            attachment: &Block::attached,
+        };
         Ok(Self {
             model,
-            system: content::system(request),
-            messages: messages.iter().map(turn).collect(),
+            system: turns.system().map(|turn| turn.content),
+            messages: turns.messages().collect(),
             output_config,
             tools: offered,
             thinking: params.reasoning.map(|effort| Thinking::new(effort, claude, max_tokens)),

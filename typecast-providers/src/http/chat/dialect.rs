@@ -107,6 +107,7 @@ pub(super) const OPENROUTER: Dialect = Dialect {
         false => Forcing::Never,
     },
     usage_on_request: false,
+    support: support::openrouter,
     effort_field: EffortField::Reasoning,
     routes: true,
     ..COMPATIBLE

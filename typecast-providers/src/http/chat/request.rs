@@ -3,8 +3,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::dialect::{Dialect, EffortField, Forcing, PdfPart};
-use crate::http::content::{self, Effort, Encoded, Function, PDF_NAME, StrictSchema, Tool, Turn};
+use crate::http::content::{self, Effort, Encoded, Function, PDF_NAME, StrictSchema, Tool};
 use crate::http::tuning::Tuning;
+use crate::http::turns::{Turn, Turns};
 use crate::{Attachment, Output, Reasoning, Request, TransportError, WireSchema};
 
 #[derive(Serialize)]
@@ -143,16 +144,19 @@ impl<'a> Body<'a> {
         {
             return Err(content::unsupported(dialect.service.provider, file));
         }
-        let turns = messages.iter().map(|message| {
-            Turn::new(message, |text| Part::Text { text }, |file| Part::attached(dialect, file))
-        });
+        let turns = Turns {
+            request,
+            mark: tuning.cache_mark,
+            text: |text| Part::Text { text },
+            attachment: &|file| Part::attached(dialect, file),
+        };
         let limit = params
             .max_output_tokens
             .or(dialect.default_limit)
             .map(|limit| (dialect.limit_field, limit));
         Ok(Self {
             model,
-            messages: Turn::system(request).into_iter().chain(turns).collect(),
+            messages: turns.system().into_iter().chain(turns.messages()).collect(),
             form: Form::new(dialect, request),
             temperature: params.temperature,
             top_p: params.top_p,

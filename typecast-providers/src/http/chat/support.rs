@@ -4,6 +4,7 @@ use crate::Reasoning;
 use crate::http::anthropic::Claude;
 use crate::http::responses::Gpt;
 use crate::http::tuning::{ALL_EFFORTS, ALWAYS_REASONS, ON_OR_OFF, Support, Takes};
+use crate::http::turns::CacheMark;
 
 /// A server that passes requests on to the model's maker, whose rules then apply.
 ///
@@ -12,12 +13,16 @@ use crate::http::tuning::{ALL_EFFORTS, ALWAYS_REASONS, ON_OR_OFF, Support, Takes
 pub(super) fn gateway(model: &str) -> Support {
     let known =
         Gpt::named(model).map(Gpt::support).or_else(|| Claude::named(model).map(Claude::support));
-    Support { logprobs: Takes::Never, ..known.unwrap_or(Support::UNKNOWN) }
+    Support { logprobs: Takes::Never, cache_mark: None, ..known.unwrap_or(Support::UNKNOWN) }
+}
+
+pub(super) fn openrouter(model: &str) -> Support {
+    Support { cache_mark: Claude::named(model).map(|_| CacheMark::CLAUDE), ..gateway(model) }
 }
 
 /// A deployment is often named after its model.
 pub(super) fn azure(deployment: &str) -> Support {
-    Gpt::named(deployment).map_or(Support::UNKNOWN, Gpt::support)
+    Support { cache_mark: None, ..Gpt::named(deployment).map_or(Support::UNKNOWN, Gpt::support) }
 }
 
 pub(super) fn groq(model: &str) -> Support {

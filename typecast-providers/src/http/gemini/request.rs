@@ -149,7 +149,7 @@ impl<'a> Content<'a> {
             mime_type: file.media_type(),
             data: Encoded::Base64(file),
         });
-        Self { role: Some(role), parts }
+        Self { role: Some(role), parts: parts.into_iter().map(|(_, part)| part).collect() }
     }
 }
 

@@ -1,5 +1,6 @@
 use crate::Reasoning;
 use crate::http::tuning::{ALL_EFFORTS, ALWAYS_REASONS, Support, Takes};
+use crate::http::turns::CacheMark;
 
 /// What an OpenAI model's name says that it can do.
 #[derive(Clone, Copy)]
@@ -45,6 +46,7 @@ impl<'a> Gpt<'a> {
             reasons_by_default,
             sampling: Takes::UnlessReasoning,
             logprobs: Takes::UnlessReasoning,
+            cache_mark: (self.version >= (5, 6)).then_some(CacheMark::OPENAI),
             ..Support::UNKNOWN
         }
     }

@@ -1,7 +1,8 @@
 use serde::Serialize;
 
-use crate::http::content::{Effort, Encoded, Function, PDF_NAME, StrictSchema, Turn};
+use crate::http::content::{Effort, Encoded, Function, PDF_NAME, StrictSchema};
 use crate::http::tuning::Tuning;
+use crate::http::turns::{Turn, Turns};
 use crate::{Attachment, Output, Request};
 
 #[derive(Serialize)]
@@ -22,8 +23,15 @@ pub(super) struct Body<'a> {
     include: Option<[&'static str; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     service_tier: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt_cache_options: Option<CacheOptions>,
     store: bool,
     stream: bool,
+}
+
+#[derive(Serialize)]
+struct CacheOptions {
+    mode: &'static str,
 }
 
 /// The tag is optional at OpenAI, but llama-server needs it.
@@ -73,10 +81,14 @@ enum Tool<'a> {
 
 impl<'a> Body<'a> {
     pub(super) fn new(request: &'a Request, tuning: &Tuning, stream: bool) -> Self {
-        let Request { model, messages, .. } = request;
+        let model = &request.model;
         let params = &tuning.params;
-        let turns =
-            messages.iter().map(|turn| Turn::new(turn, |text| Part::Text { text }, Part::attached));
+        let turns = Turns {
+            request,
+            mark: tuning.cache_mark,
+            text: |text| Part::Text { text },
+            attachment: &Part::attached,
+        };
         let form = match &request.output {
             Output::Native(schema) => {
                 Some(Form::Text { format: Format::JsonSchema(schema.into()) })
@@ -92,7 +104,7 @@ impl<'a> Body<'a> {
         Self {
             model,
             // A leading system message is cached by every model, and `instructions` is not.
-            input: Turn::system(request).into_iter().chain(turns).map(Item::Message).collect(),
+            input: turns.system().into_iter().chain(turns.messages()).map(Item::Message).collect(),
             form,
             max_output_tokens: params.max_output_tokens,
             temperature: params.temperature,
@@ -100,6 +112,8 @@ impl<'a> Body<'a> {
             reasoning: params.reasoning.map(|effort| Effort { effort }),
             include: tuning.logprobs.then_some(["message.output_text.logprobs"]),
             service_tier: params.flex.then_some("flex"),
+            // Left to itself, OpenAI charges for writing each whole prompt to its cache.
+            prompt_cache_options: tuning.cache_mark.map(|_| CacheOptions { mode: "explicit" }),
             store: false,
             stream,
         }
