@@ -6,10 +6,32 @@ use crate::{Mode, Request, SchemaSubset, TransportError};
 
 pub(super) const ALL_MODES: &[Mode] = &[Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt];
 
+/// What a transport talks to. A cloud platform speaks another wire format for each maker's models.
+pub(super) trait Host: Send + Sync + 'static {
+    fn api(&self, model: &str) -> &dyn Api;
+
+    /// Extends the base URL to the one that takes the request.
+    fn route(&self, url: &mut Url, model: &str, stream: bool) -> Result<(), TransportError> {
+        self.api(model).extend_url(url, model, stream);
+        Ok(())
+    }
+}
+
+impl<A: Api> Host for A {
+    fn api(&self, _model: &str) -> &dyn Api {
+        self
+    }
+}
+
 /// One wire format. It does no I/O.
 pub(super) trait Api: Send + Sync + 'static {
-    /// Extends the base URL to the one that takes the request.
-    fn route(&self, url: &mut Url, model: &str, stream: bool);
+    /// Adds the format's own path to the URL.
+    fn extend_url(&self, url: &mut Url, model: &str, stream: bool);
+
+    /// The headers that the format needs, unless the user has set them.
+    fn headers(&self, _tuning: &Tuning) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
 
     /// Which settings the request's model takes.
     fn support(&self, request: &Request) -> Support;

@@ -2,16 +2,17 @@
 
 use secrecy::ExposeSecret;
 
-use super::api::Api;
+use super::api::Host;
 use super::endpoint::Endpoint;
 use super::secrets::is_credential;
 use super::tuning::Tuning;
 use crate::Request;
 
 /// `None` if the request could not be sent.
-pub(super) fn of(api: &dyn Api, endpoint: &Endpoint, request: &Request) -> Option<String> {
+pub(super) fn of(host: &dyn Host, endpoint: &Endpoint, request: &Request) -> Option<String> {
     let mut url = endpoint.url().ok()?;
-    api.route(&mut url, &request.model, false);
+    host.route(&mut url, &request.model, false).ok()?;
+    let api = host.api(&request.model);
     let query: Vec<_> = url.query_pairs().filter(|(name, _)| !is_credential(name)).collect();
     let headers = endpoint.headers.iter().filter(|(name, _)| !is_credential(name));
     let headers: Vec<_> = headers.map(|(name, value)| (name, value.expose_secret())).collect();

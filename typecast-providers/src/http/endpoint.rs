@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::runtime;
 
 use super::service::{Key, Service, variable};
+use super::tokens::TokenSource;
 use super::tuning::RefusedExtras;
 use crate::TransportErrorKind::{Credentials, InvalidRequest};
 use crate::{Provider, TransportError};
@@ -22,6 +23,7 @@ pub(super) struct Endpoint {
     pub service: &'static Service,
     pub base_url: Option<SecretString>,
     pub key: Option<Key>,
+    pub tokens: Option<Arc<TokenSource>>,
     pub headers: Vec<(String, SecretString)>,
     pub patches: Vec<Value>,
     pub client: Option<Client>,
@@ -52,6 +54,7 @@ impl Endpoint {
             service,
             base_url: None,
             key: None,
+            tokens: None,
             headers: Vec::new(),
             patches: Vec::new(),
             client: None,
@@ -154,16 +157,26 @@ impl Endpoint {
         self.url().map(|url| url.origin().ascii_serialization()).unwrap_or_default()
     }
 
+    pub(super) fn authorize(
+        &self,
+        headers: &mut HeaderMap,
+        key: &Key,
+    ) -> Result<(), TransportError> {
+        let (name, value) = key.header();
+        insert(headers, name, &value).ok_or_else(|| {
+            let provider = self.service.provider;
+            let summary =
+                format!("the key for {provider} holds a control character; copy it again");
+            TransportError::new(Credentials, summary)
+        })
+    }
+
     fn header_map(&self) -> Result<HeaderMap, TransportError> {
         let provider = self.service.provider;
         let mut map = HeaderMap::new();
         map.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        if let Some((name, value)) = self.key.as_ref().map(Key::header) {
-            insert(&mut map, name, &value).ok_or_else(|| {
-                let summary =
-                    format!("the key for {provider} holds a control character; copy it again");
-                TransportError::new(Credentials, summary)
-            })?;
+        if let Some(key) = &self.key {
+            self.authorize(&mut map, key)?;
         }
         for (name, value) in &self.headers {
             insert(&mut map, name, value).ok_or_else(|| {
@@ -173,7 +186,8 @@ impl Endpoint {
             })?;
         }
         let mut names = self.service.keys.iter().map(|(_, scheme)| scheme.header_name());
-        if self.service.needs_key() && !names.any(|name| map.contains_key(name)) {
+        let has_key = self.tokens.is_some() || names.any(|name| map.contains_key(name));
+        if self.service.needs_key() && !has_key {
             let summary = format!("no key for {provider}; set {}", self.service.key_variables());
             return Err(TransportError::new(Credentials, summary));
         }

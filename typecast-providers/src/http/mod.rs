@@ -20,6 +20,7 @@ mod responses;
 mod secrets;
 mod service;
 mod subsets;
+mod tokens;
 mod tuning;
 mod turns;
 
@@ -31,13 +32,14 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 
 pub use self::anthropic::Anthropic;
-use self::api::Api;
+use self::api::Host;
 pub use self::chat::Compatible;
 use self::endpoint::Endpoint;
 use self::exchange::Exchange;
 pub use self::gemini::Gemini;
 pub use self::ollama::Ollama;
 pub use self::responses::OpenAi;
+use self::tokens::TokenSource;
 use crate::{
     BoxFuture, BoxStream, Chunk, Mode, Provider, Reply, Request, SchemaSubset, Transport,
     TransportError,
@@ -50,7 +52,7 @@ use crate::{
 /// a Tokio runtime with I/O and time enabled. Clones share their connections.
 #[derive(Clone)]
 pub struct Http<A> {
-    api: A,
+    host: A,
     endpoint: Endpoint,
 }
 
@@ -64,7 +66,27 @@ impl<A> Http<A> {
     /// Sets the key, in place of any from the environment.
     #[must_use]
     pub fn with_api_key(self, key: impl Into<String>) -> Self {
-        self.configure(|endpoint| endpoint.key = endpoint.service.key(&key.into()))
+        self.configure(|endpoint| {
+            endpoint.key = endpoint.service.key(&key.into());
+            endpoint.tokens = None;
+        })
+    }
+
+    /// Sends a bearer token from `fetch` in place of a key, for tokens that expire.
+    ///
+    /// `fetch` is called before the first request, and again when the server rejects the token.
+    /// The rejected request is then sent once more.
+    #[must_use]
+    pub fn with_token_source<F, E>(self, fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, E>> + Send + 'static,
+        E: fmt::Display,
+    {
+        let fetch = move || fetch().map(|result| result.map_err(|why| why.to_string())).boxed();
+        self.configure(|endpoint| {
+            endpoint.key = None;
+            endpoint.tokens = Some(Arc::new(TokenSource::new(Box::new(fetch))));
+        })
     }
 
     /// Sends this header with every request, in place of any other of its name.
@@ -132,14 +154,14 @@ impl<A> Http<A> {
     }
 }
 
-impl<A: Api> Transport for Http<A> {
+impl<A: Host> Transport for Http<A> {
     fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, TransportError>> {
-        Exchange::new(&self.api, &self.endpoint, request).whole().boxed()
+        Exchange::new(&self.host, &self.endpoint, request).whole().boxed()
     }
 
     fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, TransportError>> {
-        if self.api.streams(request.output.mode()) {
-            Exchange::new(&self.api, &self.endpoint, request).streamed()
+        if self.host.api(&request.model).streams(request.output.mode()) {
+            Exchange::new(&self.host, &self.endpoint, request).streamed()
         } else {
             self.send(request).map(|reply| reply.map(Chunk::End)).into_stream().boxed()
         }
@@ -152,24 +174,26 @@ impl<A: Api> Transport for Http<A> {
     fn modes(&self, model: &str) -> &[Mode] {
         match self.endpoint.provider() {
             Provider::OllamaCloud => ollama::CLOUD_MODES,
-            _ => self.api.modes(model),
+            _ => self.host.api(model).modes(model),
         }
     }
 
     fn subset(&self, model: &str, mode: Mode) -> SchemaSubset {
         match mode {
-            Mode::Native => self.api.native_subset(model),
-            Mode::Tool => SchemaSubset { any_root: false, ..self.api.tool_subset(model) },
+            Mode::Native => self.host.api(model).native_subset(model),
+            Mode::Tool => {
+                SchemaSubset { any_root: false, ..self.host.api(model).tool_subset(model) }
+            }
             Mode::Json | Mode::Prompt => SchemaSubset::default_for(mode),
         }
     }
 
     fn cache_scope(&self, request: &Request) -> Option<String> {
-        cache_scope::of(&self.api, &self.endpoint, request)
+        cache_scope::of(&self.host, &self.endpoint, request)
     }
 
-    fn part_tokens(&self, _model: &str) -> u64 {
-        self.api.part_tokens()
+    fn part_tokens(&self, model: &str) -> u64 {
+        self.host.api(model).part_tokens()
     }
 }
 
@@ -200,7 +224,7 @@ pub(crate) fn transport(
     provider: Provider,
     base_url: Option<&str>,
 ) -> Option<Result<Arc<dyn Transport>, TransportError>> {
-    fn at(http: Http<impl Api>, url: Option<&str>) -> Result<Arc<dyn Transport>, TransportError> {
+    fn at(http: Http<impl Host>, url: Option<&str>) -> Result<Arc<dyn Transport>, TransportError> {
         let http = match url {
             Some(url) => http.with_base_url(url),
             None => http,

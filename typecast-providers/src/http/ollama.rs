@@ -52,33 +52,33 @@ pub struct OllamaChat {
 impl Ollama {
     /// The server at this address, whose scheme and port are optional. It reads no environment
     /// variable.
-    pub fn new(host: impl Into<String>) -> Self {
-        let api = OllamaChat { context_length: None };
-        Self { api, endpoint: Endpoint::new(&SERVICE) }.with_base_url(host)
+    pub fn new(address: impl Into<String>) -> Self {
+        let host = OllamaChat { context_length: None };
+        Self { host, endpoint: Endpoint::new(&SERVICE) }.with_base_url(address)
     }
 
     /// The server at `OLLAMA_HOST`, or else on this machine. It also reads `OLLAMA_API_KEY` and
     /// `OLLAMA_CONTEXT_LENGTH`.
     pub fn from_env() -> Self {
         let context_length = variable("OLLAMA_CONTEXT_LENGTH").and_then(|text| text.parse().ok());
-        let api = OllamaChat { context_length: context_length.filter(|&tokens| tokens > 0) };
-        Self { api, endpoint: Endpoint::from_env(&SERVICE) }
+        let host = OllamaChat { context_length: context_length.filter(|&tokens| tokens > 0) };
+        Self { host, endpoint: Endpoint::from_env(&SERVICE) }
     }
 
     /// Ollama's hosted service, with the key in `OLLAMA_API_KEY`.
     pub fn cloud() -> Self {
-        Self { api: OllamaChat { context_length: None }, endpoint: Endpoint::from_env(&CLOUD) }
+        Self { host: OllamaChat { context_length: None }, endpoint: Endpoint::from_env(&CLOUD) }
     }
 
     /// Asks for a context of this many tokens. On most machines Ollama's default is 4,096.
     #[must_use]
     pub fn with_context_length(self, tokens: u64) -> Self {
-        Self { api: OllamaChat { context_length: Some(tokens) }, ..self }
+        Self { host: OllamaChat { context_length: Some(tokens) }, ..self }
     }
 }
 
 impl Api for OllamaChat {
-    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+    fn extend_url(&self, url: &mut Url, _model: &str, _stream: bool) {
         extend(url, &["chat"]);
     }
 

@@ -42,7 +42,10 @@ pub(super) struct Secrets {
 impl Secrets {
     pub(super) fn of(endpoint: &Endpoint) -> Self {
         let mut secrets = Self { keys: Vec::new(), others: Vec::new() };
-        secrets.keys.extend(endpoint.key.iter().map(|key| decoded(key.secret.expose_secret())));
+        let tokens = endpoint.tokens.iter().flat_map(|source| source.recent());
+        secrets.keys.extend(
+            tokens.chain(endpoint.key.clone()).map(|key| decoded(key.secret.expose_secret())),
+        );
         for (name, value) in &endpoint.headers {
             secrets.add(name, value.expose_secret());
         }

@@ -35,3 +35,5 @@ mod secrets;
 mod server;
 #[cfg(feature = "http")]
 mod streams;
+#[cfg(feature = "http")]
+mod tokens;

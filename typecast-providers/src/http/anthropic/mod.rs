@@ -47,23 +47,23 @@ pub struct Messages;
 impl Anthropic {
     /// Anthropic with this key. It reads no environment variable.
     pub fn new(key: impl Into<String>) -> Self {
-        Self::at(Endpoint::new(&SERVICE)).with_api_key(key)
+        Self { host: Messages, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
     /// Anthropic with the key in `ANTHROPIC_API_KEY` or the token in `ANTHROPIC_AUTH_TOKEN`. It
     /// also reads `ANTHROPIC_BASE_URL`.
     pub fn from_env() -> Self {
-        Self::at(Endpoint::from_env(&SERVICE))
-    }
-
-    fn at(endpoint: Endpoint) -> Self {
-        Self { api: Messages, endpoint }.with_header("anthropic-version", VERSION)
+        Self { host: Messages, endpoint: Endpoint::from_env(&SERVICE) }
     }
 }
 
 impl Api for Messages {
-    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+    fn extend_url(&self, url: &mut Url, _model: &str, _stream: bool) {
         extend(url, &["messages"]);
+    }
+
+    fn headers(&self, _tuning: &Tuning) -> &'static [(&'static str, &'static str)] {
+        &[("anthropic-version", VERSION)]
     }
 
     fn support(&self, request: &Request) -> Support {

@@ -38,7 +38,7 @@ impl Compatible {
     /// The server at this URL, which usually ends in `/v1`. It reads no environment variable.
     pub fn new(base_url: impl Into<String>) -> Self {
         let dialect = &dialect::COMPATIBLE;
-        Self { api: Chat(dialect), endpoint: Endpoint::new(&dialect.service) }
+        Self { host: Chat(dialect), endpoint: Endpoint::new(&dialect.service) }
             .with_base_url(base_url)
     }
 
@@ -98,12 +98,12 @@ impl Compatible {
     }
 
     fn speaking(dialect: &'static Dialect) -> Self {
-        Self { api: Chat(dialect), endpoint: Endpoint::from_env(&dialect.service) }
+        Self { host: Chat(dialect), endpoint: Endpoint::from_env(&dialect.service) }
     }
 }
 
 impl Api for Chat {
-    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+    fn extend_url(&self, url: &mut Url, _model: &str, _stream: bool) {
         extend(url, &["chat", "completions"]);
     }
 

@@ -39,18 +39,18 @@ pub struct GenerateContent;
 impl Gemini {
     /// Gemini with this key. It reads no environment variable.
     pub fn new(key: impl Into<String>) -> Self {
-        Self { api: GenerateContent, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
+        Self { host: GenerateContent, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
     /// Gemini with the key in `GOOGLE_API_KEY`, or else `GEMINI_API_KEY`. It also reads
     /// `GOOGLE_GEMINI_BASE_URL`.
     pub fn from_env() -> Self {
-        Self { api: GenerateContent, endpoint: Endpoint::from_env(&SERVICE) }
+        Self { host: GenerateContent, endpoint: Endpoint::from_env(&SERVICE) }
     }
 }
 
 impl Api for GenerateContent {
-    fn route(&self, url: &mut Url, model: &str, stream: bool) {
+    fn extend_url(&self, url: &mut Url, model: &str, stream: bool) {
         let model = model.strip_prefix("models/").unwrap_or(model);
         let method = if stream { "streamGenerateContent" } else { "generateContent" };
         extend(url, &["models", &format!("{model}:{method}")]);

@@ -39,13 +39,13 @@ pub struct Responses;
 impl OpenAi {
     /// OpenAI with this key. It reads no environment variable.
     pub fn new(key: impl Into<String>) -> Self {
-        Self { api: Responses, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
+        Self { host: Responses, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
     /// OpenAI with the key in `OPENAI_API_KEY`. It also reads `OPENAI_BASE_URL`, `OPENAI_ORG_ID`
     /// and `OPENAI_PROJECT_ID`.
     pub fn from_env() -> Self {
-        let mut openai = Self { api: Responses, endpoint: Endpoint::from_env(&SERVICE) };
+        let mut openai = Self { host: Responses, endpoint: Endpoint::from_env(&SERVICE) };
         for (header, name) in
             [("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")]
         {
@@ -58,7 +58,7 @@ impl OpenAi {
 }
 
 impl Api for Responses {
-    fn route(&self, url: &mut Url, _model: &str, _stream: bool) {
+    fn extend_url(&self, url: &mut Url, _model: &str, _stream: bool) {
         extend(url, &["responses"]);
     }
 

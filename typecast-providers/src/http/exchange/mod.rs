@@ -1,27 +1,27 @@
+mod post;
+
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
-use reqwest::{StatusCode, Url};
+use reqwest::StatusCode;
 use serde_json::json;
-use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use super::api::{Api, Fault};
-use super::body::{Body, Break, Clock};
-use super::content::unwritable;
+use super::api::{Api, Fault, Host};
+use super::body::Break;
 use super::draft::{Draft, Progress};
 use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::omission::Omission;
-use super::patch;
 use super::secrets::{Echo, Secrets};
 use super::tuning::Tuning;
-use crate::TransportErrorKind::{InvalidRequest, SchemaRefused};
+use crate::TransportErrorKind::SchemaRefused;
 use crate::{BoxStream, Chunk, Mode, Reply, Request, TransportError};
 
 /// One request and its response.
 #[derive(Clone, Copy)]
 pub(super) struct Exchange<'a> {
+    host: &'a dyn Host,
     api: &'a dyn Api,
     endpoint: &'a Endpoint,
     request: &'a Request,
@@ -44,8 +44,8 @@ struct Reading {
 }
 
 impl<'a> Exchange<'a> {
-    pub(super) fn new(api: &'a dyn Api, endpoint: &'a Endpoint, request: &'a Request) -> Self {
-        Self { api, endpoint, request }
+    pub(super) fn new(host: &'a dyn Host, endpoint: &'a Endpoint, request: &'a Request) -> Self {
+        Self { host, api: host.api(&request.model), endpoint, request }
     }
 
     pub(super) async fn whole(self) -> Result<Reply, TransportError> {
@@ -139,7 +139,8 @@ impl<'a> Exchange<'a> {
 
     /// Sends the request, and reads the response unless it is a stream.
     async fn open(self, reading: &mut Reading) -> Result<(), Outcome> {
-        let mut body = self.post(reading).await?;
+        let post = self.post(&reading.tuning, reading.stream).map_err(fatal)?;
+        let mut body = self.send(post).await?;
         let framing = self.api.framing();
         if reading.stream || body.is_stream(framing).await.map_err(|why| self.broken(why))? {
             reading.frames = Some(body.frames(framing));
@@ -180,76 +181,12 @@ impl<'a> Exchange<'a> {
             return Ok(reply);
         };
         let model = &self.request.model;
-        let question = json!({ "model": model }).to_string();
-        let answer =
-            async { self.send(Omission::route, question, false).await.ok()?.rest().await.ok() };
+        let mut question = self.bare_post(json!({ "model": model }).to_string()).map_err(fatal)?;
+        Omission::route(&mut question.url);
+        let answer = async { self.send(question).await.ok()?.rest().await.ok() };
         let answer = timeout(Duration::from_secs(10), answer.boxed()).await;
         let description = answer.ok().flatten().unwrap_or_default();
         omission.check(&description, model).map(|()| reply).map_err(fatal)
-    }
-
-    async fn post(self, reading: &mut Reading) -> Result<Body, Outcome> {
-        let stream = reading.stream;
-        let json = self.api.write(self.request, &reading.tuning, stream).map_err(fatal)?;
-        let json = patch::apply(json, &self.endpoint.patches).map_err(unwritable).map_err(fatal)?;
-        self.send(|url| self.api.route(url, &self.request.model, stream), json, stream).await
-    }
-
-    /// Gives the body of a successful response.
-    async fn send(
-        self,
-        route: impl FnOnce(&mut Url),
-        json: String,
-        stream: bool,
-    ) -> Result<Body, Outcome> {
-        let (client, request) = self.prepare(route, json).map_err(fatal)?;
-        let url = request.url().clone();
-        let clock = Clock::start(self.endpoint.limits, self.usual_time(), stream);
-        let response = async { Ok(clock.wait(client.execute(request)).await??) };
-        let response = response.await.map_err(|why| self.broken(why))?;
-        let status = response.status();
-        if status.is_redirection() || *response.url() != url {
-            return Err(self.broken(Break::Redirected));
-        }
-        let mut body = Body::new(response, clock, self.endpoint.limits.bytes);
-        if status.is_success() {
-            return Ok(body);
-        }
-        // The status says enough if the body cannot be read.
-        let text = body.rest().await.unwrap_or_default();
-        Err(self.failed(Failure::new(status, &text).with_headers(body.response.headers())))
-    }
-
-    /// The total timeout, unless the user has set one.
-    fn usual_time(self) -> Duration {
-        if self.api.is_long(self.request) {
-            Duration::from_hours(1)
-        } else if self.endpoint.service.provider.is_local() {
-            Duration::from_mins(30)
-        } else {
-            Duration::from_mins(10)
-        }
-    }
-
-    fn prepare(
-        self,
-        route: impl FnOnce(&mut Url),
-        json: String,
-    ) -> Result<(reqwest::Client, reqwest::Request), TransportError> {
-        let invalid = |summary| TransportError::new(InvalidRequest, summary);
-        let connection = self.endpoint.connect()?;
-        let runtime = Handle::try_current().map_err(|_| {
-            invalid("HTTP transports need a Tokio runtime; call from inside one, as #[tokio::main] starts")
-        })?;
-        let mut url = connection.url.clone();
-        route(&mut url);
-        let client = self.endpoint.client_for(runtime.id())?;
-        let post = client.post(url).headers(connection.headers.clone());
-        let (client, request) = post.body(json).build_split();
-        Ok((
-            client,
-            request.map_err(|_| invalid("the request's URL is not valid; check the base URL"))?,
-        ))
     }
 
     fn faulty(self, fault: Fault, json: &str) -> Outcome {
