@@ -26,7 +26,7 @@ pub use cache::{Cache, CacheEntry, CacheLock};
 pub use embedded::Embedded;
 pub use error::{TransportError, TransportErrorKind};
 #[cfg(feature = "http")]
-pub use http::{Anthropic, Compatible, Gemini, Http, Ollama, OpenAi};
+pub use http::{Anthropic, AnyHttp, Bedrock, Compatible, Gemini, Http, Ollama, OpenAi, Vertex};
 pub use params::{Adjustment, Param, Params, Reasoning};
 pub use pricing::{Price, PricingTable};
 pub use provider::Provider;

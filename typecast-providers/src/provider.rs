@@ -36,6 +36,10 @@ pub enum Provider {
     DeepSeek,
     /// Azure OpenAI.
     Azure,
+    /// Amazon Bedrock.
+    Bedrock,
+    /// Google Cloud's Vertex AI.
+    Vertex,
     /// A llama.cpp server.
     LlamaCpp,
     /// A vLLM server.
@@ -59,6 +63,8 @@ impl Provider {
         Self::Mistral,
         Self::DeepSeek,
         Self::Azure,
+        Self::Bedrock,
+        Self::Vertex,
         Self::LlamaCpp,
         Self::Vllm,
         Self::Compatible,
@@ -78,6 +84,8 @@ impl Provider {
             Self::Mistral => "mistral",
             Self::DeepSeek => "deepseek",
             Self::Azure => "azure",
+            Self::Bedrock => "bedrock",
+            Self::Vertex => "vertex",
             Self::LlamaCpp => "llamacpp",
             Self::Vllm => "vllm",
             Self::Compatible => "compatible",
@@ -107,20 +115,17 @@ impl Provider {
             (Self::Embedded, None) => return Ok(Arc::new(crate::Embedded::new())),
             _ => {
                 #[cfg(feature = "http")]
-                if let Some(transport) = crate::http::transport(self, base_url) {
-                    return transport;
+                if let Some(http) = self.http() {
+                    return match base_url {
+                        Some(url) => http.with_base_url(url).checked(),
+                        None => http.checked(),
+                    };
                 }
                 let feature = if self == Self::Embedded { "embedded" } else { "http" };
                 format!("this build lacks the {self} provider; turn on the feature `{feature}`")
             }
         };
         Err(TransportError::new(InvalidRequest, summary))
-    }
-
-    /// The environment variable that gives its base URL, if it is reached over HTTP.
-    #[cfg(feature = "http")]
-    pub fn base_url_variable(self) -> Option<&'static str> {
-        crate::http::base_url_variable(self)
     }
 
     /// Whether the user runs the model on a machine of their own.

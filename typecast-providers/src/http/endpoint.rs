@@ -131,7 +131,15 @@ impl Endpoint {
         let Service { provider, base_url_variable: variable, .. } = self.service;
         let given = self.base_url.as_ref().map(ExposeSecret::expose_secret);
         let text = given.or(self.service.base_url).ok_or_else(|| {
-            let summary = format!("{provider} needs a base URL; pass one or set {variable}");
+            let summary = match provider {
+                Provider::Bedrock => {
+                    "bedrock needs a region such as us-east-1; set AWS_REGION".into()
+                }
+                Provider::Vertex => {
+                    "vertex needs a location such as global; check GOOGLE_CLOUD_LOCATION".into()
+                }
+                _ => format!("{provider} needs a base URL; pass one or set {variable}"),
+            };
             TransportError::new(InvalidRequest, summary)
         })?;
         self.service.root(text).ok_or_else(|| {

@@ -1,7 +1,9 @@
 //! The HTTP transports. An [`Api`] knows one wire format; everything else here is shared.
 
 mod anthropic;
+mod any;
 mod api;
+mod bedrock;
 mod body;
 mod cache_scope;
 mod chat;
@@ -23,6 +25,7 @@ mod subsets;
 mod tokens;
 mod tuning;
 mod turns;
+mod vertex;
 
 use std::fmt;
 use std::sync::Arc;
@@ -32,7 +35,9 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 
 pub use self::anthropic::Anthropic;
+pub use self::any::AnyHttp;
 use self::api::Host;
+pub use self::bedrock::Bedrock;
 pub use self::chat::Compatible;
 use self::endpoint::Endpoint;
 use self::exchange::Exchange;
@@ -40,6 +45,7 @@ pub use self::gemini::Gemini;
 pub use self::ollama::Ollama;
 pub use self::responses::OpenAi;
 use self::tokens::TokenSource;
+pub use self::vertex::Vertex;
 use crate::{
     BoxFuture, BoxStream, Chunk, Mode, Provider, Reply, Request, SchemaSubset, Transport,
     TransportError,
@@ -47,8 +53,8 @@ use crate::{
 
 /// A transport that speaks the wire format `A` over HTTP.
 ///
-/// Build one as [`OpenAi`], [`Anthropic`], [`Gemini`], [`Ollama`] or [`Compatible`]. Building
-/// never fails: a missing key, a bad URL or a bad header is an error on first use. Requests need
+/// Build one as [`OpenAi`], [`Anthropic`], [`Gemini`], [`Ollama`], [`Bedrock`], [`Vertex`] or
+/// [`Compatible`]. Building never fails: a missing key, a bad URL or a bad header is an error on first use. Requests need
 /// a Tokio runtime with I/O and time enabled. Clones share their connections.
 #[derive(Clone)]
 pub struct Http<A> {
@@ -205,40 +211,4 @@ impl<A> fmt::Debug for Http<A> {
             .field("limits", &self.endpoint.limits)
             .finish_non_exhaustive()
     }
-}
-
-pub(crate) fn base_url_variable(provider: Provider) -> Option<&'static str> {
-    let service = match provider {
-        Provider::OpenAi => OpenAi::from_env().endpoint.service,
-        Provider::Anthropic => Anthropic::from_env().endpoint.service,
-        Provider::Gemini => Gemini::from_env().endpoint.service,
-        Provider::Ollama => Ollama::from_env().endpoint.service,
-        Provider::OllamaCloud => Ollama::cloud().endpoint.service,
-        _ => Compatible::of(provider)?.endpoint.service,
-    };
-    Some(service.base_url_variable)
-}
-
-/// The transport of `provider` from the environment, if it is reached over HTTP.
-pub(crate) fn transport(
-    provider: Provider,
-    base_url: Option<&str>,
-) -> Option<Result<Arc<dyn Transport>, TransportError>> {
-    fn at(http: Http<impl Host>, url: Option<&str>) -> Result<Arc<dyn Transport>, TransportError> {
-        let http = match url {
-            Some(url) => http.with_base_url(url),
-            None => http,
-        };
-        http.endpoint.url()?;
-        Ok(Arc::new(http))
-    }
-
-    Some(match provider {
-        Provider::OpenAi => at(OpenAi::from_env(), base_url),
-        Provider::Anthropic => at(Anthropic::from_env(), base_url),
-        Provider::Gemini => at(Gemini::from_env(), base_url),
-        Provider::Ollama => at(Ollama::from_env(), base_url),
-        Provider::OllamaCloud => at(Ollama::cloud(), base_url),
-        _ => at(Compatible::of(provider)?, base_url),
-    })
 }

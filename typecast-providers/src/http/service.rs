@@ -102,6 +102,23 @@ pub(super) fn extend(url: &mut Url, segments: &[&str]) {
     }
 }
 
+/// Takes any of `segments` off the end of the path, where an SDK's base URL has them.
+pub(super) fn trim(url: &mut Url, segments: &[&str]) {
+    let mut path = url.path().trim_end_matches('/');
+    while let Some((rest, last)) = path.rsplit_once('/')
+        && segments.contains(&last)
+    {
+        path = rest;
+    }
+    let path = path.to_owned();
+    url.set_path(&path);
+}
+
+/// Whether `name` can be a cloud's region. Any other text in a host's name could change the host.
+pub(super) fn is_region(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
 /// `OLLAMA_HOST` may leave out the scheme, and then the host or the port as well.
 fn ollama_url(text: &str) -> Option<Url> {
     let host = if text.starts_with(':') { "127.0.0.1" } else { "" };

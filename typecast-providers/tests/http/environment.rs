@@ -51,11 +51,18 @@ async fn providers_read_their_own_variables() {
         ("mistral", "MISTRAL_BASE_URL", "MISTRAL_API_KEY", "authorization: Bearer k"),
         ("deepseek", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY", "authorization: Bearer k"),
         ("azure", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "api-key: k"),
+        ("bedrock", "BEDROCK_BASE_URL", "AWS_BEARER_TOKEN_BEDROCK", "authorization: Bearer k"),
+        (
+            "vertex",
+            "GOOGLE_VERTEX_BASE_URL",
+            "CLOUDSDK_AUTH_ACCESS_TOKEN",
+            "authorization: Bearer k",
+        ),
         ("llamacpp", "LLAMA_CPP_BASE_URL", "LLAMA_CPP_API_KEY", "authorization: Bearer k"),
         ("vllm", "VLLM_BASE_URL", "VLLM_API_KEY", "authorization: Bearer k"),
         ("compatible", "TYPECAST_BASE_URL", "TYPECAST_API_KEY", "authorization: Bearer k"),
     ] {
-        let seen = arrives(provider, url, &[(key, "k\n")]).await;
+        let seen = arrives(provider, url, &[(key, "k\n"), ("GOOGLE_CLOUD_PROJECT", "p")]).await;
         assert!(seen.head.lines().any(|line| line == header), "{key}");
     }
 }

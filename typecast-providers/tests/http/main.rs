@@ -12,6 +12,8 @@ mod scripted;
 mod abilities;
 #[cfg(feature = "http")]
 mod cache;
+mod clouds;
+#[cfg(feature = "http")]
 mod environment;
 #[cfg(feature = "http")]
 mod errors;

@@ -37,6 +37,8 @@ macro_rules! transport {
             lib::Provider::Gemini => built!(lib::Gemini::new("")),
             lib::Provider::Ollama => built!(lib::Ollama::new("")),
             lib::Provider::OllamaCloud => built!(lib::Ollama::cloud()),
+            lib::Provider::Bedrock => built!(lib::Bedrock::new("us-east-1", "")),
+            lib::Provider::Vertex => built!(lib::Vertex::new("p", "eu")),
             other => built!($crate::server::row(other)),
         };
         transport

@@ -41,29 +41,40 @@ const LONGEST_WHOLE_REPLY: u64 = 21_333;
 /// ```
 pub type Anthropic = Http<Messages>;
 
-#[derive(Clone)]
-pub struct Messages;
+#[derive(Clone, Copy)]
+pub enum Messages {
+    Anthropic,
+    /// It takes the model in the path, and the version in the body.
+    Vertex,
+}
 
 impl Anthropic {
     /// Anthropic with this key. It reads no environment variable.
     pub fn new(key: impl Into<String>) -> Self {
-        Self { host: Messages, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
+        Self { host: Messages::Anthropic, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
     /// Anthropic with the key in `ANTHROPIC_API_KEY` or the token in `ANTHROPIC_AUTH_TOKEN`. It
     /// also reads `ANTHROPIC_BASE_URL`.
     pub fn from_env() -> Self {
-        Self { host: Messages, endpoint: Endpoint::from_env(&SERVICE) }
+        Self { host: Messages::Anthropic, endpoint: Endpoint::from_env(&SERVICE) }
     }
 }
 
 impl Api for Messages {
-    fn extend_url(&self, url: &mut Url, _model: &str, _stream: bool) {
-        extend(url, &["messages"]);
+    fn extend_url(&self, url: &mut Url, model: &str, stream: bool) {
+        let method = if stream { "streamRawPredict" } else { "rawPredict" };
+        match self {
+            Self::Anthropic => extend(url, &["messages"]),
+            Self::Vertex => extend(url, &["models", &format!("{model}:{method}")]),
+        }
     }
 
     fn headers(&self, _tuning: &Tuning) -> &'static [(&'static str, &'static str)] {
-        &[("anthropic-version", VERSION)]
+        match self {
+            Self::Anthropic => &[("anthropic-version", VERSION)],
+            Self::Vertex => &[],
+        }
     }
 
     fn support(&self, request: &Request) -> Support {
@@ -89,7 +100,7 @@ impl Api for Messages {
         tuning: &Tuning,
         stream: bool,
     ) -> Result<String, TransportError> {
-        to_json(&request::Body::new(request, tuning, stream)?)
+        to_json(&request::Body::new(*self, request, tuning, stream)?)
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {

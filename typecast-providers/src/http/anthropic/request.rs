@@ -1,7 +1,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::Claude;
+use super::{Claude, Messages};
 use crate::TransportErrorKind::SchemaRefused;
 use crate::http::content::{self, Encoded};
 use crate::http::tuning::Tuning;
@@ -16,7 +16,8 @@ pub(super) const LEAST_LIMIT_TO_THINK: u64 = 2048;
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
-    model: &'a str,
+    #[serde(flatten)]
+    target: Target<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<Content<'a, Block<'a>>>,
     messages: Vec<Turn<'a, Block<'a>>>,
@@ -32,6 +33,13 @@ pub(super) struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     top_p: Option<f64>,
     stream: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Target<'a> {
+    Model(&'a str),
+    AnthropicVersion(&'static str),
 }
 
 #[derive(Serialize)]
@@ -92,6 +100,7 @@ struct Choice {
 
 impl<'a> Body<'a> {
     pub(super) fn new(
+        platform: Messages,
         request: &'a Request,
         tuning: &Tuning,
         stream: bool,
@@ -112,7 +121,7 @@ impl<'a> Body<'a> {
                 offered = Some(Tools { tools: tools.iter().map(Tool::new).collect(), tool_choice });
             }
             Output::Json => {
-                let summary = "anthropic has no json mode; use native, tool or prompt mode";
+                let summary = "Claude has no json mode; use native, tool or prompt mode";
                 return Err(TransportError::new(SchemaRefused, summary));
             }
             Output::Prompt => {}
@@ -129,7 +138,10 @@ impl<'a> Body<'a> {
             attachment: &Block::attached,
         };
         Ok(Self {
-            model,
+            target: match platform {
+                Messages::Anthropic => Target::Model(model),
+                Messages::Vertex => Target::AnthropicVersion("vertex-2023-10-16"),
+            },
             system: turns.system().map(|turn| turn.content),
             messages: turns.messages().collect(),
             output_config,

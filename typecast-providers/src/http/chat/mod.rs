@@ -34,6 +34,10 @@ pub type Compatible = Http<Chat>;
 #[derive(Clone)]
 pub struct Chat(&'static Dialect);
 
+impl Chat {
+    pub(super) const COMPATIBLE: Self = Self(&dialect::COMPATIBLE);
+}
+
 impl Compatible {
     /// The server at this URL, which usually ends in `/v1`. It reads no environment variable.
     pub fn new(base_url: impl Into<String>) -> Self {

@@ -39,6 +39,7 @@ const TOO_LONG: &[&str] = &[
 const NO_MODEL: &[&str] = &[
     "model_not_found",
     "invalid_model",
+    "model identifier is invalid",
     "deploymentnotfound",
     "not a valid model",
     "model not exist",

@@ -12,7 +12,7 @@ use super::content::to_json;
 use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::{Scheme, Service, extend};
-use super::tuning::{Support, Tuning};
+use super::tuning::{Support, Takes, Tuning};
 use super::{Http, subsets};
 use crate::{Provider, Request, SchemaSubset, TransportError};
 
@@ -33,19 +33,23 @@ const SERVICE: Service = Service {
 /// ```
 pub type Gemini = Http<GenerateContent>;
 
-#[derive(Clone)]
-pub struct GenerateContent;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GenerateContent {
+    Gemini,
+    /// It takes the tier in a header.
+    Vertex,
+}
 
 impl Gemini {
     /// Gemini with this key. It reads no environment variable.
     pub fn new(key: impl Into<String>) -> Self {
-        Self { host: GenerateContent, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
+        Self { host: GenerateContent::Gemini, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
     /// Gemini with the key in `GOOGLE_API_KEY`, or else `GEMINI_API_KEY`. It also reads
     /// `GOOGLE_GEMINI_BASE_URL`.
     pub fn from_env() -> Self {
-        Self { host: GenerateContent, endpoint: Endpoint::from_env(&SERVICE) }
+        Self { host: GenerateContent::Gemini, endpoint: Endpoint::from_env(&SERVICE) }
     }
 }
 
@@ -59,9 +63,20 @@ impl Api for GenerateContent {
         }
     }
 
+    fn headers(&self, tuning: &Tuning) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::Vertex if tuning.params.flex => {
+                &[("x-vertex-ai-llm-shared-request-type", "flex")]
+            }
+            Self::Vertex | Self::Gemini => &[],
+        }
+    }
+
     fn support(&self, request: &Request) -> Support {
         let support = Model::named(&request.model).map_or(Support::UNKNOWN, Model::support);
-        Support { flex: true, ..support }
+        // The Gemini API, and later models on Vertex, answer 400.
+        let has_logprobs = *self == Self::Vertex && request.model.contains("gemini-2.5-flash");
+        Support { flex: true, logprobs: Takes::only_if(has_logprobs), ..support }
     }
 
     fn write(
@@ -70,7 +85,7 @@ impl Api for GenerateContent {
         tuning: &Tuning,
         _stream: bool,
     ) -> Result<String, TransportError> {
-        to_json(&request::Body::new(request, tuning))
+        to_json(&request::Body::new(*self, request, tuning))
     }
 
     fn read(&self, json: &str, draft: &mut Draft) -> Result<(), Fault> {

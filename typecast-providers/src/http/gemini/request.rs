@@ -1,7 +1,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::Model;
+use super::{GenerateContent, Model};
 use crate::http::content::{self, Encoded};
 use crate::http::tuning::Tuning;
 use crate::{Message, Output, Reasoning, Request, Role, WireSchema};
@@ -93,7 +93,7 @@ enum Thinking {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(request: &'a Request, tuning: &'a Tuning) -> Self {
+    pub(super) fn new(platform: GenerateContent, request: &'a Request, tuning: &'a Tuning) -> Self {
         const JSON: Option<&str> = Some("application/json");
         let (response_mime_type, response_json_schema, tools) = match &request.output {
             Output::Native(wire) => (JSON, Some(&*wire.schema), None),
@@ -107,7 +107,7 @@ impl<'a> Body<'a> {
             system_instruction: content::system(request).map(system),
             contents: request.messages.iter().map(Content::new).collect(),
             tools,
-            service_tier: params.flex.then_some("flex"),
+            service_tier: (params.flex && platform == GenerateContent::Gemini).then_some("flex"),
             continuation_token: tuning.continuation.as_deref(),
             generation_config: Config {
                 response_mime_type,

@@ -115,6 +115,7 @@ fn finish(reason: &str, draft: &mut Draft) {
         | "PROHIBITED_CONTENT"
         | "SPII"
         | "MODEL_ARMOR"
+        | "JAILBREAK"
         | "ESCALATION"
         | "PUP_LIMITED_DISABLED" => draft.refuse(reason),
         "MALFORMED_FUNCTION_CALL"
