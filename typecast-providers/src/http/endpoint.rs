@@ -26,6 +26,7 @@ pub(super) struct Endpoint {
     pub tokens: Option<Arc<TokenSource>>,
     pub headers: Vec<(String, SecretString)>,
     pub patches: Vec<Value>,
+    pub caches_prompts: bool,
     pub client: Option<Client>,
     pub limits: Limits,
     connection: Arc<OnceLock<Result<Connection, TransportError>>>,
@@ -57,6 +58,7 @@ impl Endpoint {
             tokens: None,
             headers: Vec::new(),
             patches: Vec::new(),
+            caches_prompts: true,
             client: None,
             limits: Limits {
                 connect: Duration::from_secs(10),
@@ -188,7 +190,7 @@ impl Endpoint {
         }
         for (name, value) in &self.headers {
             insert(&mut map, name, value).ok_or_else(|| {
-                let summary = "a name or value given to with_header is not valid in HTTP; \
+                let summary = "a name or value given to with_header or --header is not valid in HTTP; \
                                look for a space or colon in the name, or a line break";
                 TransportError::new(InvalidRequest, summary)
             })?;

@@ -112,6 +112,13 @@ impl<A> Http<A> {
         self.configure(|endpoint| endpoint.patches.push(patch))
     }
 
+    /// Turns off, or on again, the marks that ask Claude and OpenAI's newer models to cache a
+    /// prompt's prefix. They are on by default.
+    #[must_use]
+    pub fn with_prompt_caching(self, is_on: bool) -> Self {
+        self.configure(|endpoint| endpoint.caches_prompts = is_on)
+    }
+
     /// Sends requests through this client, whose proxies, connect timeout and redirect policy
     /// then apply.
     ///

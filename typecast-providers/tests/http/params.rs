@@ -210,4 +210,8 @@ async fn a_server_that_refuses_cache_marks_gets_none() {
     .await;
     transport!(Anthropic, &server.url).send(&request(Mode::Native)).await.unwrap();
     assert_eq!(server.take().len(), 2);
+
+    let unmarked = transport!(Anthropic, &server.url, with_prompt_caching(false));
+    unmarked.send(&request(Mode::Native)).await.unwrap();
+    server.take_one();
 }

@@ -82,8 +82,10 @@ impl<'a> Exchange<'a> {
         // A missing key is named before any fault of the request.
         let connection = self.endpoint.connect()?;
         let mut refused = connection.refused.recall(self.request);
+        let mut support = self.api.support(self.request);
+        support.cache_mark.take_if(|_| !self.endpoint.caches_prompts);
         loop {
-            let tuning = Tuning::new(self.request, self.api.support(self.request), &refused);
+            let tuning = Tuning::new(self.request, support, &refused);
             let draft = Draft::new(self.request, stream);
             let stream = stream || self.api.is_long(self.request);
             let mut reading = Box::new(Reading { tuning, stream, frames: None, draft, echo: None });
