@@ -68,12 +68,12 @@ impl Secrets {
     }
 
     pub(super) fn redact_message(&self, message: &str) -> String {
-        let keys = self.keys.iter().filter(|key| key.len() >= SHORTEST_KEY);
-        let keys = keys.map(|key| Pieces::of([key], key.len().min(PIECE_IN_MESSAGE)));
-        let others = self.others.iter().map(|value| Pieces::of([value], value.len().max(1)));
         let mut message = message.to_owned();
-        for pieces in keys.chain(others) {
-            pieces.remove_from(&mut message);
+        // All keys at once: two may start alike, and removing one would hide the rest of the other.
+        Pieces::of(&self.keys, PIECE_IN_MESSAGE).remove_from(&mut message);
+        let is_short = |key: &&Vec<u8>| (SHORTEST_KEY..PIECE_IN_MESSAGE).contains(&key.len());
+        for whole in self.keys.iter().filter(is_short).chain(&self.others) {
+            Pieces::of([whole], whole.len().max(1)).remove_from(&mut message);
         }
         // OpenAI and DeepSeek quote the ends of a wrong key around a row of stars.
         let words =
