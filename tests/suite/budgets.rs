@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use typecast::providers::{BoxFuture, Finish, Price, Reply, Request, Usage};
+use typecast::providers::{BoxFuture, Finish, Price, Reply, Request, Scripted, Usage};
 use typecast::{Budget, ExtractionError, PricingTable, Transport, TransportError};
 
 use crate::fixtures::{RESUME, Resume, client, client_named, extract, spoiled};
@@ -64,4 +64,12 @@ fn a_deadline_ends_a_request_that_hangs() {
     }
     let tc = client_named(Silent, "m").with_budget(Budget::deadline(Duration::from_millis(20)));
     assert_snapshot!(extract::<Resume>(&tc).unwrap_err(), @"the budget of time is used up");
+}
+
+#[test]
+fn a_reply_from_the_flex_tier_costs_half() {
+    let mut reply = Reply::complete(RESUME).with_usage(Usage::new(1_000_000, 0));
+    reply.is_flex = true;
+    let tc = client_named(Scripted::new([reply]).with_name("gemini"), "gemini-4-neon");
+    assert_eq!(extract::<Resume>(&tc).unwrap().report.totals.cost, Some(1.5));
 }

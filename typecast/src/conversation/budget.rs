@@ -142,7 +142,7 @@ impl Outgoing<'_> {
     /// What `reply` is charged, by its usage or else by the estimate.
     pub(crate) fn charge(&self, reply: &Reply) -> Spent {
         let usage = reply.usage.unwrap_or_else(|| estimate_usage(&self.request, reply));
-        let dollars = reply.cost.or(self.price.map(|price| price.cost(&usage)));
+        let dollars = reply.cost.or_else(|| self.price?.cost_of(reply, &usage));
         Spent { tokens: usage.total(), dollars: dollars.unwrap_or_default() }
     }
 }

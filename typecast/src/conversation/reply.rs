@@ -153,7 +153,7 @@ impl Conversation<'_> {
             finish: reply.finish,
             ended_lists: reply.ended_lists as usize,
             usage: reply.usage,
-            cost: reply.cost.or_else(|| Some(sent.price?.cost(&reply.usage?))),
+            cost: reply.cost.or_else(|| sent.price?.cost_of(reply, &reply.usage?)),
             seconds: Some(took.as_secs_f64()),
             ..Attempt::default()
         }
