@@ -2,9 +2,9 @@
 
 use insta::assert_snapshot;
 use typecast::providers::{Attachment, Part, Request, Scripted};
-use typecast::{ExtractionError, Input, Mode, Schema};
+use typecast::{ExtractionError, Input, Mode, RetryPolicy, Schema};
 
-use crate::fixtures::{RESUME, Resume, client, client_named, extract, resume};
+use crate::fixtures::{RESUME, Resume, client, client_named, client_of, extract, resume, spoiled};
 
 #[test]
 fn the_schema_is_shown_as_type_definitions() {
@@ -91,4 +91,22 @@ async fn an_empty_input_costs_no_call_but_an_image_is_input() {
     let image = Attachment::new(b"\x89PNG....").unwrap();
     assert_eq!(tc.extract::<u8>(Input::from(image.clone())).await.unwrap(), 1);
     assert_eq!(model.requests()[0].messages[0].parts[0], Part::Attachment(image));
+}
+
+#[test]
+fn only_what_is_likely_to_be_sent_again_is_marked_for_the_prompt_cache() {
+    use typecast::providers::CachePoint::{Part, System};
+
+    let points = |mode: Mode, retry: RetryPolicy, second: &str| {
+        let model = Scripted::new([&spoiled(&[(":8", ":80")]), second]).with_modes([mode]);
+        let client = client_of(model.clone()).with_retry(retry);
+        extract::<Resume>(&client.with_examples([("One.", resume()), ("Two.", resume())])).unwrap();
+        model.requests().into_iter().map(|request| request.cache_points).collect::<Vec<_>>()
+    };
+    let shared = vec![System, Part { message: 2, part: 0 }];
+    let all = [&shared[..], &[Part { message: 4, part: 0 }]].concat();
+    assert_eq!(points(Mode::Native, RetryPolicy::whole(3), RESUME), [&*shared, &all]);
+    assert_eq!(points(Mode::Native, RetryPolicy::whole(2), RESUME), [&*shared, &shared]);
+    assert_eq!(points(Mode::Prompt, RetryPolicy::whole(2), RESUME), [&*all, &all]);
+    assert_eq!(points(Mode::Native, RetryPolicy::targeted(3), r#"{"years":8}"#), [shared, vec![]]);
 }

@@ -19,6 +19,7 @@ mod input;
 mod look;
 mod model;
 mod policy;
+mod prompt_cache;
 mod reply;
 mod request;
 mod retry;

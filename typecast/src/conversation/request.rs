@@ -82,6 +82,7 @@ impl<'a> Conversation<'a> {
         };
         let mut request = Request::new(model.name, system, self.messages(&form, closing)?, output);
         request.params = self.settings.params.clone();
+        request.cache_points = self.cache_points(&request, &expects);
         let price = self.settings.price(model);
         let capped_by = self.limit_output(&mut request, price)?;
 
