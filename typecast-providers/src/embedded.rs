@@ -8,8 +8,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use typecast_embedded::{self as engine, Engine, Event, Format, Progress, Settings, Turn};
 
 use crate::{
-    BoxFuture, BoxStream, Chunk, Finish, Mode, Output, Part, Patterns, Reply, Request, Role,
-    SchemaSubset, TokenLogprob, Transport, TransportError, TransportErrorKind as Kind, Usage,
+    Adjustment, BoxFuture, BoxStream, Chunk, Finish, Mode, Output, Param, Params, Part, Patterns,
+    Reasoning, Reply, Request, Role, SchemaSubset, TokenLogprob, Transport, TransportError,
+    TransportErrorKind as Kind, Usage,
 };
 
 /// llguidance has no `\b` and no very large counts.
@@ -110,7 +111,7 @@ impl Transport for Embedded {
             .try_flatten()
             .map_ok(|event| match event {
                 Event::Text(text) => Chunk::Text(text),
-                Event::End(answer) => Chunk::End(reply(answer)),
+                Event::End(answer) => Chunk::End(reply(answer, &request.params)),
             })
             .map_err(|error| transport_error(error, &request.model))
             .boxed()
@@ -179,7 +180,7 @@ fn engine_request(request: &Request) -> Result<engine::Request, engine::Error> {
     })
 }
 
-fn reply(answer: engine::Answer) -> Reply {
+fn reply(answer: engine::Answer, params: &Params) -> Reply {
     let mut usage = Usage::new(answer.prompt_tokens as u64, answer.tokens.len() as u64);
     usage.cache_read_tokens = answer.cached_tokens as u64;
     let finish = if answer.is_cut { Finish::Cut } else { Finish::Complete };
@@ -188,6 +189,13 @@ fn reply(answer: engine::Answer) -> Reply {
     for token in answer.tokens {
         let logprob = TokenLogprob::new(token.end, token.logprob);
         reply.logprobs.push(logprob.with_masked(token.masked_logprob));
+    }
+    if params.reasoning.is_some_and(|effort| effort != Reasoning::None) {
+        let reason = "the embedded model does not reason";
+        reply.adjustments.push(Adjustment::left_out(Param::Reasoning, reason));
+    }
+    if params.flex {
+        reply.adjustments.push(Adjustment::left_out(Param::Flex, "the provider has no flex tier"));
     }
     reply
 }
