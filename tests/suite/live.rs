@@ -5,13 +5,18 @@
 
 use std::collections::BTreeMap;
 
+use futures_util::TryStreamExt;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use typecast::providers::TransportErrorKind::{InputTooLong, InvalidRequest};
-use typecast::providers::{Anthropic, Attachment, Compatible, Finish, Ollama, OpenAi};
+use typecast::providers::{
+    Anthropic, Attachment, Chunk, Compatible, Finish, Message, Ollama, OpenAi, Output, Param,
+    Request, WireSchema,
+};
 use typecast::stream::Update;
 use typecast::{
-    Cited, Extractable, ExtractionError, Input, Mode, Params, RetryPolicy, Transport, TypeCast,
-    field,
+    Cited, Extractable, ExtractionError, Input, Mode, Params, Reasoning, RetryPolicy, Transport,
+    TypeCast, field,
 };
 
 use crate::fixtures::client_named;
@@ -59,6 +64,53 @@ async fn extracts_and_streams(tc: &TypeCast) {
     }
     assert!(saw_name_first);
     assert_eq!(stream.finish().await.unwrap().value, maria);
+}
+
+/// The answer is forced to hold a quote, and characters that take several tokens.
+fn forced_request() -> Request {
+    let schema = r#"{"type":"object","properties":{"n":{"enum":["é\"🦀"]}},"required":["n"]}"#;
+    let schema = RawValue::from_string(schema.into()).unwrap().into();
+    let output = Output::Native(WireSchema { name: "N".into(), description: None, schema });
+    let messages = vec![Message::user("Give the name in JSON.")];
+    let mut request = Request::new(variable("TYPECAST_TEST_MODEL"), "", messages, output);
+    request.params = Params::default().with_temperature(0.0).with_max_output_tokens(32);
+    request
+}
+
+async fn gives_logprobs(transport: &impl Transport) {
+    let mut request = forced_request();
+    request.wants_logprobs = true;
+    let whole = transport.send(&request).await.unwrap();
+    let mut chunks: Vec<_> = transport.stream(&request).try_collect().await.unwrap();
+    let Some(Chunk::End(streamed)) = chunks.pop() else { panic!("the stream has no end") };
+    for reply in [whole, streamed] {
+        assert_eq!(reply.logprobs.last().map(|token| token.end), Some(reply.text.len()));
+        // The model would not have written this by itself.
+        let start = reply.text.find(r#"é\"🦀"#).unwrap();
+        let token = reply.logprobs.iter().find(|token| token.end > start).unwrap();
+        assert!(token.end == start + 'é'.len_utf8() && token.logprob < -2.0, "{reply:?}");
+    }
+}
+
+/// The settings that are adjusted when this model, which does not reason, is asked to.
+async fn adjusted_under(transport: &impl Transport, effort: Reasoning) -> Vec<Param> {
+    let mut request = forced_request();
+    request.params.reasoning = Some(effort);
+    let reply = transport.send(&request).await.unwrap();
+    reply.adjustments.iter().map(|adjustment| adjustment.param).collect()
+}
+
+#[tokio::test]
+#[ignore = "needs the servers of tests/local-model"]
+async fn logprobs_and_reasoning_on_both_servers() {
+    let ollama = Ollama::new(variable("OLLAMA_HOST"));
+    gives_logprobs(&ollama).await;
+    assert_eq!(adjusted_under(&ollama, Reasoning::None).await, []);
+    assert_eq!(adjusted_under(&ollama, Reasoning::High).await, [Param::Reasoning]);
+
+    let llama = Compatible::llamacpp().with_base_url(variable("LLAMA_CPP_BASE_URL"));
+    gives_logprobs(&llama).await;
+    assert_eq!(adjusted_under(&llama, Reasoning::None).await, []);
 }
 
 #[derive(Deserialize, Extractable)]

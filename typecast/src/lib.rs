@@ -129,7 +129,8 @@ pub mod manual {
 pub use typecast_derive::Extractable;
 pub use typecast_providers as providers;
 pub use typecast_providers::{
-    Attachment, Mode, Params, Price, PricingTable, Transport, TransportError, TransportErrorKind,
+    Attachment, Mode, Params, Price, PricingTable, Reasoning, Transport, TransportError,
+    TransportErrorKind,
 };
 
 #[cfg(feature = "blocking")]
