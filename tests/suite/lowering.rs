@@ -16,7 +16,9 @@ use crate::generate::{config, schema_and_value};
 
 /// Each provider that needs no feature, with a model of its strongest modes.
 fn providers() -> Vec<(Arc<dyn Transport>, &'static str)> {
-    let http = Provider::ALL.iter().filter(|provider| **provider != Provider::Embedded);
+    // The clouds add nothing: they serve other providers' formats.
+    let skipped = [Provider::Embedded, Provider::Bedrock, Provider::Vertex, Provider::OllamaCloud];
+    let http = Provider::ALL.iter().filter(|provider| !skipped.contains(provider));
     let model = |provider| if provider == Provider::Groq { "openai/gpt-oss-20b" } else { "" };
     http.map(|&provider| (provider.transport(Some("http://localhost")).unwrap(), model(provider)))
         .collect()
