@@ -38,6 +38,6 @@ pub use request::{Attachment, CachePoint, Message, Mode, Output, Part, Request, 
 pub use reqwest;
 pub use scripted::{Answer, Scripted};
 pub use subset::{Patterns, References, SchemaSubset, SizeLimits};
-pub use transport::{BoxFuture, BoxStream, Transport};
+pub use transport::{BoxFuture, BoxStream, Media, Transport};
 #[cfg(feature = "embedded")]
 pub use typecast_embedded::Progress;

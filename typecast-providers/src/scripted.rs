@@ -6,7 +6,8 @@ use futures_util::{FutureExt, StreamExt, stream};
 
 use crate::TransportErrorKind::NotRecorded;
 use crate::{
-    BoxFuture, BoxStream, Chunk, Mode, Reply, Request, SchemaSubset, Transport, TransportError,
+    BoxFuture, BoxStream, Chunk, Media, Mode, Reply, Request, SchemaSubset, Transport,
+    TransportError,
 };
 
 /// Few enough that a stream splits keys, numbers and escapes.
@@ -32,6 +33,7 @@ pub struct Scripted {
     name: String,
     modes: Vec<Mode>,
     subset: Option<SchemaSubset>,
+    media: Media,
 }
 
 struct State {
@@ -59,7 +61,13 @@ impl Scripted {
     ) -> Self {
         let script = Box::new(move |request: &Request| script(request).into());
         let state = Arc::new(Mutex::new(State { script, requests: Vec::new() }));
-        Self { state, name: "scripted".into(), modes: vec![Mode::Prompt], subset: None }
+        Self {
+            state,
+            name: "scripted".into(),
+            modes: vec![Mode::Prompt],
+            subset: None,
+            media: Media::Text,
+        }
     }
 
     /// Sets the provider's name, on which a model's price depends.
@@ -78,6 +86,12 @@ impl Scripted {
     #[must_use]
     pub fn with_subset(self, subset: SchemaSubset) -> Self {
         Self { subset: Some(subset), ..self }
+    }
+
+    /// Sets what every model is given of a file. The default is its text.
+    #[must_use]
+    pub fn with_media(self, media: Media) -> Self {
+        Self { media, ..self }
     }
 
     /// The requests so far, in order.
@@ -109,6 +123,10 @@ impl Transport for Scripted {
 
     fn modes(&self, _model: &str) -> &[Mode] {
         &self.modes
+    }
+
+    fn media(&self, _model: &str) -> Media {
+        self.media
     }
 
     fn subset(&self, _model: &str, mode: Mode) -> SchemaSubset {

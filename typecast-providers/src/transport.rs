@@ -3,6 +3,7 @@ use std::sync::Arc;
 pub use futures_util::future::BoxFuture;
 pub use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, stream};
+use serde::{Deserialize, Serialize};
 
 use crate::{Chunk, Mode, Reply, Request, SchemaSubset, TransportError};
 
@@ -67,6 +68,24 @@ pub trait Transport: Send + Sync + 'static {
     fn cache_scope(&self, _request: &Request) -> Option<String> {
         Some(String::new())
     }
+
+    /// What `model` is given of a file that typecast has read. The default is its text.
+    fn media(&self, _model: &str) -> Media {
+        Media::Text
+    }
+}
+
+/// What a transport can carry to a model. Each kind includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Media {
+    /// Only text.
+    Text,
+    /// Text and images.
+    Images,
+    /// Text, images and PDFs.
+    Pdfs,
 }
 
 macro_rules! forward {
@@ -98,6 +117,10 @@ macro_rules! forward {
 
             fn part_tokens(&self, model: &str) -> u64 {
                 (**self).part_tokens(model)
+            }
+
+            fn media(&self, model: &str) -> Media {
+                (**self).media(model)
             }
         }
     )*};

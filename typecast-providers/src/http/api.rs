@@ -2,7 +2,7 @@ use reqwest::Url;
 
 use super::draft::Draft;
 use super::tuning::{Support, Tuning};
-use crate::{Mode, Request, SchemaSubset, TransportError};
+use crate::{Media, Mode, Request, SchemaSubset, TransportError};
 
 pub(super) const ALL_MODES: &[Mode] = &[Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt];
 
@@ -71,6 +71,10 @@ pub(super) trait Api: Send + Sync + 'static {
 
     fn part_tokens(&self) -> u64 {
         crate::transport::PART_TOKENS
+    }
+
+    fn media(&self, _model: &str) -> Media {
+        Media::Pdfs
     }
 
     fn native_subset(&self, model: &str) -> SchemaSubset;

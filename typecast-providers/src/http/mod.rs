@@ -47,7 +47,7 @@ pub use self::responses::OpenAi;
 use self::tokens::TokenSource;
 pub use self::vertex::Vertex;
 use crate::{
-    BoxFuture, BoxStream, Chunk, Mode, Provider, Reply, Request, SchemaSubset, Transport,
+    BoxFuture, BoxStream, Chunk, Media, Mode, Provider, Reply, Request, SchemaSubset, Transport,
     TransportError,
 };
 
@@ -203,6 +203,10 @@ impl<A: Host> Transport for Http<A> {
 
     fn cache_scope(&self, request: &Request) -> Option<String> {
         cache_scope::of(&self.host, &self.endpoint, request)
+    }
+
+    fn media(&self, model: &str) -> Media {
+        self.api.media(model)
     }
 
     fn part_tokens(&self, model: &str) -> u64 {

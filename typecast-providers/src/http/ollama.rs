@@ -16,7 +16,7 @@ use super::tuning::{ALWAYS_REASONS, ON_OR_OFF, Support, Takes, Tuning};
 use super::{Http, subsets};
 use crate::provider::is_ollama_cloud;
 use crate::{
-    Finish, Mode, Output, Provider, Reasoning, Request, SchemaSubset, TransportError, Usage,
+    Finish, Media, Mode, Output, Provider, Reasoning, Request, SchemaSubset, TransportError, Usage,
 };
 
 const SERVICE: Service = Service {
@@ -180,6 +180,10 @@ impl Api for OllamaChat {
     fn part_tokens(&self) -> u64 {
         const USUAL_CONTEXT: u64 = 4_096;
         (self.context_length.unwrap_or(USUAL_CONTEXT) / 2).min(crate::transport::PART_TOKENS)
+    }
+
+    fn media(&self, _model: &str) -> Media {
+        Media::Images
     }
 
     fn framing(&self) -> Framing {

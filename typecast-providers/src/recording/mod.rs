@@ -16,7 +16,7 @@ use serde_json::value::{RawValue, to_raw_value};
 pub use self::recorder::Recorder;
 pub use self::replay::Replay;
 pub(crate) use self::transcript::Transcript;
-use crate::{Mode, Reply, SchemaSubset, TransportError, TransportErrorKind};
+use crate::{Media, Mode, Reply, SchemaSubset, TransportError, TransportErrorKind};
 
 const VERSION: u32 = 1;
 
@@ -77,6 +77,8 @@ fn with_logprobs_on_one_line<S: Serializer>(reply: &Reply, to: S) -> Result<S::O
 struct Abilities {
     modes: Vec<Mode>,
     subsets: BTreeMap<Mode, SchemaSubset>,
+    /// A recording that lacks it holds each PDF as a file.
+    media: Option<Media>,
     /// A recording that lacks it holds only documents that were read whole.
     part_tokens: Option<u64>,
 }

@@ -7,7 +7,8 @@ use futures_util::{FutureExt, StreamExt};
 use super::{Abilities, Exchange, Fallback, Models, Outcome, Recording, Transcript};
 use crate::TransportErrorKind::{InputTooLong, InvalidRequest, SchemaRefused};
 use crate::{
-    BoxFuture, BoxStream, Chunk, Mode, Reply, Request, SchemaSubset, Transport, TransportError,
+    BoxFuture, BoxStream, Chunk, Media, Mode, Reply, Request, SchemaSubset, Transport,
+    TransportError,
 };
 
 /// Passes requests to a transport, and writes each exchange to a JSON file for [`Replay`].
@@ -69,6 +70,7 @@ impl<T: Transport> Recorder<T> {
             subsets: [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt]
                 .map(|mode| (mode, self.subset(model, mode)))
                 .into(),
+            media: Some(self.media(model)),
             part_tokens: Some(self.part_tokens(model)),
         });
         let outcome = match &result {
@@ -116,6 +118,10 @@ impl<T: Transport> Transport for Recorder<T> {
     /// A reply from a cache would be missing from the recording.
     fn cache_scope(&self, _request: &Request) -> Option<String> {
         None
+    }
+
+    fn media(&self, model: &str) -> Media {
+        self.transport.media(model)
     }
 
     fn part_tokens(&self, model: &str) -> u64 {

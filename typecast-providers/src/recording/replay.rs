@@ -9,7 +9,8 @@ use super::{Abilities, Models, Outcome, Recording, Transcript};
 use crate::TransportErrorKind::NotRecorded;
 use crate::scripted::in_chunks;
 use crate::{
-    BoxFuture, BoxStream, Chunk, Mode, Reply, Request, SchemaSubset, Transport, TransportError,
+    BoxFuture, BoxStream, Chunk, Media, Mode, Reply, Request, SchemaSubset, Transport,
+    TransportError,
 };
 
 /// Answers from a file that a [`Recorder`](super::Recorder) wrote, and never calls a model.
@@ -143,6 +144,10 @@ impl Transport for Replay {
     /// A cache would go on answering after the file has been recorded again.
     fn cache_scope(&self, _request: &Request) -> Option<String> {
         None
+    }
+
+    fn media(&self, model: &str) -> Media {
+        self.abilities(model).and_then(|abilities| abilities.media).unwrap_or(Media::Pdfs)
     }
 
     fn part_tokens(&self, model: &str) -> u64 {

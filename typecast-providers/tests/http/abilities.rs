@@ -82,3 +82,18 @@ fn no_subset_holds_what_crashes_a_local_server() {
 fn tools_have_object_roots() {
     assert!(http_providers().all(|provider| !of(provider).subset("m", Tool).any_root));
 }
+
+#[test]
+fn pdfs_go_only_to_providers_that_are_known_to_read_them() {
+    use typecast_providers::Media::{Images, Pdfs, Text};
+    for (provider, model, media) in [
+        (Provider::OpenAi, "gpt-6-luna", Pdfs),
+        (Provider::Anthropic, "claude-haiku-4-5", Pdfs),
+        (Provider::Mistral, "mistral-small", Pdfs),
+        (Provider::Compatible, "any", Images),
+        (Provider::Ollama, "llava", Images),
+        (Provider::DeepSeek, "deepseek-chat", Text),
+    ] {
+        assert_eq!(of(provider).media(model), media, "{provider}");
+    }
+}

@@ -16,7 +16,7 @@ use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::service::extend;
 use super::tuning::{Support, Tuning};
-use crate::{Mode, Provider, Request, SchemaSubset, TransportError};
+use crate::{Media, Mode, Provider, Request, SchemaSubset, TransportError};
 
 /// Any server that speaks Chat Completions.
 ///
@@ -139,6 +139,16 @@ impl Api for Chat {
 
     fn modes(&self, model: &str) -> &'static [Mode] {
         (self.0.modes)(model)
+    }
+
+    fn media(&self, model: &str) -> Media {
+        // An unknown server may leave out a PDF and answer all the same.
+        let is_known = self.0.service.provider != Provider::Compatible;
+        match (self.0.pdfs, (self.0.images)(model)) {
+            (Some(_), _) if is_known => Media::Pdfs,
+            (_, true) => Media::Images,
+            (_, false) => Media::Text,
+        }
     }
 
     fn native_subset(&self, model: &str) -> SchemaSubset {
