@@ -12,7 +12,11 @@ pub(crate) fn read(bytes: &[u8], allowance: &mut Allowance) -> Result<Document> 
     // The parser builds nested mails to any depth, and then recurses to free them.
     let types = bytes.windows(12).filter(|word| word.eq_ignore_ascii_case(b"content-type"));
     MAIL_PARTS.check(types.count())?;
-    let bytes = without_mark(bytes);
+    let mut bytes = without_mark(bytes);
+    // The parser would take a mail whose lines end in CR alone for one long header.
+    if !bytes.contains(&b'\n') {
+        bytes.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
     let message = MessageParser::new().parse(bytes.trim_ascii_start());
     let is_mail = |message: &Message<'_>| message.headers().iter().any(|h| !h.name.is_other());
     let message = message.filter(is_mail).ok_or(ReadErrorKind::Broken("it has no mail headers"))?;

@@ -23,7 +23,12 @@ fn attachments_follow_the_body() {
     assert!(document.text[document.pdfs[0].text.clone()].contains("two desks"));
     assert_eq!((document.gaps[0].page, &document.gaps[0].attachment[..]), (Some(3), &[1][..]));
 
-    for saved in [mail.replace('\n', "\r\n"), format!("\u{feff}{mail}"), format!("\n{mail}")] {
+    for saved in [
+        mail.replace('\n', "\r\n"),
+        mail.replace('\n', "\r"),
+        format!("\u{feff}{mail}"),
+        format!("\n{mail}"),
+    ] {
         assert_eq!(read(saved.as_bytes(), "a.EML").unwrap().text, document.text);
     }
 }
