@@ -30,6 +30,7 @@
 //! |---|---|
 //! | `http` (default) | The HTTP providers, which need a tokio runtime |
 //! | `embedded` | A model that runs in this process |
+//! | `documents` | PDF, Office, HTML and e-mail files as an [`Input`] |
 //! | `blocking` | A client for code that is not async |
 //! | `eval` | Accuracy against labelled documents |
 //! | `jsonschema` | The keywords of a runtime schema that [`Schema`] does not model |
@@ -127,6 +128,8 @@ pub mod manual {
 ///
 /// The manual's page on [types](manual::types) describes each in full.
 pub use typecast_derive::Extractable;
+#[cfg(feature = "documents")]
+pub use typecast_documents::{ReadError, ReadErrorKind};
 pub use typecast_providers as providers;
 pub use typecast_providers::{
     Attachment, Mode, Params, Price, PricingTable, Reasoning, Transport, TransportError,

@@ -158,6 +158,8 @@ pub(crate) enum Cause {
     Refused,
     Budget(BudgetKind),
     EmptyInput,
+    /// The input has content that the model cannot be given.
+    Input(String),
     Transport(TransportError),
     Request(String),
     Check(Box<dyn Error + Send + Sync>),
@@ -223,7 +225,9 @@ impl Cause {
                 Outcome::InvalidRequest,
                 "the input is empty; give the text to extract from".into(),
             ),
-            Self::Request(reason) => (Outcome::InvalidRequest, reason.clone()),
+            Self::Input(reason) | Self::Request(reason) => {
+                (Outcome::InvalidRequest, reason.clone())
+            }
             Self::Check(_) => (Outcome::CheckFailed, "a check could not run".into()),
         };
         report.outcome = outcome;
@@ -240,7 +244,9 @@ impl Cause {
                 report.transport_error = Some(error.clone());
                 ExtractionError::TransportFailed { error, report }
             }
-            Self::EmptyInput | Self::Request(_) => ExtractionError::InvalidRequest { report },
+            Self::EmptyInput | Self::Input(_) | Self::Request(_) => {
+                ExtractionError::InvalidRequest { report }
+            }
             Self::Check(error) => ExtractionError::CheckFailed { error, report },
         }
     }

@@ -3,6 +3,7 @@
 mod build;
 mod html;
 mod mail;
+mod models;
 mod office;
 mod outside;
 mod pdf;

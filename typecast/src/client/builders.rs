@@ -52,6 +52,13 @@ macro_rules! builders {
             self.set(|settings| settings.budget = budget)
         }
 
+        /// Gives the model only the text of the files that were read, which costs less than a PDF.
+        /// Scanned pages, pictures and attachments that cannot be read are then left out, with no
+        /// error. It is off by default.
+        pub fn with_text_only(self, is_on: bool) -> Self {
+            self.set(|settings| settings.is_text_only = is_on)
+        }
+
         /// Sets sampling and the output limit. Nothing is sent that is not set here.
         pub fn with_params(self, params: $crate::Params) -> Self {
             self.set(|settings| settings.params = params)

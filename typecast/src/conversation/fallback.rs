@@ -23,6 +23,8 @@ pub(super) struct Candidate<'a> {
     pub(super) refused: Vec<Skipped>,
     /// What its provider counted for its last reply.
     pub(super) last_usage: Option<Usage>,
+    /// It has refused the PDFs, and is given their text.
+    pub(super) has_refused_pdfs: bool,
     trouble: Trouble,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Candidate<'a> {
             given_up: Vec::new(),
             refused: Vec::new(),
             last_usage: None,
+            has_refused_pdfs: false,
             trouble: Trouble::default(),
         }
     }

@@ -2,9 +2,13 @@ use std::fmt;
 
 use typecast_providers::Attachment;
 
+use super::originals::{Originals, describe};
 use crate::PageMap;
 
 /// What a value is extracted from: text, images, PDFs, or a mix. Any string converts into one.
+///
+/// With the feature `documents`, `Input::from_path` and `Input::from_bytes` read a PDF, an Office
+/// file, a web page or an e-mail.
 ///
 /// Beside an attachment, the text is still checked. But a value that it lacks may come from the
 /// attachment, so a `verbatim` one gets a second look in place of a violation.
@@ -21,6 +25,7 @@ pub struct Input {
     pub(super) text: String,
     pub(super) pages: PageMap,
     pub(super) attachments: Vec<Attachment>,
+    pub(super) originals: Originals,
 }
 
 impl Input {
@@ -56,6 +61,28 @@ impl Input {
         self
     }
 
+    /// Makes one document of two, with an empty line between their texts. Each keeps its own page
+    /// numbers.
+    pub fn join(mut self, other: Self) -> Self {
+        if !self.text.is_empty() && !other.text.is_empty() {
+            self.text.push_str("\n\n");
+        }
+        let start = self.text.len();
+        let pages = other.pages.iter().map(|(page, at)| (page, start + at.start..start + at.end));
+        self.pages = self.pages.iter().chain(pages).collect();
+        self.text.push_str(&other.text);
+        self.attachments.extend(other.attachments);
+        self.originals.append(other.originals, start);
+        self
+    }
+
+    /// What the files hold and the text lacks, such as `pages 2-4 have no text layer`.
+    ///
+    /// An extraction shows these to a model with vision, or fails with these words.
+    pub fn gaps(&self) -> Vec<String> {
+        describe(&self.originals.gaps)
+    }
+
     /// The text, which may be empty.
     pub fn text(&self) -> &str {
         &self.text
@@ -66,7 +93,7 @@ impl Input {
         &self.pages
     }
 
-    /// The images and PDFs.
+    /// The images and PDFs that were added as they are. A PDF whose text was read is not among them.
     pub fn attachments(&self) -> &[Attachment] {
         &self.attachments
     }

@@ -15,10 +15,14 @@ mod backoff;
 mod budget;
 mod event;
 mod fallback;
+#[cfg(feature = "documents")]
+mod files;
 mod input;
 mod look;
 mod model;
+mod originals;
 mod policy;
+mod present;
 mod prompt_cache;
 mod reply;
 mod request;
@@ -163,7 +167,7 @@ impl<'a> Conversation<'a> {
     /// The judge of the next reply, if that is not reshaped.
     fn judge(&self) -> Judge<'a> {
         Judge {
-            source: self.task.checkable_source().map(|source| &**source),
+            source: self.source(),
             alignment: self.settings.alignment,
             limits: self.settings.limits,
             attempt: self.report.attempts.len(),

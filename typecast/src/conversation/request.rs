@@ -65,6 +65,7 @@ impl Outgoing<'_> {
 impl<'a> Conversation<'a> {
     /// `refused` are the modes in which [`model`](Self::model) has refused this schema before.
     pub(crate) fn request(&mut self, refused: Vec<Skipped>) -> Result<Outgoing<'a>, Cause> {
+        self.find_model_for_gaps()?;
         let model = self.model();
         let form = self.choose_form(refused)?;
         let (expects, closing) = self.closing(form.mode);
@@ -72,7 +73,7 @@ impl<'a> Conversation<'a> {
             &form.lowered.types,
             &self.task.schema.0,
             &self.settings.instructions,
-            &self.task.document.tag,
+            &self.shown_text().tag,
             form.tools.is_some(),
         );
         let output = match &expects {
@@ -162,11 +163,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn messages(&self, form: &Form, closing: String) -> Result<Vec<Message>, Cause> {
-        let task = self.task;
-        let mut parts: Vec<_> = task.attachments.iter().cloned().map(Part::Attachment).collect();
-        if !task.source.text().trim().is_empty() {
-            parts.push(Part::Text(task.document.marked.clone()));
-        }
+        let mut parts = self.document_parts()?;
         parts.push(Part::Text(closing));
         let mut messages = match self.turn.next {
             // Among the examples' documents, a model would find a value that it copied from them.

@@ -118,7 +118,7 @@ impl Conversation<'_> {
         if matches!(error.kind(), InvalidRequest | InputTooLong) && self.was_cut_off() {
             return self.escalate(Cause::Truncated);
         }
-        self.resend(error, jitter, time_left)
+        self.after_refused_files(&error).unwrap_or_else(|| self.resend(error, jitter, time_left))
     }
 
     /// Asks the same model again, unless it has stalled or has no attempt left.
@@ -142,7 +142,7 @@ impl Conversation<'_> {
     }
 
     /// Starts afresh with the next model, or ends with `cause` if there is none.
-    fn escalate(&mut self, cause: Cause) -> Retry {
+    pub(super) fn escalate(&mut self, cause: Cause) -> Retry {
         let position = self.turn.position + 1;
         let turn = self.settings.turns().nth(position).ok_or(cause)?;
         self.turn = Turn::new(self.task, self.settings, position, turn);
