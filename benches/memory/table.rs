@@ -1,6 +1,6 @@
 //! One row for each input, at its usual size and at ten times that.
 
-use std::time::Instant;
+use cpu_time::ProcessTime;
 
 #[global_allocator]
 static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
@@ -9,7 +9,7 @@ pub(crate) fn head() {
     println!("| Input | At this size | At ten times the size |\n|---|---|---|");
 }
 
-/// `work` says how it ended. The input's own memory is not counted.
+/// `work` says how it ended. The time is CPU time, and the input's own memory is not counted.
 pub(crate) fn row<T>(
     name: &str,
     size: usize,
@@ -20,7 +20,7 @@ pub(crate) fn row<T>(
         let input = input(size);
         let before = MEMORY.current_usage();
         MEMORY.reset_peak_usage();
-        let start = Instant::now();
+        let start = ProcessTime::now();
         let outcome = work(&input);
         let seconds = start.elapsed().as_secs_f64();
         let megabytes = (MEMORY.peak_usage() - before) as f64 / 1e6;

@@ -8,8 +8,8 @@ use crate::validate::Allowance;
 const MOST_NULLS: usize = 1_000_000;
 /// Nested unions try their arms on a value once for each level above it. All trials together may
 /// read and write this many times the answer, and [`FREE_TRIAL_BYTES`] more.
-const TRIAL_BYTES_A_BYTE: usize = 32;
-const FREE_TRIAL_BYTES: usize = 32 << 20;
+const TRIAL_BYTES_A_BYTE: usize = 16;
+const FREE_TRIAL_BYTES: usize = 16 << 20;
 
 /// Why alignment gave up. The model is shown the message.
 #[derive(Clone, Copy, Debug, thiserror::Error)]

@@ -130,6 +130,11 @@ fn number(value: Value<'_>) -> Option<String> {
 }
 
 fn integer(value: Value<'_>) -> Option<String> {
+    // The usual `"12"` needs no arithmetic.
+    if let Some(text) = value.as_str().filter(|text| is_json_number(text) && is_plain_integer(text))
+    {
+        return Some(text.into_owned());
+    }
     let digits = exact(value)?.to_string();
     is_plain_integer(&digits).then_some(digits)
 }

@@ -57,17 +57,26 @@ impl<'a> Aligner<'a> {
             return self.value(inner, arm, at, leeway);
         }
         let key = (value.id(), std::ptr::from_ref(union).addr(), leeway);
-        let arms = meant_arms(types, value, union);
+        if let Some(arm) = self.arms.get(&key) {
+            return self.as_arm(value, *arm, at, leeway);
+        }
         let is_settled = !value.is_container() && !self.options.reshapings.encodes_json();
         let fitting = union.arms.iter().find(|arm| is_settled && self.validator.fits(value, arm));
-        if let Some(arm) = fitting.or(sole(arms.iter().copied())) {
-            return self.value(value, arm, at, leeway);
-        }
-        let arm = match self.arms.get(&key) {
-            Some(arm) => *arm,
-            None => self.choose(value, &arms, at, leeway),
-        };
-        self.arms.insert(key, arm);
+        let arm = fitting.or_else(|| match meant_arms(types, value, union)[..] {
+            [arm] => Some(arm),
+            ref arms => {
+                let arm = self.choose(value, arms, at, leeway);
+                // Outside a trial, no value is met a second time.
+                if self.effort.is_trial {
+                    self.arms.insert(key, arm);
+                }
+                arm
+            }
+        });
+        self.as_arm(value, arm, at, leeway);
+    }
+
+    fn as_arm(&mut self, value: Value<'_>, arm: Option<&'a Type>, at: Trail<'_>, leeway: Leeway) {
         match arm {
             Some(arm) => self.value(value, arm, at, leeway),
             None => self.copy(value),

@@ -93,9 +93,15 @@ fn may_fit(types: &TypeGraph, value: Value<'_>, arm: &Type) -> bool {
             tag.is_none_or(|(field, tag)| value.get(&field.name).is_none_or(|v| tag.holds(v)))
         }
         Shape::Choice(choice) => choice.holds(value),
+        shape if overflows(value, shape) => false,
         Shape::Union(_) | Shape::Any => true,
         shape => layer.is_inferred || shape.takes(value.kind()),
     })
+}
+
+fn overflows(value: Value<'_>, shape: &Shape) -> bool {
+    let Shape::Tuple { items, rest } = shape else { return false };
+    matches!(rest.shape, Shape::Never) && value.items().nth(items.len()).is_some()
 }
 
 /// The arms that `value` most resembles. Alignment tries only these, so that a violation in one arm
@@ -122,6 +128,8 @@ enum Resemblance {
     Unlike,
     /// An object, with how well its tags match and how many of its keys are declared.
     Keys(Tag, usize),
+    /// A list with more items than the tuple has.
+    TooLong,
     SameKind,
 }
 
@@ -140,6 +148,7 @@ fn resemblance(types: &TypeGraph, value: Value<'_>, arm: &Type) -> Resemblance {
         best = best.max(match shape {
             Shape::Object(object) if value.kind() == Kind::Object => keys(types, value, object),
             Shape::Choice(choice) if tag(choice, value) < Tag::Fallback => Resemblance::Unlike,
+            shape if overflows(value, shape) => Resemblance::TooLong,
             shape if shape.takes(value.kind()) => Resemblance::SameKind,
             _ => Resemblance::Unlike,
         });
