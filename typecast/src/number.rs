@@ -237,7 +237,7 @@ pub(crate) fn may_be_rounded(text: &str) -> bool {
 
 /// The value and the length of the integer that `bytes` start with, if it is written as JSON and
 /// serde expect, and a float holds it exactly. Most numbers are such.
-#[inline]
+#[inline(always)]
 pub(crate) fn short_integer(bytes: &[u8]) -> Option<(i64, usize)> {
     let start = usize::from(bytes.first() == Some(&b'-'));
     let mut end = start;

@@ -120,6 +120,9 @@ impl Reader<'_> {
         if let Some(at) = body.bytes().position(|byte| byte < b' ') {
             self.note_at(RepairKind::ControlCharacter, span.start + at);
         }
+        if !body.contains('\\') {
+            return Ok(body.to_owned());
+        }
         let style = Style::of(body);
         let mut text = String::with_capacity(body.len());
         let mut copied = 0;

@@ -83,7 +83,7 @@ pub(super) fn starts_marker(text: &str) -> bool {
 /// Three or more backticks or tildes, with the name of a language.
 fn fence(text: &str) -> Option<usize> {
     let mark = ["```", "~~~"].into_iter().find(|mark| text.starts_with(mark))?;
-    let after = text.trim_start_matches(&mark[..1]);
+    let after = text.trim_start_matches(char::from(mark.as_bytes()[0]));
     let rest =
         after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '#'));
     let is_language = after.starts_with(char::is_alphabetic) && !rest.starts_with(mark);

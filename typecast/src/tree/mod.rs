@@ -157,6 +157,20 @@ impl<'t> Value<'t> {
         &self.tree.text[node.start as usize..node.end as usize]
     }
 
+    /// The same as bytes, which saves the checks for the boundaries of characters.
+    #[inline]
+    pub(crate) fn bytes(self) -> &'t [u8] {
+        let node = self.node();
+        &self.tree.text.as_bytes()[node.start as usize..node.end as usize]
+    }
+
+    /// Whether this is the string `text`, written without escapes.
+    #[inline]
+    pub(crate) fn is_written_as(self, text: &str) -> bool {
+        !self.node().has_escapes
+            && matches!(self.bytes(), [b'"', content @ .., _] if content == text.as_bytes())
+    }
+
     /// A string's content, or any other value as it was written.
     #[inline(always)]
     pub(crate) fn text(self) -> Cow<'t, str> {

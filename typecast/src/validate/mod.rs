@@ -218,12 +218,12 @@ impl<'a> Validator<'a> {
 
 /// A shortcut for the usual number, which has only bounds and is well within them. False says
 /// nothing.
-#[inline]
+#[inline(always)]
 fn is_plainly_in_range(number: Value<'_>, ty: &Type) -> bool {
     if !ty.rules.is_empty() {
         return false;
     }
-    let json = number.json().as_bytes();
+    let json = number.bytes();
     match (&ty.shape, short_integer(json)) {
         (Shape::Integer | Shape::Number, Some((integer, _))) => {
             ty.restrictions.iter().all(|restriction| match &restriction.constraint {

@@ -21,11 +21,44 @@ impl<'a> Validator<'a> {
         ty: &Type,
         at: Trail<'_>,
     ) -> bool {
+        // Nearly every object has just its fields, in their order, and needs no bookkeeping.
+        let mut members = value.members().peekable();
+        let mut is_valid = true;
+        let mut in_order = 0;
+        for field in &object.fields {
+            let is_next = |(key, _): &(Value<'_>, Value<'_>)| {
+                key.is_written_as(&field.name) && field.presence != Presence::Computed
+            };
+            let Some((_, member)) = members.next_if(is_next) else { break };
+            in_order += 1;
+            is_valid &= self.check(member, &field.ty, at.field(&field.name));
+            if !is_valid && self.is_probing() {
+                return false;
+            }
+        }
+        if in_order == object.fields.len() && members.peek().is_none() {
+            return is_valid;
+        }
+        self.other_members(value, in_order, object, ty, at) && is_valid
+    }
+
+    /// Checks all but the first `in_order` members, which are the first fields.
+    fn other_members(
+        &mut self,
+        value: Value<'_>,
+        in_order: usize,
+        object: &'a Object,
+        ty: &Type,
+        at: Trail<'_>,
+    ) -> bool {
         let mut seen = Seen::default();
+        for position in 0..in_order {
+            seen.insert(position);
+        }
         let mut others = None;
         let mut is_valid = true;
-        let mut expected = 0;
-        for (key, member) in value.members() {
+        let mut expected = in_order;
+        for (key, member) in value.members().skip(in_order) {
             let name = key.text();
             let position = object.position(&name, expected).filter(|&position| {
                 object.fields[position].presence != Presence::Computed

@@ -62,5 +62,5 @@ impl Validator<'_> {
 #[inline]
 fn starts_with_dots(value: Value<'_>) -> bool {
     value.kind() == Kind::String
-        && ["\"...", "\"…"].iter().any(|dots| value.json().starts_with(dots))
+        && ["\"...", "\"…"].iter().any(|dots| value.bytes().starts_with(dots.as_bytes()))
 }
