@@ -158,7 +158,7 @@ fn any_mark_in_any_place_seldom_changes_a_value() {
         mark().prop_map(Edit::Replace),
     ];
     let outcomes = outcomes_after(edit);
-    assert!(outcomes.recovered * 4 > outcomes.total());
+    assert!(outcomes.recovered * 100 > outcomes.total() * 45);
 }
 
 #[test]

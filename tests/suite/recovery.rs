@@ -146,3 +146,31 @@ fn a_key_that_is_missing_elsewhere_is_misplaced_and_not_dropped() {
         .is_err()
     );
 }
+
+#[test]
+fn a_stray_mark_is_removed_only_where_the_member_is_whole_without_it() {
+    let recovered = [
+        r#"{"a": 1, :"b": "x"}"#,
+        r#"{"a": 1, ["b": "x"}"#,
+        r#"{"a"]: 1, "b': "x"}"#,
+        r#"{"a"]1, "b": "x":}"#,
+        r#"{"a": }1, "b": ,"x"}"#,
+    ];
+    for reply in recovered {
+        let value = typecast::parse::<Value>(reply).ok();
+        assert_eq!(value, Some(serde_json::json!({"a": 1, "b": "x"})), "{reply}");
+    }
+    let ambiguous = [
+        r#"{"a": ,5}"#,
+        r#"{"a", "b"}"#,
+        r#"["a":, "b"]"#,
+        r#"{"a": , "b": "x"}"#,
+        r#"{"a": 1, {"b": "x"}}"#,
+        r#"{"a": 1, {"b": "x"}, "c": 2}"#,
+        r#"{"a": 1, ["b": "x"]}"#,
+        r#"{"o": {"a": 1, {"b": "x"}, "c": 2}}"#,
+    ];
+    for reply in ambiguous {
+        assert!(typecast::parse::<Value>(reply).is_err(), "{reply}");
+    }
+}

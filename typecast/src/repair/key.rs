@@ -43,6 +43,7 @@ impl Reader<'_> {
         if self.copy_plain_key() {
             return self.skip_space();
         }
+        self.skip_stray_before_key();
         let start = self.at;
         let quotes = self.peek().and_then(Quotes::opened_by);
         match quotes {
@@ -50,11 +51,17 @@ impl Reader<'_> {
             None => self.bare_key()?,
         }
         self.skip_space()?;
+        if quotes.is_some() {
+            self.skip_stray_before_colon();
+        }
         match self.peek().ok_or(SyntaxError::Unfinished)? {
             ':' => self.bump(),
             '=' => {
                 self.note(RepairKind::Punctuation);
                 self.at += if self.rest().starts_with("=>") { 2 } else { 1 };
+            }
+            '}' | ']' if quotes.is_some() && self.skip_closer_for_colon() => {
+                self.note(RepairKind::MissingColon)
             }
             ',' | '}' | ']' => return Err(SyntaxError::Expected("`:` and a value")),
             // In `"tier:"gold"` the colon is there, and a quote is not.
@@ -120,6 +127,18 @@ impl Reader<'_> {
         {
             self.at = start + name.len();
             self.note(RepairKind::MissingQuote);
+            self.out.string(name, None);
+            return Ok(());
+        }
+        // In `"name':` and `"name]:` another mark has taken the closing quote's place.
+        let after_name = &body[name.len()..];
+        if let Some(after) = after_name.strip_prefix(|c| is_quote(c) || "{}[], ".contains(c))
+            && after.starts_with(':')
+            && !name.is_empty()
+            && !starts_member(rest)
+        {
+            self.note(RepairKind::MissingQuote);
+            self.at = self.reply.len() - after.len();
             self.out.string(name, None);
             return Ok(());
         }

@@ -8,6 +8,7 @@
 //! | `packaging`, `prose`, `search` | What surrounds the JSON: prose, fences, reasoning, tokens |
 //! | `structure` | Brackets and commas |
 //! | `key` | Keys and colons |
+//! | `stray` | Marks inside a member that can mean nothing |
 //! | `string`, `quote` | Where a string ends |
 //! | `escape` | What its backslashes mean |
 //! | `bare` | Values without quotes |
@@ -25,6 +26,7 @@ mod quote;
 mod reader;
 mod search;
 mod space;
+mod stray;
 mod string;
 mod structure;
 
@@ -119,6 +121,11 @@ impl Candidate {
     /// Whether repair decided where a list or an object ends.
     pub(crate) fn has_inferred_nesting(&self) -> bool {
         let mut kinds = self.repairs.iter().map(|repair| repair.kind);
-        kinds.any(|kind| matches!(kind, RepairKind::MissingCloser | RepairKind::ExtraCloser))
+        kinds.any(|kind| {
+            matches!(
+                kind,
+                RepairKind::MissingCloser | RepairKind::ExtraCloser | RepairKind::StrayMark
+            )
+        })
     }
 }

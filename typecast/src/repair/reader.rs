@@ -25,6 +25,8 @@ pub(super) struct Reader<'r> {
     pub(super) has_ended: bool,
     /// Nothing but a closing bracket may end the value.
     pub(super) must_close: bool,
+    /// An opening bracket was taken for stray. A closer that is left over shows that it was not.
+    pub(super) has_skipped_opener: bool,
     pub(super) last: Last,
     pub(super) nesting: Nesting,
     pub(super) backslashes: super::escape::Habits,
@@ -78,6 +80,7 @@ impl<'r> Reader<'r> {
             depth,
             has_ended,
             must_close: false,
+            has_skipped_opener: false,
             last: Last::Opener,
             nesting: Nesting::AsWritten,
             backslashes: Default::default(),

@@ -10,6 +10,7 @@ use super::packaging::starts_marker;
 use super::quote::{Quote, Quotes, is_escaped, is_followed_by_value, is_quote};
 use super::reader::{Bracket, Last, Read, Reader, first_mark, narrow, tail};
 use super::space::{after_space, is_space, starts_comment};
+use super::stray::starts_with_idle_colon;
 use crate::report::RepairKind;
 use crate::scan::plain_length;
 use crate::syntax::SyntaxError;
@@ -194,6 +195,9 @@ impl Reader<'_> {
         // With a space before it and none after, it opens a phrase: `he said "no`.
         if gap.is_empty() && quote.before().is_some_and(is_space) {
             return false;
+        }
+        if starts_with_idle_colon(next) {
+            return quote.is_first() && self.is_in(Bracket::Object);
         }
         if mark == ';' || mark == ')' {
             return mark == ';' || self.is_in(Bracket::Tuple);

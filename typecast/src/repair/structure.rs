@@ -138,6 +138,7 @@ impl Reader<'_> {
             }
             if bracket == Bracket::Object {
                 self.key()?;
+                self.skip_stray_before_value();
             }
             entries.previous = self.peek();
             self.value()?;
@@ -189,6 +190,11 @@ impl Reader<'_> {
                     return Err(SyntaxError::DigitGroups);
                 }
                 Some(';') => self.note(RepairKind::Punctuation),
+                Some(':') if self.is_stray_colon(commas) => {
+                    self.note(RepairKind::StrayMark);
+                    self.bump();
+                    continue;
+                }
                 _ => return Ok(commas),
             }
             self.bump();
@@ -314,7 +320,7 @@ impl Reader<'_> {
     /// A closer too many after one too few means that a bracket was mistyped, and then the values
     /// between them may belong on either level.
     fn extra_closer(&mut self) -> Read {
-        if self.nesting == Nesting::Relied {
+        if self.nesting == Nesting::Relied || self.has_skipped_opener {
             return Err(SyntaxError::Brackets);
         }
         self.note(RepairKind::ExtraCloser);
@@ -338,7 +344,7 @@ impl Reader<'_> {
             if matches!(first_mark(rest), Some('}' | ']')) {
                 self.at = self.reply.len() - rest.len();
                 self.extra_closer()?;
-            } else if goes_on {
+            } else if goes_on && !self.has_skipped_opener {
                 self.note_at(RepairKind::ExtraCloser, self.reply.floor_char_boundary(self.at - 1));
                 self.out.reopen();
                 self.must_close = true;
@@ -346,8 +352,8 @@ impl Reader<'_> {
                 self.entries(bracket, usize::from(self.out.has_entries()))?;
             } else if is_elision(next) {
                 return Err(SyntaxError::Elided);
-            } else if has_comma
-                && (self.nesting != Nesting::AsWritten || next.starts_with(is_quote))
+            } else if goes_on
+                || has_comma && (self.nesting != Nesting::AsWritten || next.starts_with(is_quote))
             {
                 return Err(SyntaxError::Brackets);
             } else {

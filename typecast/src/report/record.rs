@@ -48,6 +48,7 @@ kinds! {
         Punctuation = "read an unusual mark as JSON's own",
         ExtraComma = "removed a comma",
         Doubled = "removed a doubled quote or colon",
+        StrayMark = "removed a stray mark",
         MissingComma = "added a comma",
         MissingColon = "added a colon",
         ExtraCloser = "removed a closing bracket",
