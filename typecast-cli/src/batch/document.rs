@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use typecast::Input;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
 /// An id comes out as it went in.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,6 +25,17 @@ impl fmt::Display for Id {
             Self::Signed(id) => id.fmt(f),
             Self::Unsigned(id) => id.fmt(f),
         }
+    }
+}
+
+/// Stands for an id in the maps that have an entry for each document, at half the memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct IdKey([u8; 16]);
+
+impl IdKey {
+    /// `7` and `"7"` are one id.
+    pub(super) fn of(id: &impl fmt::Display) -> Self {
+        Self(xxh3_128(id.to_string().as_bytes()).to_le_bytes())
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::columns::Columns;
-use super::document::{Document, Id};
+use super::document::{Document, Id, IdKey};
 use super::rows::Rows;
 use crate::exit::{Result, Stop};
 use crate::{folder, input};
@@ -78,7 +78,7 @@ fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<R
         let document = document?;
         let id = document.id.to_string();
         // The id is all that ties a line of the output to its document.
-        if !ids.insert(id.clone()) {
+        if !ids.insert(IdKey::of(&id)) {
             let error = Stop::error(format_args!(
                 "{name} has the id {id:?} twice; make the ids differ, or add --no-id"
             ));

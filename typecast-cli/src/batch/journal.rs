@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::columns::Columns;
-use super::document::Id;
+use super::document::{Id, IdKey};
 use super::line::{Line, StoredLine};
 use super::run_file::{Digests, Purpose, RunFile};
 use super::source::Source;
@@ -19,7 +19,7 @@ pub(crate) struct Journal {
     destination: Destination,
     options: JournalOptions,
     /// What earlier runs finished, less what this one has replaced.
-    earlier: HashMap<String, EarlierLine>,
+    earlier: HashMap<IdKey, EarlierLine>,
     replaced: usize,
     appended: Tally,
 }
@@ -126,7 +126,7 @@ impl Journal {
 
     /// Keeps the document's earlier line if that still stands, and returns whether it did.
     pub(super) fn keep_earlier_line(&mut self, id: &Id, digest: Option<u64>) -> bool {
-        let Some(line) = self.earlier.get_mut(&id.to_string()) else { return false };
+        let Some(line) = self.earlier.get_mut(&IdKey::of(id)) else { return false };
         if line.status == Status::Failed && self.options.retry_failed {
             return false;
         }
@@ -155,12 +155,12 @@ impl Journal {
         };
         let id = line.id.to_string();
         // Wherever the writing stops, no digest may stand beside the line of another text.
-        if self.earlier.contains_key(&id) {
+        if self.earlier.contains_key(&IdKey::of(&id)) {
             run_file.append_digest(&id, None)?;
         }
         // One write, so that a kill can tear only the last line.
         file.write_all((json + "\n").as_bytes()).map_err(|error| cannot_write(path, error))?;
-        if self.earlier.remove(&id).is_some() {
+        if self.earlier.remove(&IdKey::of(&id)).is_some() {
             self.replaced += 1;
         }
         if digest.is_some() {
@@ -196,7 +196,7 @@ impl Journal {
 }
 
 /// A line that will be tried again is removed, so that each id stands once.
-fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<String, EarlierLine>> {
+fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<IdKey, EarlierLine>> {
     let mut earlier = HashMap::new();
     retain_lines(path, |id, line| {
         if line.is_unanswered() {
@@ -210,17 +210,17 @@ fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<String, 
 }
 
 /// Leaves the last line of each id, if `keep` wants it.
-fn retain_lines(path: &Path, mut keep: impl FnMut(String, &Line) -> bool) -> Result {
+fn retain_lines(path: &Path, mut keep: impl FnMut(IdKey, &Line) -> bool) -> Result {
     let mut last_positions = HashMap::new();
     for (position, line) in Line::read_all(path)?.enumerate() {
-        last_positions.insert(line?.id.to_string(), position);
+        last_positions.insert(IdKey::of(&line?.id), position);
     }
     let failed = |error: io::Error| cannot_write(path, error);
     let draft = Draft::new(path).map_err(failed)?;
     let mut writer = BufWriter::new(draft.file());
     for (position, stored) in Line::read_stored(path)?.enumerate() {
         let StoredLine { line, json, .. } = stored?;
-        let id = line.id.to_string();
+        let id = IdKey::of(&line.id);
         if last_positions.get(&id) == Some(&position) && keep(id, &line) {
             // As it stands, with any key that a person has added.
             writer.write_all(json.trim_ascii_end()).map_err(failed)?;

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
-use super::document::Document;
+use super::document::{Document, IdKey};
 use super::line::Line;
 use super::run_file::History;
 use crate::exit::Result;
@@ -15,7 +15,7 @@ pub(super) struct Results<'a> {
     path: &'a Path,
     file: BufReader<File>,
     /// The offset of each id's line, and the digest of the document that it was made from.
-    places: HashMap<String, (u64, Option<u64>)>,
+    places: HashMap<IdKey, (u64, Option<u64>)>,
 }
 
 impl<'a> Results<'a> {
@@ -24,7 +24,7 @@ impl<'a> Results<'a> {
         let mut places = HashMap::with_capacity(digests.len());
         for stored in Line::read_stored(path)? {
             let stored = stored?;
-            let id = stored.line.id.to_string();
+            let id = IdKey::of(&stored.line.id);
             let digest = digests.remove(&id).flatten();
             places.insert(id, (stored.offset, digest));
         }
@@ -34,7 +34,7 @@ impl<'a> Results<'a> {
 
     /// `None` if the document has no line, or one that was made from another text.
     pub(super) fn line_of(&mut self, document: &Document) -> Result<Option<Line>> {
-        let Some(&(offset, digest)) = self.places.get(&document.id.to_string()) else {
+        let Some(&(offset, digest)) = self.places.get(&IdKey::of(&document.id)) else {
             return Ok(None);
         };
         // One that cannot be read now keeps its line.

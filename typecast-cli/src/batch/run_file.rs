@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use typecast::Schema;
 
+use super::document::IdKey;
 use super::source::Source;
 use crate::examples;
 use crate::exit::{Result, Stop};
@@ -67,7 +68,7 @@ pub(crate) struct RunFile {
 }
 
 /// The digest of the document behind each id.
-pub(super) type Digests = HashMap<String, Option<u64>>;
+pub(super) type Digests = HashMap<IdKey, Option<u64>>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -103,8 +104,8 @@ impl History {
         for line in lines.split(b'\n') {
             let line = line?;
             // A kill or a full disk may have torn a line, whose document then has no digest.
-            if let Ok((id, digest)) = serde_json::from_slice(&line) {
-                history.digests.insert(id, digest);
+            if let Ok((id, digest)) = serde_json::from_slice::<(String, _)>(&line) {
+                history.digests.insert(IdKey::of(&id), digest);
             } else if let Ok(note) = serde_json::from_slice(&line) {
                 match note {
                     Note::Export(digest) => history.exports.push(digest),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
+use super::document::IdKey;
 use super::documents::Documents;
 use super::export::journal_path;
 use super::run_file::History;
@@ -51,7 +52,7 @@ impl Source {
             let document = document.map_err(|line| line.error)?;
             let id = document.id.to_string();
             if ids.contains(id.as_str())
-                && digests.get(&id) == Some(&document.digest())
+                && digests.get(&IdKey::of(&id)) == Some(&document.digest())
                 && let Ok(input) = document.input
             {
                 texts.insert(id, input.text().to_owned());
