@@ -41,15 +41,18 @@ impl Labelled {
 /// `columns` are those that the command was given for its own input.
 pub(crate) fn read(path: &Path, schema: &Schema, columns: &Columns) -> Result<Vec<Labelled>> {
     let (mut reader, table) = Reader::open(path, schema, columns)?;
-    if let Some(header) = &table.header {
-        let in_file = |error| Stop::error(format_args!("{}: {error}", reader.name));
-        let positions = reader.find_fields(header).map_err(in_file)?;
-        if let Some(name) = reader.fields.first_missing(&positions) {
-            return Err(in_file(format!("no column has the labels of the field {name:?}")));
-        }
-        reader.positions = Some(positions);
+    let Some(header) = &table.header else {
+        return table.rows.map(|row| Ok(reader.read(&row?))).collect();
+    };
+    let in_file = |error| Stop::error(format_args!("{}: {error}", reader.name));
+    let mut positions = reader.find_fields(header).map_err(in_file)?;
+    if let Some(name) = reader.fields.first_missing(&positions) {
+        return Err(in_file(format!("no column has the labels of the field {name:?}")));
     }
-    table.rows.map(|row| Ok(reader.read(&row?))).collect()
+    let rows: Vec<_> = table.rows.collect::<Result<_>>()?;
+    positions.learn_date_orders(&rows);
+    reader.positions = Some(positions);
+    Ok(rows.into_iter().map(|row| reader.read(&row)).collect())
 }
 
 /// Whether a CSV or XLSX file has a column for any of the schema's fields.

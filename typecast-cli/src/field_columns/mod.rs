@@ -2,6 +2,7 @@
 
 mod plan;
 mod read;
+mod spelling;
 mod write;
 
 use std::collections::HashSet;
@@ -46,8 +47,9 @@ enum Content {
 enum Scalar {
     Text,
     Date,
-    /// A number or a boolean.
-    Literal,
+    Integer,
+    Number,
+    Boolean,
 }
 
 impl FieldColumns {

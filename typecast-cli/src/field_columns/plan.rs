@@ -101,7 +101,9 @@ impl Scalar {
             "a string" | "an integer in a string" | "a decimal number in a string" => {
                 Some(Self::Text)
             }
-            "a boolean" | "an integer" | "a number" => Some(Self::Literal),
+            "an integer" => Some(Self::Integer),
+            "a number" => Some(Self::Number),
+            "a boolean" => Some(Self::Boolean),
             _ if !entry.values.is_empty() && entry.values.iter().all(is_text) => Some(Self::Text),
             _ => None,
         }

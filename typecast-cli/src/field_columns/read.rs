@@ -1,5 +1,6 @@
 //! From cells to a value, as a batch wrote them or as a person typed them.
 
+use super::spelling::{DateOrder, NumberStyle, iso_date, plain_number};
 use super::{Content, ERROR, Field, FieldColumns, SUFFIX, Scalar, Shape, is_json, split_items};
 use crate::table::{Cell, Format, Header, NEEDS_REVIEW, Row, name_key};
 
@@ -9,9 +10,18 @@ pub(crate) struct Positions {
     fields: Vec<Option<usize>>,
     /// Only a batch's output has one.
     error: Option<usize>,
+    /// Of each field's column, once it has been learnt.
+    date_orders: Vec<Option<DateOrder>>,
 }
 
 impl Positions {
+    /// One `23/5/2031` shows how to read the `3/5/2031` in the same column.
+    pub(crate) fn learn_date_orders(&mut self, rows: &[Row]) {
+        let order_at =
+            |position| DateOrder::of_all(rows.iter().map(|row| row.cell(position).text()));
+        self.date_orders = self.fields.iter().map(|position| position.and_then(order_at)).collect();
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.fields.iter().all(Option::is_none)
     }
@@ -34,7 +44,7 @@ impl FieldColumns {
         for (index, name) in self.names.iter().enumerate().rev() {
             fields[index] = take_column(header, name, &mut taken)?;
         }
-        Ok(Positions { fields, error })
+        Ok(Positions { date_orders: vec![None; fields.len()], fields, error })
     }
 
     /// The name of a required field that has no column.
@@ -59,7 +69,12 @@ impl FieldColumns {
         // A batch writes points, even where the semicolons show that Excel would write commas.
         let may_group_with_points =
             row.header.format == Format::Delimited(b';') && positions.error.is_none();
-        let reader = CellReader { cells, names: &self.names, may_group_with_points };
+        let reader = CellReader {
+            cells,
+            names: &self.names,
+            date_orders: &positions.date_orders,
+            may_group_with_points,
+        };
         Some(reader.read(&self.root).map(|json| json.unwrap_or_else(|| "null".into())))
     }
 }
@@ -113,6 +128,7 @@ fn quote(text: &str) -> String {
 struct CellReader<'a> {
     cells: Vec<&'a Cell>,
     names: &'a [String],
+    date_orders: &'a [Option<DateOrder>],
     may_group_with_points: bool,
 }
 
@@ -135,7 +151,7 @@ impl CellReader<'_> {
                 if text == "null" && field.is_nullable {
                     return Ok(Some(text.into()));
                 }
-                let json = self.read_text(text, *content);
+                let json = self.read_text(text, *content, *index);
                 json.map(Some).map_err(|error| format!("{}: {error}", self.names[*index]))
             }
         }
@@ -148,34 +164,35 @@ impl CellReader<'_> {
         }
     }
 
-    fn read_text(&self, text: &str, content: Content) -> Result<String, String> {
+    fn read_text(&self, text: &str, content: Content, index: usize) -> Result<String, String> {
         match content {
-            Content::Scalar(Scalar::Literal) => self.read_literal(text),
+            Content::Scalar(scalar) => self.read_scalar(text, scalar, index),
             Content::List(_) if text.starts_with('[') && is_json(text) => Ok(text.into()),
             Content::List(item) => {
-                let items =
-                    split_items(text).map(|text| self.read_text(text, Content::Scalar(item)));
+                let items = split_items(text).map(|text| self.read_scalar(text, item, index));
                 Ok(format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(",")))
             }
-            Content::Json if is_json(text) => Ok(text.into()),
-            Content::Json | Content::Scalar(Scalar::Text | Scalar::Date) => Ok(quote(text)),
+            Content::Json => Ok(json_or_string(text.into())),
         }
     }
 
-    fn read_literal(&self, text: &str) -> Result<String, String> {
-        let literal = text.to_lowercase().replacen(',', ".", 1);
-        if !is_json(&literal) {
-            return Ok(quote(text));
-        }
-        let could_be_thousands = literal.split_once('.').is_some_and(|(whole, fraction)| {
-            let whole = whole.trim_start_matches('-');
-            fraction.len() == 3 && whole.len() <= 3 && whole != "0"
-        });
-        if could_be_thousands && (text.contains(',') || self.may_group_with_points) {
-            return Err(format!(
-                "{text} may be thousands or a fraction; leave out the separator, or add a zero at the end"
-            ));
-        }
-        Ok(literal)
+    fn read_scalar(&self, text: &str, scalar: Scalar, index: usize) -> Result<String, String> {
+        let style = NumberStyle {
+            is_integer: scalar == Scalar::Integer,
+            may_group_with_points: self.may_group_with_points,
+        };
+        Ok(match scalar {
+            Scalar::Text => quote(text),
+            Scalar::Date => quote(&iso_date(text, self.date_orders[index])?),
+            Scalar::Integer | Scalar::Number => json_or_string(plain_number(text, style)?),
+            Scalar::Boolean => match text {
+                "1" | "0" => (text == "1").to_string(),
+                _ => json_or_string(text.to_lowercase()),
+            },
+        })
     }
+}
+
+fn json_or_string(text: String) -> String {
+    if is_json(&text) { text } else { quote(&text) }
 }

@@ -172,3 +172,47 @@ fn an_eval_shows_no_document_its_own_label() {
     assert_eq!(folder.run(&format!("{command} {}", server.flags), "").0, 0);
     assert_eq!(first_documents.try_iter().collect::<Vec<_>>(), ["Ben 2", "Ada 1"]);
 }
+
+#[test]
+fn numbers_and_dates_are_read_as_typed_unless_they_are_ambiguous() {
+    // Each has the type, the cells of a column, and the value of its first cell or the error.
+    let cases = [
+        ("float", "1,234.5", Ok("1234.5")),
+        ("float", "-1.234,5", Ok("-1234.5")),
+        ("float", "1\u{a0}234\u{a0}567", Ok("1234567")),
+        ("float", "1.500", Ok("1.5")),
+        ("float", "0,125", Ok("0.125")),
+        ("int", "1,500", Ok("1500")),
+        ("bool", "0", Ok("false")),
+        ("date", "2031/5/3", Ok(r#""2031-05-03""#)),
+        ("date", "May 3, 2031", Ok(r#""2031-05-03""#)),
+        ("date", "03-Sept-2031", Ok(r#""2031-09-03""#)),
+        ("date", "3.5.2031|23.5.2031", Ok(r#""2031-05-03""#)),
+        ("date", "3/5/2031|5/23/2031", Ok(r#""2031-03-05""#)),
+        ("float", "1,500", Err("thousands or a fraction")),
+        ("float", "1,23,4", Err("$.x")),
+        ("float", "1.234.5", Err("$.x")),
+        ("date", "3/5/2031", Err("day or its month first")),
+        ("date", "3/5/2031|5/23/2031|23/5/2031", Err("day or its month first")),
+        ("date", "23/5/31", Err("$.x")),
+        ("date", "31/4/2031", Err("$.x")),
+    ];
+    for (kind, cells, expected) in cases {
+        let folder = Folder::new();
+        let rows: String =
+            cells.split('|').enumerate().map(|(id, cell)| format!("{id}\t{cell}\n")).collect();
+        folder.write("labels", format!("id\tx\n{rows}"));
+        folder.write("saved/0.json", format!(r#"{{"x":{}}}"#, expected.unwrap_or("null")));
+        let command = format!("eval --fields x:{kind} --labels labels --predictions saved");
+        let (_, out, told) = folder.run(&command, "");
+        match expected {
+            Ok(_) => {
+                let score = out.lines().find(|line| line.starts_with("$.x"));
+                assert!(score.is_some_and(|line| line.ends_with("100.0")), "{cells}: {out}{told}");
+            }
+            Err(message) => {
+                assert!(told.contains("line 2") && told.contains(message), "{cells}: {told}")
+            }
+        }
+    }
+}
