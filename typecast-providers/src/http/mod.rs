@@ -206,7 +206,7 @@ impl<A: Host> Transport for Http<A> {
     }
 
     fn media(&self, model: &str) -> Media {
-        self.api.media(model)
+        self.host.api(model).media(model)
     }
 
     fn part_tokens(&self, model: &str) -> u64 {
