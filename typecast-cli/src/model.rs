@@ -1,6 +1,7 @@
 //! The flags that choose and set up a model.
 
 mod fallback;
+mod http;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -9,10 +10,13 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use typecast::providers::{Price, Provider, Recorder, Replay};
-use typecast::{Alignment, Mode, Params, PricingTable, RetryPolicy, Transport, TypeCast};
+use typecast::{
+    Alignment, Mode, Params, PricingTable, Reasoning, RetryPolicy, Transport, TypeCast,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::fallback::{Fallback, FallbackArgs};
+use self::http::HttpArgs;
 use crate::args::{Strictness, parse_amount};
 use crate::batch::{Journal, Settings};
 use crate::exit::{Result, Stop};
@@ -44,6 +48,12 @@ pub(crate) struct ModelArgs {
     /// The sampling temperature [default: the provider's]
     #[arg(long, value_name = "T")]
     temperature: Option<f64>,
+    /// How much the model reasons before it answers [default: the provider's]
+    #[arg(long, value_name = "EFFORT", value_parser = reasoning_parser())]
+    reasoning: Option<Reasoning>,
+    /// Use the flex tier of OpenAI or Gemini, which is slower and costs half
+    #[arg(long)]
+    flex: bool,
     /// Additional instructions for the model
     #[arg(long, value_name = "TEXT")]
     instructions: Option<String>,
@@ -52,6 +62,8 @@ pub(crate) struct ModelArgs {
     price: Option<Price>,
     #[command(flatten)]
     fallback: FallbackArgs,
+    #[command(flatten)]
+    http: HttpArgs,
     /// Record this run's requests and replies to this file, replacing an earlier recording
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -64,6 +76,11 @@ pub(crate) struct ModelArgs {
 
 fn mode_parser() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(["native", "tool", "json", "prompt"])
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn reasoning_parser() -> impl TypedValueParser<Value = Reasoning> {
+    PossibleValuesParser::new(["none", "low", "medium", "high"])
         .try_map(|name| serde_json::from_value(name.into()))
 }
 
@@ -106,6 +123,8 @@ impl ModelArgs {
         let mut params = Params::default();
         params.max_output_tokens = self.max_output_tokens.map(NonZero::get);
         params.temperature = self.temperature;
+        params.reasoning = self.reasoning;
+        params.flex = self.flex;
         let mut client = TypeCast::new(Arc::clone(&transport), model)
             .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
             .with_alignment(self.strictness.alignment())
@@ -179,9 +198,10 @@ impl ModelArgs {
         // Another provider's key must not be sent to this address.
         let is_same_provider = provider(Some(name))? == provider(self.model.as_deref())?;
         let base_url = self.base_url.clone().filter(|_| is_same_provider);
+        let http = if is_same_provider { self.http.clone() } else { self.http.for_other_server() };
         // A fallback's address may come from the first model's, so it would change here.
         let fallback = FallbackArgs::default();
-        Ok(Self { model: Some(name.into()), base_url, price: None, fallback, ..self.clone() })
+        Ok(Self { model: Some(name.into()), base_url, price: None, fallback, http, ..self.clone() })
     }
 
     /// The settings that change what an answer means. A batch cannot resume under others.
@@ -206,6 +226,8 @@ impl ModelArgs {
             ("--max-attempts".into(), json!(self.max_attempts)),
             ("--max-output-tokens".into(), json!(self.max_output_tokens)),
             ("--temperature".into(), json!(self.temperature)),
+            ("--reasoning".into(), json!(self.reasoning)),
+            ("--body-field".into(), json!(self.http.body_digest())),
         ];
         let names = &self.fallback.fallback;
         let fallbacks = (!names.is_empty()).then(|| ("--fallback".into(), json!(names)));
@@ -231,6 +253,10 @@ impl ModelArgs {
     }
 
     fn transport(&self, provider: Provider) -> Result<Arc<dyn Transport>> {
+        if let Some(http) = provider.http() {
+            return self.http.apply(http, self.base_url.as_deref());
+        }
+        self.http.check_unused()?;
         Ok(match (provider, self.base_url.as_deref()) {
             #[cfg(feature = "embedded")]
             (Provider::Embedded, None) => {

@@ -26,7 +26,7 @@ pub(super) struct FallbackArgs {
     pub(super) fallback_cooldown: Option<Duration>,
 }
 
-fn parse_seconds(flag: &str) -> Result<Duration, &'static str> {
+pub(super) fn parse_seconds(flag: &str) -> Result<Duration, &'static str> {
     Duration::try_from_secs_f64(parse_amount(flag)?).map_err(|_| "give fewer seconds")
 }
 
@@ -56,7 +56,10 @@ impl ModelArgs {
             let name = choose_name(Some(name))?;
             let (provider, model) = Provider::split(&name)?;
             let mut args = self.for_other_model(&name)?;
-            args.base_url = urls.get(position).cloned().or(args.base_url);
+            if let Some(url) = urls.get(position) {
+                args.base_url = Some(url.clone());
+                args.http = args.http.for_other_server();
+            }
             args.price = prices.get(position).copied();
             fallbacks.push(Fallback { provider, model: model.to_owned(), args });
         }

@@ -12,6 +12,7 @@ mod mcp;
 mod one_document;
 mod page;
 mod production;
+mod requests;
 mod serve;
 mod table_output;
 mod tables;
