@@ -10,8 +10,9 @@ use tokio::sync::oneshot;
 
 use crate::exit::{Result, Stop};
 
-/// The size of the main thread's stack, so that a server accepts what the other commands accept.
-const STACK_BYTES: usize = 8 << 20;
+/// An overflow would abort the whole server. This leaves a wide margin over the deepest schema and
+/// value that the library accepts, and only the pages that are used take memory.
+const STACK_BYTES: usize = 32 << 20;
 
 /// Threads for the runtime's own needs, such as DNS lookups and standard output.
 const SPARE_THREADS: usize = 64;

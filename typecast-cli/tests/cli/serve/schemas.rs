@@ -64,6 +64,28 @@ fn a_schema_makes_the_server_fetch_nothing() {
 }
 
 #[test]
+fn a_long_chain_of_references_does_not_end_the_server() {
+    let (served, _model) = serve("");
+    let links: [fn(Value) -> Value; 3] = [
+        |next| json!({"not": next}),
+        |next| json!({"if": true, "then": next}),
+        |next| json!({"if": false, "else": next}),
+    ];
+    let refer = |number: usize| json!({"$ref": format!("#/$defs/d{number}")});
+    // The chain starts again at each level of the reply, whose innermost value is invalid.
+    let reply = "[".repeat(120) + "7" + &"]".repeat(120);
+    for link in links {
+        for (length, expected) in [(18, 422), (1500, 400)] {
+            let mut definitions: serde_json::Map<_, _> =
+                (0..length).map(|number| (format!("d{number}"), link(refer(number + 1)))).collect();
+            definitions.insert(format!("d{length}"), json!({"type": "array", "items": refer(0)}));
+            let schema = json!({"$ref": "#/$defs/d0", "$defs": definitions});
+            assert_eq!(status(&served, &schema, &reply), expected, "{}", link(json!({})));
+        }
+    }
+}
+
+#[test]
 fn endless_nesting_does_not_end_the_server() {
     let (served, _model) = serve("");
     let deep = r#"{"items":"#.repeat(50_000) + "{}" + &"}".repeat(50_000);

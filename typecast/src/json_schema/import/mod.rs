@@ -3,6 +3,7 @@
 //! What the graph cannot hold is left to [`ExternalValidator`], so the graph may accept more than the
 //! schema does, and never less.
 
+mod chains;
 mod combine;
 mod extensions;
 mod keywords;
@@ -42,6 +43,7 @@ pub(super) fn read(json: &str) -> Result<TypeGraph, SchemaError> {
         let keywords: Vec<_> = reader.unmodelled.iter().map(|word| format!("`{word}`")).collect();
         reader.patterns.check_as_written()?;
         let references = reader.resolver.references(document);
+        chains::check(document, &references)?;
         let validator = ExternalValidator::new(document, references, &keywords.join(", "));
         types.external = Some(validator.map_err(SchemaError)?);
     }
