@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::path::{Path, Step, generalised};
 
-/// A fault of syntax or packaging that was mended.
+/// One repair to a reply's syntax, or a removal of text around its JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Repair {
@@ -142,10 +142,10 @@ pub struct Change {
     redacted_path: Option<String>,
 }
 
-/// Something that is wrong with an answer, or worth knowing about it.
+/// An error, a warning or a note about a value.
 ///
-/// `Display` and `Debug` leave out the user's text and the model's; [`render`](Self::render) has
-/// them.
+/// `Display` and `Debug` are safe to log: they leave out text from the input and the model.
+/// [`render`](Self::render) includes it.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Issue {
