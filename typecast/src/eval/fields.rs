@@ -18,12 +18,12 @@ use crate::tree::{Kind, Value};
 pub enum Match {
     /// As JSON values. Null equals only null, and absence.
     Exact,
-    /// Strings without letter case and outer white space.
+    /// As strings, ignoring letter case and surrounding white space.
     IgnoreCase,
-    /// Strings without letter case, spacing and punctuation, but for a leading minus and a
-    /// decimal point.
+    /// As strings, ignoring letter case, spacing and punctuation, except for a leading minus sign
+    /// and a decimal point.
     Loose,
-    /// Numbers, to within this distance.
+    /// As numbers, with this tolerance.
     Within(f64),
     /// The field is not scored.
     Skip,

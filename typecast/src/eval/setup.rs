@@ -2,20 +2,20 @@
 
 use crate::{Alignment, Mode, RetryPolicy, TypeCast};
 
-/// A way to extract, for comparing ways. All but `Default` judge each reply as it stands, and take
-/// no second look.
+/// An extraction strategy that an eval compares with others. All but `Default` validate each reply
+/// as it is, with no repair and no second look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Setup {
-    /// A: one attempt, held to the schema by the prompt alone.
+    /// A: one attempt, with the schema only in the prompt.
     Prompt,
-    /// B: three attempts at the whole answer, by the prompt alone.
+    /// B: three attempts at the whole answer, with the schema only in the prompt.
     PromptRetry,
-    /// C: one attempt, under the provider's schema mode.
+    /// C: one attempt, with the provider's structured outputs.
     Native,
-    /// D: three attempts at the whole answer, under the provider's schema mode.
+    /// D: three attempts at the whole answer, with the provider's structured outputs.
     NativeRetry,
-    /// The client as it is.
+    /// The client with its own settings.
     Default,
 }
 
@@ -54,7 +54,8 @@ impl Setup {
         }
     }
 
-    /// The most replies for one document, or `None` for as many as the client takes.
+    /// Returns the maximum number of attempts for one document, or `None` for the client's own
+    /// limit.
     pub fn attempts(self) -> Option<usize> {
         match self {
             Self::Prompt | Self::Native => Some(1),
@@ -63,7 +64,8 @@ impl Setup {
         }
     }
 
-    /// The client, set up in this way. It shows no document the example that has its own text.
+    /// Configures `client` for this setup. A document is never shown an example that has the same
+    /// text.
     pub fn apply(self, client: TypeCast) -> TypeCast {
         let client = client.for_eval();
         let Some(attempts) = self.attempts() else { return client };
