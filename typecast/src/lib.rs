@@ -139,6 +139,7 @@ pub use typecast_providers::{
 #[cfg(feature = "blocking")]
 pub use self::client::blocking;
 pub use self::client::{AsyncCheck, Batch, Call, TypeCast};
+pub use self::confidence::{Calibration, CalibrationError, ReviewPolicy};
 pub use self::conversation::{Budget, Event, Input, RetryPolicy};
 pub use self::examples::{ExampleError, ExamplePolicy, ExampleSet};
 pub use self::extractable::Cited;

@@ -47,6 +47,11 @@ macro_rules! builders {
             self.set(|settings| settings.has_thorough_look = is_on)
         }
 
+        /// Calibrates each value's confidence, and lists those that fall short for review.
+        pub fn with_review(self, policy: $crate::ReviewPolicy) -> Self {
+            self.set(|settings| settings.review = Some(policy))
+        }
+
         /// Limits the tokens, cost and time of each extraction.
         pub fn with_budget(self, budget: $crate::Budget) -> Self {
             self.set(|settings| settings.budget = budget)

@@ -49,7 +49,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         let mut conversation = Conversation::new(&self.task, settings);
         let work = self.converse(&mut conversation, deadline).instrument(span.clone());
         let result = until(deadline, work).await;
-        if result.is_ok() && (self.returns_report || self.config.observer.is_some()) {
+        if result.is_ok() && self.wants_evidence() {
             conversation.record_evidence();
         }
         let done = conversation.finish(result, started.elapsed());
@@ -58,6 +58,11 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         self.config.emit(Event::Finished(report));
         spans::record_report(&span, report);
         done
+    }
+
+    /// Whether anybody will see the report of a success.
+    fn wants_evidence(&self) -> bool {
+        self.returns_report || self.config.observer.is_some()
     }
 
     async fn converse(
@@ -95,6 +100,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         let outgoing = conversation.request(self.config.refusals.of(&self.task.schema, model));
         self.emit_events(conversation);
         let mut outgoing = outgoing?;
+        outgoing.request.wants_logprobs = self.wants_evidence();
         let permit = match &self.pace {
             Some(pace) => Some(pace.acquire(&mut outgoing).await?),
             None => None,

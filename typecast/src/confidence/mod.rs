@@ -6,8 +6,12 @@
 //!
 //! `eval` fits a calibration to labelled documents.
 
+pub(crate) mod calibration;
+mod review;
 mod signals;
 
+pub use self::calibration::{Calibration, CalibrationError};
+pub use self::review::ReviewPolicy;
 pub(crate) use self::signals::{Signals, likelihood};
 
 /// Keeps log-odds finite, and is as fine as a report's four decimals.

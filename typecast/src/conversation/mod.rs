@@ -179,12 +179,17 @@ impl<'a> Conversation<'a> {
     pub(crate) fn record_evidence(&mut self) {
         if let Some(answer) = &self.draft {
             evidence::record(self.judge(), answer, &self.turn.doubts, &mut self.report);
+            if let Some(review) = &self.settings.review {
+                review.apply(answer.value().root(), &mut self.report);
+            }
         }
     }
 
     /// Joins the result with its report.
     pub(crate) fn finish<T>(mut self, result: Result<T, Cause>, elapsed: Duration) -> Done<T> {
         self.report.sum_up(Some(elapsed.as_secs_f64()));
+        // They have served for the confidence, and a stored report does not have them.
+        self.report.attempts.iter_mut().for_each(|attempt| attempt.logprobs = Vec::new());
         match result {
             Ok(value) => {
                 let tree = self.draft.map(Answer::into_value).unwrap_or_default();

@@ -78,6 +78,7 @@ impl Conversation<'_> {
             self.turn.attempts += 1;
         }
         attempt.reply = Some(text);
+        attempt.logprobs = std::mem::take(&mut reply.logprobs);
         attempt.errors.extend(answer.as_ref().err().cloned());
         self.report.attempts.push(attempt);
 

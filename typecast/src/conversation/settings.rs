@@ -8,7 +8,7 @@ use super::budget::missing_price;
 use super::{Budget, Model, RetryPolicy};
 use crate::lower::{Form, ModePreference};
 use crate::outcome::Cause;
-use crate::{Alignment, Limits, Schema};
+use crate::{Alignment, Limits, ReviewPolicy, Schema};
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -20,6 +20,7 @@ pub(crate) struct Settings {
     pub(crate) has_second_look: bool,
     pub(crate) has_thorough_look: bool,
     pub(crate) is_text_only: bool,
+    pub(crate) review: Option<ReviewPolicy>,
     pub(crate) budget: Budget,
     pub(crate) params: Params,
     pub(crate) instructions: Vec<String>,
@@ -39,6 +40,7 @@ impl Settings {
             has_second_look: true,
             has_thorough_look: false,
             is_text_only: false,
+            review: None,
             budget: Budget::default(),
             params: Params::default(),
             instructions: Vec::new(),

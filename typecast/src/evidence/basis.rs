@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::outline::Outline;
 use super::survey::Survey;
 use super::{Doubts, rank};
-use crate::confidence::Signals;
+use crate::confidence::{Signals, likelihood};
 use crate::report::{Attempt, Support};
 use crate::source::Source;
 use crate::tree::{Kind, Value};
@@ -66,7 +66,11 @@ fn with_writing(signals: Signals, value: Value<'_>, attempts: &[Attempt]) -> Sig
     if value.kind() == Kind::Null && written.is_some_and(|written| written != "null") {
         return Signals { is_second_try: true, ..signals };
     }
-    Signals { likelihood: None, is_second_try: attempt.patch.is_some(), ..signals }
+    Signals {
+        likelihood: likelihood(&attempt.logprobs, origin.bytes()),
+        is_second_try: attempt.patch.is_some(),
+        ..signals
+    }
 }
 
 /// For each part, whether its only place overlaps that of another field of the same object. One

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::PageMap;
-use crate::path::RenderedPath;
+use crate::path::{RenderedPath, generalised};
 
 /// What supports one string, number, boolean or null of a result.
 ///
@@ -30,7 +30,8 @@ pub struct Evidence {
     /// Where a value that is found stands, the likeliest place first. There are five at most.
     #[serde(default)]
     pub spans: Vec<Span>,
-    /// From 0 to 1: how likely the value is to be right. By default it only ranks values.
+    /// From 0 to 1: how likely the value is to be right. By default it only ranks values. With a
+    /// [`ReviewPolicy`](crate::ReviewPolicy) it is a calibrated probability.
     #[serde(default)]
     pub confidence: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -82,6 +83,11 @@ impl Evidence {
         };
         let spans = places.iter().map(span).collect();
         Self { path: path.text, support, spans, confidence, redacted_path: path.redacted }
+    }
+
+    /// The redacted path, with `*` for each index.
+    pub(crate) fn general_path(&self) -> String {
+        generalised(self.redacted_path.as_ref().unwrap_or(&self.path))
     }
 
     pub(super) fn redact(&mut self) {

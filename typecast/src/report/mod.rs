@@ -14,7 +14,7 @@ pub use evidence::{Evidence, Span, Support};
 pub use record::{Change, ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use serde::{Deserialize, Serialize};
 pub use summary::Summary;
-use typecast_providers::{Finish, Mode, TransportError, Usage};
+use typecast_providers::{Finish, Mode, TokenLogprob, TransportError, Usage};
 
 /// The record of one extraction: its attempts, repairs, evidence and cost.
 ///
@@ -44,8 +44,9 @@ pub struct ExtractionReport {
     /// after a failure.
     #[serde(default)]
     pub evidence: Vec<Evidence>,
-    /// The JSONPaths of the values that a person should check. By default, those are the values
-    /// that are not in the source and had no second look.
+    /// The JSONPaths of the values that a person should check. Those are the values that are not
+    /// in the source and had no second look, those that a thorough look called wrong, and those
+    /// that a [`ReviewPolicy`](crate::ReviewPolicy) does not accept.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub review: Vec<String>,
     /// The examples that the model was shown, by the order in which they were added, from 1.
@@ -85,6 +86,9 @@ pub struct ExtractionReport {
     /// The value was compared with a source text, so an `unchecked` part of it is not in that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_source: bool,
+    /// Each confidence of the evidence is a calibrated probability.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_calibrated: bool,
 }
 
 /// How an extraction ended: `Ok`, or one of the variants of
@@ -136,6 +140,9 @@ pub struct Attempt {
     /// The raw reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<String>,
+    /// The probabilities of the reply's tokens, until the extraction ends.
+    #[serde(skip)]
+    pub(crate) logprobs: Vec<TokenLogprob>,
     /// Why the reply ended.
     pub finish: Finish,
     /// How many lists the transport ended because they had begun to repeat their items.
@@ -270,6 +277,7 @@ impl ExtractionReport {
             transport_error: None,
             is_about_batch: false,
             has_source: false,
+            is_calibrated: false,
         }
     }
 
