@@ -4,6 +4,7 @@ mod attributes;
 mod batches;
 mod budgets;
 mod compile;
+mod confidence;
 mod damage;
 mod dialects;
 mod eval;

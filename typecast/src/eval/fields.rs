@@ -264,6 +264,50 @@ impl Field {
         )
     }
 
+    /// The parts of the prediction that the field scores, each with whether it is right. An item
+    /// must be right as a whole, even in a list that is scored by its keys.
+    pub(super) fn verdicts<'t>(
+        &self,
+        prediction: Value<'t>,
+        wanted: Option<Value<'_>>,
+    ) -> Vec<(Value<'t>, bool)> {
+        let is_right = self.tally(Some(prediction), wanted).is_perfect();
+        let Some(got) = self.value(prediction) else {
+            // The null may be that of a struct around the field.
+            let mut reached = Some(prediction);
+            for step in &self.path.0 {
+                if let Some(container) = reached.filter(|value| value.is_container()) {
+                    reached = container.child(step);
+                }
+            }
+            return Vec::from_iter(reached.map(|null| (null, is_right)));
+        };
+        if !self.has_items() {
+            return vec![(got, is_right)];
+        }
+        let mut unmatched = HashMap::<_, usize>::new();
+        for (name, part) in wanted.into_iter().flat_map(|wanted| self.parts(wanted)) {
+            *unmatched.entry((name, self.identity(part))).or_default() += 1;
+        }
+        let mut verdicts = Vec::new();
+        for (name, part) in self.parts(got) {
+            let left = unmatched.entry((name, self.identity(part))).or_default();
+            verdicts.push((part, *left > 0));
+            *left = left.saturating_sub(1);
+        }
+        verdicts
+    }
+
+    /// The items of a list, or the other entries of an object with their keys.
+    fn parts<'t>(&self, value: Value<'t>) -> Vec<(Option<String>, Value<'t>)> {
+        let Form::OtherEntries { declared } = &self.form else {
+            return value.items().map(|item| (None, item)).collect();
+        };
+        let others =
+            value.members().filter(|(key, _)| !declared.iter().any(|name| *name == key.text()));
+        others.map(|(key, value)| (Some(key.identity()), value)).collect()
+    }
+
     pub(super) fn value<'t>(&self, root: Value<'t>) -> Option<Value<'t>> {
         root.at(&self.path).filter(|value| value.kind() != Kind::Null)
     }
@@ -305,17 +349,12 @@ impl Field {
             *count += 1;
             (identity, *count)
         };
-        if let Form::OtherEntries { declared } = &self.form {
-            let others =
-                value.members().filter(|(key, _)| !declared.iter().any(|name| *name == key.text()));
-            let entries =
-                others.map(|(key, value)| format!("{}: {}", key.identity(), self.identity(value)));
-            return entries.map(number).collect();
-        }
-        let keys = value
-            .items()
-            .map(|item| self.key.as_ref().and_then(|key| item.get(key)).unwrap_or(item));
-        keys.map(|key| self.identity(key)).map(number).collect()
+        let identity = |(name, part): (Option<String>, Value<'_>)| match (name, &self.key) {
+            (Some(name), _) => format!("{name}: {}", self.identity(part)),
+            (None, Some(key)) => self.identity(part.get(key).unwrap_or(part)),
+            (None, None) => self.identity(part),
+        };
+        self.parts(value).into_iter().map(identity).map(number).collect()
     }
 
     fn identity(&self, value: Value<'_>) -> String {

@@ -18,6 +18,9 @@ td { unicode-bidi: isolate }
 td:nth-child(n + 3) { overflow-wrap: anywhere }
 svg { display: block; width: 100%; min-width: 16rem; height: 1.4em; overflow: visible }
 .axis { stroke: #8886 } .interval { stroke: #3b82c4; stroke-width: 4 } circle { fill: currentColor }
+figure { display: inline-block; margin: 0 2rem 1rem 0; max-width: 100% }
+figure svg { width: 28rem; max-width: 100%; height: auto; font-size: 12px } text { fill: currentColor }
+polyline { fill: none; stroke: #3b82c4; stroke-width: 2.5 }
 </style>
 <h1>typecast eval</h1>
 "#;
@@ -36,6 +39,13 @@ pub(super) fn page(results: &Results) -> String {
     });
     page += &table(["Figure", "Run", "Estimate", "From 0 to 100"].map(Into::into).into(), plots);
 
+    let curves: String = results.runs.iter().filter_map(accuracy_curve).collect();
+    if !curves.is_empty() {
+        page += "<h2>Accuracy against the share of values accepted</h2>\n";
+        page += "<p>Values are accepted from the highest confidence down.</p>\n";
+        page += &curves;
+    }
+
     let mut rows =
         results.table().into_iter().map(|row| row.iter().map(|cell| escape(cell)).collect());
     page += "<h2>All figures</h2>\n";
@@ -46,6 +56,35 @@ pub(super) fn page(results: &Results) -> String {
             &table(["Document", "Field", "Extracted", "Label"].map(Into::into).into(), misses(run));
     }
     page + "</html>\n"
+}
+
+fn accuracy_curve(run: &Run) -> Option<String> {
+    let curve = &run.scores.ranking.as_ref()?.curve;
+    // The plot is 400 by 200, with its origin at the lower left.
+    let x = |percent: f64| 4.0 * percent;
+    let y = |percent: f64| 200.0 - 2.0 * percent;
+    let mut svg = String::new();
+    for tick in [0.0, 25.0, 50.0, 75.0, 100.0] {
+        let (x, y) = (x(tick), y(tick));
+        svg += &format!(r#"<line class="axis" x1="0" x2="400" y1="{y}" y2="{y}"/>"#);
+        svg += &format!(r#"<text x="-6" y="{y}" dy="4" text-anchor="end">{tick}</text>"#);
+        svg += &format!(r#"<text x="{x}" y="216" text-anchor="middle">{tick}</text>"#);
+    }
+    // The values of the highest confidence are accepted together, so the line starts level.
+    let start = (0.0, curve.first()?.1);
+    let points = [start].into_iter().chain(curve.iter().copied());
+    let points: Vec<_> =
+        points.map(|(accepted, right)| format!("{:.1},{:.1}", x(accepted), y(right))).collect();
+    svg += &format!(r#"<polyline points="{}"/>"#, points.join(" "));
+    svg += r#"<text x="200" y="234" text-anchor="middle">Values accepted, %</text>"#;
+    svg +=
+        r#"<text transform="translate(-36 100) rotate(-90)" text-anchor="middle">Right, %</text>"#;
+    let label = "Accuracy against the share of values accepted";
+    Some(format!(
+        "<figure><svg role=\"img\" aria-label=\"{label}\" viewBox=\"-50 -10 465 250\">{svg}</svg>\
+         <figcaption>{}</figcaption></figure>\n",
+        escape(&run.name)
+    ))
 }
 
 fn misses(run: &Run) -> impl Iterator<Item = Vec<String>> {

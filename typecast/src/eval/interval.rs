@@ -23,11 +23,7 @@ impl Estimate {
     /// Wilson's interval for a share.
     pub(super) fn of_share(hits: usize, count: usize) -> Option<Self> {
         const Z: f64 = 1.959_963_984_540_054;
-        let k = hits as f64;
-        let n = count as f64;
-        let spread = Z * (k * (n - k) / n + Z * Z / 4.0).sqrt();
-        let [low, high] = [-spread, spread]
-            .map(|side| (100.0 * (k + Z * Z / 2.0 + side) / (n + Z * Z)).clamp(0.0, 100.0));
+        let [low, high] = wilson(hits as f64, count as f64, Z);
         (count > 0).then(|| Self { percent: percent(hits, count), low, high })
     }
 
@@ -48,6 +44,13 @@ impl Estimate {
         samples.sort_by(f64::total_cmp);
         Some(Self { percent: statistic(&mut items.iter()), low: samples[25], high: samples[974] })
     }
+}
+
+/// Wilson's bounds on a share, in percent, at the normal quantile `z`.
+pub(super) fn wilson(hits: f64, count: f64, z: f64) -> [f64; 2] {
+    let spread = z * (hits * (count - hits) / count + z * z / 4.0).sqrt();
+    let bound = |side: f64| 100.0 * (hits + z * z / 2.0 + side) / (count + z * z);
+    [-spread, spread].map(|side| bound(side).clamp(0.0, 100.0))
 }
 
 impl fmt::Display for Estimate {

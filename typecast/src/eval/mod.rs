@@ -20,12 +20,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
 //! ```
 
+mod calibrate;
 mod fields;
 mod html;
 mod interval;
 mod label;
 mod loose;
+mod ranking;
 mod results;
+mod samples;
 mod scores;
 mod setup;
 mod values;
@@ -35,6 +38,7 @@ use std::collections::BTreeMap;
 pub use fields::Match;
 use futures_util::{StreamExt, stream};
 pub use interval::Estimate;
+pub use ranking::Ranking;
 pub use results::{Results, Run};
 pub use scores::{DocumentScore, FieldScore, Miss, Scores, ValidBy};
 pub use setup::Setup;
@@ -45,7 +49,8 @@ use crate::judge::Judge;
 use crate::scan::scan;
 use crate::tree::Tree;
 use crate::{
-    Batch, Extraction, ExtractionError, ExtractionReport, Json, Lowering, Schema, TypeCast,
+    Batch, Calibration, CalibrationError, Extraction, ExtractionError, ExtractionReport, Json,
+    Lowering, Schema, TypeCast,
 };
 
 /// How deep a value may be nested.
@@ -214,8 +219,24 @@ impl Eval {
 
     /// Scores the predictions. Those with no label count toward validity alone.
     pub fn score(&self, predictions: &[Prediction]) -> Scores {
-        scores::score(self, predictions)
+        scores::score(self, &by_id(predictions))
     }
+
+    /// Learns from the labelled predictions how far their confidence can be trusted.
+    ///
+    /// # Errors
+    ///
+    /// If fewer than 20 have a value, a label and a report, or they were calibrated already.
+    pub fn calibrate(&self, predictions: &[Prediction]) -> Result<Calibration, CalibrationError> {
+        calibrate::calibrate(self, &by_id(predictions))
+    }
+}
+
+/// A batch ends its documents in any order, which must change no figure.
+fn by_id(predictions: &[Prediction]) -> Vec<&Prediction> {
+    let mut sorted: Vec<_> = predictions.iter().collect();
+    sorted.sort_by_key(|prediction| &prediction.id);
+    sorted
 }
 
 impl std::fmt::Debug for Eval {

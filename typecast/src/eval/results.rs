@@ -35,7 +35,7 @@ impl Default for Results {
 
 pub(super) type Share = fn(&Scores) -> Option<Estimate>;
 
-pub(super) const SHARES: [(&str, Share); 9] = [
+pub(super) const SHARES: [(&str, Share); 11] = [
     ("Valid at first try, %", |scores| scores.first_try),
     ("Valid in the end, %", |scores| scores.valid),
     ("Coverage, %", |scores| scores.coverage),
@@ -45,6 +45,8 @@ pub(super) const SHARES: [(&str, Share); 9] = [
     ("Recall of values, %", |scores| scores.recall),
     ("F1 of values, %", |scores| scores.f1),
     ("Invented values, %", |scores| scores.invented),
+    ("Accepted values, %", |scores| scores.ranking.as_ref()?.accepted),
+    ("Wrong among accepted, %", |scores| scores.ranking.as_ref()?.wrong_among_accepted),
 ];
 
 impl Results {
@@ -108,13 +110,15 @@ impl Results {
                 _ => spread(runs, 1, &|s| Some(share(s)?.percent)),
             });
         }
+        row("AUROC of confidence", &|runs| spread(runs, 2, &|s| s.ranking.as_ref()?.auroc));
+        row("AUROC of nulls", &|runs| spread(runs, 2, &|s| s.ranking.as_ref()?.auroc_of_nulls));
         row("End to end before tidying, %", &|runs| spread(runs, 1, &|s| s.end_to_end_untidied));
         row("Valid as written", &|runs| spread(runs, 0, &|s| count(s.valid_by?.model)));
         row("Added by repair", &|runs| spread(runs, 0, &|s| count(s.valid_by?.repair)));
         row("Added by alignment", &|runs| spread(runs, 0, &|s| count(s.valid_by?.alignment)));
         row("Added by retries", &|runs| spread(runs, 0, &|s| count(s.valid_by?.retries)));
-        row("Calls a document", &|runs| spread(runs, 2, &|s| s.calls));
-        row("Seconds a document", &|runs| spread(runs, 1, &|s| s.seconds));
+        row("Calls per document", &|runs| spread(runs, 2, &|s| s.calls));
+        row("Seconds per document", &|runs| spread(runs, 1, &|s| s.seconds));
         row("Tokens", &|runs| spread(runs, 0, &|s| Some(s.tokens? as f64)));
         row("US dollars", &|runs| spread(runs, 4, &|s| s.cost));
 

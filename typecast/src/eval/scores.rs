@@ -8,7 +8,7 @@ use typecast_providers::Mode;
 use super::fields::Tally;
 use super::label::Label;
 use super::values::{self, ValueCounts};
-use super::{Estimate, Eval, MAX_DEPTH, Prediction};
+use super::{Estimate, Eval, MAX_DEPTH, Prediction, Ranking, ranking, samples};
 use crate::report::{Attempt, ChangeKind, ExtractionReport, Issue, IssueKind, Summary};
 use crate::scan::scan;
 use crate::tree::Tree;
@@ -56,6 +56,8 @@ pub struct Scores {
     pub f1: Option<Estimate>,
     /// The share of extracted values that fill a field whose label is null or empty.
     pub invented: Option<Estimate>,
+    /// How well confidence tells right values from wrong ones.
+    pub ranking: Option<Ranking>,
     /// Each field, over labelled documents with a value.
     pub fields: Vec<FieldScore>,
     /// The errors of all replies, by path and kind.
@@ -167,9 +169,7 @@ fn overall(documents: &mut dyn Iterator<Item = &DocumentScore>) -> f64 {
     sums.iter().map(|tally| tally.f1()).sum::<f64>() / sums.len().max(1) as f64
 }
 
-pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
-    let mut predictions: Vec<_> = predictions.iter().collect();
-    predictions.sort_by_key(|prediction| &prediction.id);
+pub(super) fn score(eval: &Eval, predictions: &[&Prediction]) -> Scores {
     let labelled = |json: fn(&Prediction) -> Option<&str>| -> Vec<_> {
         predictions
             .iter()
@@ -191,6 +191,8 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
         precision_and_recall: field.has_items().then(|| tally.precision_and_recall()),
     });
 
+    let is_calibrated =
+        predictions.iter().flat_map(|p| &p.report).any(|report| report.is_calibrated);
     let counts: Vec<_> = labelled.iter().map(|document| document.values).collect();
 
     let answered: Vec<_> =
@@ -225,6 +227,7 @@ pub(super) fn score(eval: &Eval, predictions: &[Prediction]) -> Scores {
         recall: values::recall(&counts),
         f1: values::f1(&counts),
         invented: values::invented(&counts),
+        ranking: ranking::of(&samples::of(eval, predictions), is_calibrated),
         fields: fields.collect(),
         labelled,
         ..of_replies.unwrap_or_default()
