@@ -18,6 +18,7 @@ mod labelled;
 mod members;
 mod model;
 mod output;
+mod review;
 mod table;
 mod text_digest;
 

@@ -21,6 +21,7 @@ use crate::args::{Strictness, parse_amount};
 use crate::batch::{Journal, Settings};
 use crate::exit::{Result, Stop};
 use crate::output::check_replaceable;
+use crate::review::ReviewArgs;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Model options")]
@@ -72,6 +73,8 @@ pub(crate) struct ModelArgs {
     pub(crate) replay: Option<PathBuf>,
     #[command(flatten)]
     strictness: Strictness,
+    #[command(flatten)]
+    pub(crate) review: ReviewArgs,
 }
 
 fn mode_parser() -> impl TypedValueParser<Value = Mode> {
@@ -137,6 +140,7 @@ impl ModelArgs {
         if let Some(mode) = self.mode {
             client = client.with_mode(mode);
         }
+        client = self.review.apply(client)?;
         for (transport, model) in fallback_transports {
             client = client.with_fallback(transport, model);
         }
@@ -207,12 +211,13 @@ impl ModelArgs {
     /// The settings that change what an answer means. A batch cannot resume under others.
     pub(crate) fn batch_settings(&self) -> Settings {
         let recording = self.replay.as_ref().and_then(|path| std::fs::read(path).ok());
-        Settings::from([
+        let own = [
             ("--instructions".into(), json!(self.instructions)),
             ("--strict".into(), json!(self.strictness.alignment() == Alignment::Strict)),
             ("--no-second-look".into(), json!(self.no_second_look)),
             ("--replay".into(), json!(recording.map(|bytes| xxh3_64(&bytes)))),
-        ])
+        ];
+        self.review.settings().into_iter().chain(own).collect()
     }
 
     /// Those, and the settings that change how often an answer is right, which an eval measures.

@@ -13,6 +13,7 @@ mod one_document;
 mod page;
 mod production;
 mod requests;
+mod review;
 mod serve;
 mod table_output;
 mod tables;

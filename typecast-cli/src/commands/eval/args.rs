@@ -44,6 +44,10 @@ pub(crate) struct Args {
     /// Where to save every attempt and the results; run again to resume
     #[arg(long, value_name = "DIR", default_value = "eval")]
     pub(super) out: PathBuf,
+    /// Learn from the labels how far each value's confidence can be trusted, and write that to
+    /// this file for --calibration
+    #[arg(long, value_name = "FILE", group = "calibrating", conflicts_with_all = ["setup", "runs"])]
+    pub(super) save_calibration: Option<PathBuf>,
     /// Do not ask for confirmation before calling the model
     #[arg(long, short)]
     pub(super) yes: bool,

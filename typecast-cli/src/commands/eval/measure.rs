@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use typecast::Schema;
-use typecast::eval::{Eval, Results, Setup};
+use typecast::eval::{Eval, Prediction, Results, Setup};
 use typecast::providers::Provider;
 use typecast::report::Summary;
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,20 +17,22 @@ use crate::exit::{Result, Stop};
 use crate::model::block_on;
 use crate::output::{cannot_write, eprint};
 
+/// Hands `eval` back with the figures of every run, and the predictions of the last.
 pub(super) fn measure(
     args: &Args,
     documents: &Path,
     ids: &[String],
     schema: &Schema,
     mut eval: Eval,
-) -> Result<Results> {
+) -> Result<(Eval, Results, Vec<Prediction>)> {
     let ids: HashSet<_> = ids.iter().collect();
     let setups = args.setups();
     let examples = args.examples.load(schema, &args.columns)?;
     let model = args.model.connect()?;
     let mut results = Results::default();
+    let mut predictions = Vec::new();
     if ids.is_empty() {
-        return Ok(results);
+        return Ok((eval, results, predictions));
     }
     // A replay costs nothing.
     if args.model.replay.is_none() {
@@ -71,12 +73,12 @@ pub(super) fn measure(
                 ));
             }
             journal.close().and(result)?;
-            let mut predictions = saved::read_log(&log)?;
+            predictions = saved::read_log(&log)?;
             // The log keeps the lines of documents that are gone, or beyond --limit.
             predictions.retain(|prediction| ids.contains(&prediction.id));
             results.push(name, eval.score(&predictions));
         }
-        Ok(results)
+        Ok((eval, results, predictions))
     })
 }
 
@@ -112,7 +114,9 @@ fn announce(args: &Args, documents: usize, setups: &[Setup], model: &str) {
     let mut most = 0_usize;
     for setup in setups {
         // Each answer of the default setup may get a second look.
-        let calls_an_answer = if args.model.no_second_look { 1 } else { 2 };
+        let looks =
+            usize::from(!args.model.no_second_look) + usize::from(args.model.review.thorough);
+        let calls_an_answer = 1 + looks;
         let default = args.model.max_attempts.get().saturating_mul(calls_an_answer);
         let attempts = setup.attempts().unwrap_or(default);
         most = most.saturating_add(extractions.saturating_mul(attempts));
