@@ -6,7 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use typecast::Schema;
 use typecast::report::escape_controls;
 
-use crate::commands::{batch, check, eval, extract, mcp, parse, report, schema, serve};
+use crate::commands::{batch, check, eval, extract, mcp, parse, report, schema, serve, text};
 use crate::exit::Result;
 use crate::{env_file, output};
 
@@ -28,6 +28,8 @@ struct Cli {
 enum Command {
     /// Extract a value from a document
     Extract(extract::Args),
+    /// Show the text that a model would be given for a file
+    Text(text::Args),
     /// Repair and validate a model's reply that you already have, without calling a model
     Parse(parse::Args),
     /// Print the schema, or the version of it that a provider is sent
@@ -64,6 +66,7 @@ pub(crate) fn run(built_in: Option<Schema>) -> Result {
     }
     match cli.command {
         Command::Extract(args) => extract::run(&args, built_in),
+        Command::Text(args) => text::run(&args),
         Command::Parse(args) => parse::run(&args, built_in),
         Command::Schema(args) => schema::run(&args, built_in),
         Command::Batch(args) => batch::run(&args, built_in),

@@ -4,7 +4,6 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use typecast::Input;
-use typecast::providers::Attachment;
 
 use crate::exit::{Result, Stop};
 use crate::output::eprint;
@@ -35,7 +34,7 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     Ok(Box::new(std::io::stdin()))
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?
         .take(MAX_BYTES + 1)
@@ -51,7 +50,7 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// UTF-8, or UTF-16 with a byte order mark.
-fn decode(bytes: &[u8], path: &Path) -> Result<String> {
+pub(crate) fn decode(bytes: &[u8], path: &Path) -> Result<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     // UTF-16 without its mark passes for UTF-8 that is full of NULs.
     if is_malformed || text.contains('\0') {
@@ -68,9 +67,26 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 }
 
 /// The document in a file's content. `path` names it in messages.
+#[cfg(feature = "documents")]
 pub(crate) fn from_bytes(bytes: &[u8], path: &Path) -> Result<Input> {
-    if let Some(attachment) = Attachment::new(bytes) {
+    Input::from_bytes(bytes, &name(path)).map_err(Stop::error)
+}
+
+/// The document in a file's content. A PDF is left for the provider to read.
+#[cfg(not(feature = "documents"))]
+pub(crate) fn from_bytes(bytes: &[u8], path: &Path) -> Result<Input> {
+    const EXTENSIONS: [&str; 8] = ["doc", "eml", "htm", "html", "ppt", "rtf", "xhtml", "xls"];
+    if let Some(attachment) = typecast::Attachment::new(bytes) {
         return Ok(attachment.into());
+    }
+    let extension = path.extension().unwrap_or_default();
+    if bytes.starts_with(b"PK\x03\x04")
+        || EXTENSIONS.iter().any(|e| extension.eq_ignore_ascii_case(e))
+    {
+        return Err(Stop::error(format_args!(
+            "this build cannot read {}; install typecast with the feature `documents`",
+            name(path)
+        )));
     }
     let text = decode(bytes, path)?;
     if text.trim().is_empty() {
@@ -82,18 +98,11 @@ pub(crate) fn from_bytes(bytes: &[u8], path: &Path) -> Result<Input> {
     Ok(text.into())
 }
 
-/// Reads one document, made of these texts, images and PDFs.
+/// Reads one document, made of these files.
 pub(crate) fn read_document(paths: &[PathBuf]) -> Result<Input> {
-    let mut texts = Vec::new();
-    let mut attachments = Vec::new();
+    let mut document = Input::default();
     for path in paths {
-        let file = from_bytes(&read_bytes(path)?, path)?;
-        attachments.extend_from_slice(file.attachments());
-        texts.extend(Some(file.text().to_owned()).filter(|text| !text.is_empty()));
+        document = document.join(from_bytes(&read_bytes(path)?, path)?);
     }
-    let mut input = Input::from(texts.join("\n\n"));
-    for attachment in attachments {
-        input = input.with_attachment(attachment);
-    }
-    Ok(input)
+    Ok(document)
 }

@@ -18,7 +18,8 @@ use crate::output::eprint;
 pub(crate) struct Args {
     #[command(flatten)]
     schema: SchemaFile,
-    /// Text, images or PDFs that make up one document; - is standard input
+    /// The files that make up one document: text, PDF, Office, HTML, e-mail or images; - is
+    /// standard input
     #[arg(value_name = "INPUT", default_value = "-")]
     inputs: Vec<PathBuf>,
     /// Print each field to standard error as soon as it is complete

@@ -9,3 +9,4 @@ pub(crate) mod parse;
 pub(crate) mod report;
 pub(crate) mod schema;
 pub(crate) mod serve;
+pub(crate) mod text;

@@ -5,6 +5,7 @@ mod browser;
 mod env_file;
 mod eval;
 mod fields;
+mod files;
 mod fixtures;
 #[cfg(unix)]
 mod live;

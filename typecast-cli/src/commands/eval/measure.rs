@@ -104,6 +104,9 @@ pub(super) fn read_ids(args: &Args, path: &Path) -> Result<Vec<String>> {
             "an eval reads its documents several times; give a file or a folder, not a pipe",
         ));
     }
+    if path.is_dir() {
+        return Ok(crate::folder::files_by_id(path)?.into_keys().collect());
+    }
     let documents = Documents::open(path, &args.columns, None)?;
     documents.map(|document| Ok(document.map_err(|line| line.error)?.id.to_string())).collect()
 }

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use typecast::Attachment;
 use typecast::report::Outcome;
 
 use super::saved::Saved;
 use crate::batch::{Columns, Documents};
 use crate::exit::{Result, Stop};
-use crate::input;
 use crate::text_digest::TextDigest;
+use crate::{folder, input};
 
 /// Texts by their digest, so that no report can get another's.
 pub(super) struct Sources(Option<HashMap<TextDigest, String>>);
@@ -32,7 +33,8 @@ impl Sources {
                 }
             }
         }
-        let texts = inputs.iter().map(|input| (TextDigest::of(input.text()), input.text().into()));
+        let texts = inputs.iter().map(|input| input.text().to_owned()).chain(raw_texts(paths)?);
+        let texts = texts.map(|text| (TextDigest::of(&text), text));
         Ok(Self(Some(texts.collect())))
     }
 
@@ -59,4 +61,21 @@ impl Sources {
         }
         Ok(Some(text))
     }
+}
+
+/// Version 0.1 took a web page or a mail as plain text, and a PDF as no text. Its reports point into
+/// those texts.
+fn raw_texts(paths: &[PathBuf]) -> Result<Vec<String>> {
+    let raw_text = |path: &PathBuf| {
+        let bytes =
+            input::read_bytes(path).ok().filter(|bytes| Attachment::new(bytes).is_none())?;
+        input::decode(&bytes, path).ok()
+    };
+    // A pipe cannot be read again.
+    let files = paths.iter().filter(|path| path.is_file());
+    let mut texts = vec![String::new(), Vec::from_iter(files.filter_map(raw_text)).join("\n\n")];
+    for path in paths.iter().filter(|path| path.is_dir()) {
+        texts.extend(folder::files_by_id(path)?.values().filter_map(raw_text));
+    }
+    Ok(texts)
 }
