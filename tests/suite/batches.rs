@@ -56,7 +56,7 @@ async fn the_cost_cap_is_shared_and_never_passed() {
 
 #[test]
 fn the_rate_is_shared_and_counts_retries() {
-    let tc = client_named(Scripted::new(["no", "no", "1", "2", "3"]), "m");
+    let tc = client_named(Scripted::new(["no", "300", "1", "2", "3"]), "m");
     let (documents, started) = (stream::iter([(1, "a"), (2, "b"), (3, "c")]), Instant::now());
     let batch = Batch::new(3).with_requests_per_minute(6000);
     assert!(block_on(

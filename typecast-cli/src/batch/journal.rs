@@ -21,6 +21,8 @@ pub(crate) struct Journal {
     /// What earlier runs finished, less what this one has replaced.
     earlier: HashMap<IdKey, EarlierLine>,
     replaced: usize,
+    /// How many documents got no reply in the last run, and so lost their lines.
+    unanswered: usize,
     appended: Tally,
 }
 
@@ -69,18 +71,20 @@ pub(crate) struct Resumed {
 impl Journal {
     pub(crate) fn open(path: &Path, purpose: &Purpose, options: JournalOptions) -> Result<Self> {
         let mut earlier = HashMap::new();
+        let mut unanswered = 0;
         if path == "-" {
             return Ok(Self {
                 destination: Destination::StandardOutput,
                 options,
                 earlier,
                 replaced: 0,
+                unanswered,
                 appended: Tally::default(),
             });
         }
         let run_file = if path.metadata().is_ok_and(|file| file.len() > 0) {
             let (run_file, history) = RunFile::resume(path, purpose)?;
-            earlier = read_earlier_lines(path, &history.digests)?;
+            (earlier, unanswered) = read_earlier_lines(path, &history.digests)?;
             run_file
         } else {
             RunFile::create(path, purpose)?
@@ -88,7 +92,14 @@ impl Journal {
         let file = OpenOptions::new().create(true).append(true).open(path);
         let file = file.map_err(|error| cannot_write(path, error))?;
         let destination = Destination::File { file, path: path.to_owned(), run_file };
-        Ok(Self { destination, options, earlier, replaced: 0, appended: Tally::default() })
+        Ok(Self {
+            destination,
+            options,
+            earlier,
+            replaced: 0,
+            unanswered,
+            appended: Tally::default(),
+        })
     }
 
     /// Notes where the documents are, so that the output can serve as examples.
@@ -103,6 +114,10 @@ impl Journal {
 
     pub(super) fn goal(&self) -> Goal {
         self.options.goal
+    }
+
+    pub(super) fn unanswered(&self) -> usize {
+        self.unanswered
     }
 
     pub(crate) fn resumed(&self) -> Resumed {
@@ -196,17 +211,22 @@ impl Journal {
 }
 
 /// A line that will be tried again is removed, so that each id stands once.
-fn read_earlier_lines(path: &Path, digests: &Digests) -> Result<HashMap<IdKey, EarlierLine>> {
+fn read_earlier_lines(
+    path: &Path,
+    digests: &Digests,
+) -> Result<(HashMap<IdKey, EarlierLine>, usize)> {
+    let mut unanswered = 0;
     let mut earlier = HashMap::new();
     retain_lines(path, |id, line| {
         if line.is_unanswered() {
+            unanswered += 1;
             return false;
         }
         let digest = digests.get(&id).copied().flatten();
         earlier.insert(id, EarlierLine { digest, status: Status::of(line), is_kept: false });
         true
     })?;
-    Ok(earlier)
+    Ok((earlier, unanswered))
 }
 
 /// Leaves the last line of each id, if `keep` wants it.

@@ -60,6 +60,8 @@ pub(crate) async fn run(
     journal: &mut Journal,
     summary: &mut Summary,
 ) -> Result {
+    // The documents that were rejected before come first, and must not stand in the others' way.
+    let limits = limits.with_max_rejections(Batch::MAX_REJECTIONS + journal.unanswered());
     // The stream of inputs and the loop over the results take turns with it.
     let run = RefCell::new(Run {
         journal,

@@ -161,13 +161,12 @@ fn bad_credentials_and_the_cost_cap_stop_it() {
 }
 
 #[test]
-fn documents_that_the_server_rejects_are_no_outage() {
-    let (folder, server) = (
-        Folder::new(),
-        Server::new(
-            |_, document| if document == "Ada 69" { Ok(person(document)) } else { Err(400) },
-        ),
-    );
+fn documents_that_the_server_rejects_in_different_ways_are_no_outage() {
+    let folder = Folder::new();
+    let server = Server::new(|number, document| match document {
+        "Ada 69" => Ok(person(document)),
+        _ => Err([400, 422][number % 2]),
+    });
     folder.write("in", people(70));
     folder.run(&format!("{BATCH} {}", server.flags), "");
     assert_eq!(lines(&folder.read("out.jsonl"))["69"]["value"]["age"], 69);

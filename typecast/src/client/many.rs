@@ -1,7 +1,7 @@
 //! Many documents at once.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
 use futures_util::{Stream, StreamExt};
@@ -10,6 +10,7 @@ use typecast_providers::TransportErrorKind::{Credentials, Quota, UnknownModel};
 
 use super::config::Config;
 use super::pace::Pace;
+use super::rejections::Rejections;
 use super::{Call, TypeCast};
 use crate::{Extractable, Extraction, ExtractionError, Input, Schema, SchemaError};
 
@@ -24,12 +25,21 @@ pub struct Batch {
     concurrency: usize,
     pub(super) requests_per_minute: Option<u32>,
     pub(super) dollars: Option<f64>,
+    max_rejections: usize,
 }
 
 impl Batch {
+    /// The default of [`with_max_rejections`](Self::with_max_rejections).
+    pub const MAX_REJECTIONS: usize = 10;
+
     /// Runs up to this many extractions at once.
     pub fn new(concurrency: usize) -> Self {
-        Self { concurrency: concurrency.max(1), requests_per_minute: None, dollars: None }
+        Self {
+            concurrency: concurrency.max(1),
+            requests_per_minute: None,
+            dollars: None,
+            max_rejections: Self::MAX_REJECTIONS,
+        }
     }
 
     /// Limits the request rate by spacing requests evenly, retries included.
@@ -40,6 +50,12 @@ impl Batch {
     /// Stops before the total cost exceeds this many US dollars. The models must have prices.
     pub fn with_max_cost(self, dollars: f64) -> Self {
         Self { dollars: Some(dollars), ..self }
+    }
+
+    /// Stops once the provider has rejected this many documents in a row as bad requests, in the
+    /// same words. The fault is then most likely a setting's.
+    pub fn with_max_rejections(self, max_rejections: usize) -> Self {
+        Self { max_rejections, ..self }
     }
 }
 
@@ -89,14 +105,17 @@ impl TypeCast {
         batch: Batch,
     ) -> impl Stream<Item = Keyed<K, T>> {
         let pace = Arc::new(Pace::new(batch));
+        let rejections = Arc::new(Mutex::new(Rejections::new(batch.max_rejections)));
         let has_ended = Arc::new(AtomicBool::new(false));
         let ended = Arc::clone(&has_ended);
         let extract = move |(id, input): (K, _)| {
             let call = Call::new(Arc::clone(&config), schema.clone(), Into::<Input>::into(input));
             let pace = Arc::clone(&pace);
+            let rejections = Arc::clone(&rejections);
             let has_ended = Arc::clone(&has_ended);
             async move {
-                let result = call.paced(Some(pace)).await;
+                let mut result = call.paced(Some(pace)).await;
+                rejections.lock().unwrap_or_else(PoisonError::into_inner).count(&mut result);
                 has_ended.fetch_or(
                     result.as_ref().is_err_and(ExtractionError::ends_batch),
                     Ordering::Relaxed,
@@ -114,11 +133,11 @@ impl TypeCast {
 
 impl ExtractionError {
     /// Returns whether every other document would fail in the same way, because of the credentials,
-    /// the quota, the model's name, a setting, or the cost cap of a [`Batch`].
+    /// the quota, the model's name, a setting, or the cost cap or the repeated rejections of a [`Batch`].
     pub fn ends_batch(&self) -> bool {
         match self {
-            Self::TransportFailed { error, .. } => {
-                matches!(error.kind(), Credentials | Quota | UnknownModel)
+            Self::TransportFailed { error, report } => {
+                matches!(error.kind(), Credentials | Quota | UnknownModel) || report.is_about_batch
             }
             _ => self.report().is_about_batch,
         }

@@ -10,6 +10,7 @@ mod many;
 mod outages;
 mod pace;
 mod refusals;
+mod rejections;
 mod spans;
 
 use std::fmt;
