@@ -48,7 +48,7 @@ fn a_reply_that_the_budget_cut_off_exhausts_it() {
 fn dollars_need_a_price() {
     let (tc, model) = client([Reply::complete(RESUME).with_usage(Usage::new(1000, 100))]);
     let tc = tc.with_budget(Budget::dollars(0.01));
-    assert_snapshot!(extract::<Resume>(&tc).unwrap_err(), @"a limit in dollars needs a price for small; give one with `with_pricing`, or `--price` on the command line");
+    assert_snapshot!(extract::<Resume>(&tc).unwrap_err(), @"a limit in dollars needs a price for small; give one with `with_pricing`, or `--price` or `--fallback-price` on the command line");
     let tc = tc.with_pricing(PricingTable::default().with_price("small", Price::new(2.0, 10.0)));
     assert_eq!(extract::<Resume>(&tc).unwrap().report.totals.cost, Some(0.003));
     assert!(matches!(model.requests()[0].params.max_output_tokens, Some(800..1000)));

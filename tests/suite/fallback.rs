@@ -153,7 +153,7 @@ fn a_fallback_that_could_not_serve_fails_before_any_call() {
     let pricing = PricingTable::default().with_price("first", Price::FREE);
     let tc = backed(&first, &always(RESUME)).with_pricing(pricing);
     assert_snapshot!(extract::<Resume>(&tc.clone().with_mode(Mode::Native)).unwrap_err(), @"scripted/second cannot be a fallback: scripted/second does not support native mode; it supports: prompt");
-    assert_snapshot!(extract::<Resume>(&tc.clone().with_budget(Budget::dollars(1.0))).unwrap_err(), @"a limit in dollars needs a price for second; give one with `with_pricing`, or `--price` on the command line");
+    assert_snapshot!(extract::<Resume>(&tc.clone().with_budget(Budget::dollars(1.0))).unwrap_err(), @"a limit in dollars needs a price for second; give one with `with_pricing`, or `--price` or `--fallback-price` on the command line");
     let results =
         tc.extract_many::<u8, _>(stream::iter([(1, TEXT)]), Batch::new(1).with_max_cost(1.0));
     assert!(block_on(results.all(async |(_, result)| result.unwrap_err().ends_batch())));

@@ -3,6 +3,8 @@
 mod attributes;
 mod batches;
 mod budgets;
+mod cache;
+mod choices;
 mod compile;
 mod confidence;
 mod damage;

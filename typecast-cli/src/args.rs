@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use typecast::{Alignment, Schema};
 
+use crate::choices::Choices;
 use crate::exit::{Result, Stop};
 use crate::{fields, input};
 
@@ -21,6 +22,10 @@ pub(crate) struct SchemaFile {
     #[arg(long, value_name = "FIELDS", conflicts_with = "schema", verbatim_doc_comment)]
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is the text of --help")]
     fields: Option<String>,
+    /// Limit a field, such as category or lines.unit, to the values in a file, one a line; a tab
+    /// and a description may follow each
+    #[arg(long, value_name = "FIELD=FILE", value_parser = Choices::parse)]
+    choices: Vec<Choices>,
 }
 
 impl SchemaFile {
@@ -29,6 +34,10 @@ impl SchemaFile {
     }
 
     pub(crate) fn load(&self, built_in: Option<Schema>) -> Result<Schema> {
+        self.choices.iter().try_fold(self.read(built_in)?, |schema, choices| choices.apply(&schema))
+    }
+
+    fn read(&self, built_in: Option<Schema>) -> Result<Schema> {
         let (origin, json) = match (&self.schema, &self.fields, built_in) {
             (None, None, Some(schema)) => return Ok(schema),
             (None, None, None) => {

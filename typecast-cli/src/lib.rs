@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod choices;
 mod cli;
 mod commands;
 mod conclude;

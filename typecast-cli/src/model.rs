@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
-use typecast::providers::{Price, Provider, Recorder, Replay};
+use typecast::providers::{Cache, Price, Provider, Recorder, Replay};
 use typecast::{
     Alignment, Mode, Params, PricingTable, Reasoning, RetryPolicy, Transport, TypeCast,
 };
@@ -63,6 +63,9 @@ pub(crate) struct ModelArgs {
     price: Option<Price>,
     #[command(flatten)]
     fallback: FallbackArgs,
+    /// Keep the replies that lead to a valid value in this folder, and pay for each request once
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["record", "replay"])]
+    cache: Option<PathBuf>,
     #[command(flatten)]
     http: HttpArgs,
     /// Record this run's requests and replies to this file, replacing an earlier recording
@@ -115,13 +118,13 @@ impl ModelArgs {
         let fallbacks = self.fallbacks()?;
         let (transport, fallback_transports) = self.transports(provider, &fallbacks, replay)?;
         let mut pricing = PricingTable::default();
-        for Fallback { model, args, .. } in &fallbacks {
+        for Fallback { provider, model, args } in &fallbacks {
             if let Some(price) = args.price {
-                pricing = pricing.with_price(model, price);
+                pricing = pricing.with_price_at(provider.name(), model, price);
             }
         }
         if let Some(price) = self.price {
-            pricing = pricing.with_price(model, price);
+            pricing = pricing.with_price_at(transport.name(), model, price);
         }
         let mut params = Params::default();
         params.max_output_tokens = self.max_output_tokens.map(NonZero::get);
@@ -146,6 +149,9 @@ impl ModelArgs {
         }
         if let Some(cooldown) = self.fallback.fallback_cooldown {
             client = client.with_fallback_cooldown(cooldown);
+        }
+        if let Some(dir) = &self.cache {
+            client = client.with_cache(Cache::open(dir)?);
         }
         // A local server may queue requests until they time out. The embedded model decodes
         // them together.
@@ -184,7 +190,7 @@ impl ModelArgs {
 
     /// Whether a reply may come from a fallback or a cache, in place of the model.
     pub(crate) fn has_stand_in(&self) -> bool {
-        !self.fallback.fallback.is_empty()
+        !self.fallback.fallback.is_empty() || self.cache.is_some()
     }
 
     /// Whether a flag names the model, and not only the environment or the default.

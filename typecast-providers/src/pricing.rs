@@ -57,6 +57,7 @@ const fn gpt_6(input: f64, output: f64, cache_read: f64) -> Price {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PricingTable {
     own: BTreeMap<String, Price>,
+    own_by_provider: BTreeMap<(String, String), Price>,
 }
 
 impl PricingTable {
@@ -70,12 +71,20 @@ impl PricingTable {
         self
     }
 
+    /// Sets the price of `model` at one provider only, for when several serve it under one name.
+    #[must_use]
+    pub fn with_price_at(mut self, provider_name: &str, model: &str, price: Price) -> Self {
+        self.own_by_provider.insert((provider_name.into(), model.into()), price);
+        self
+    }
+
     /// The price of `model` at the provider that [`Transport::name`](crate::Transport::name) gives.
     ///
     /// A name that ends in a date has the price of the name without it. Local models are free.
     pub fn price(&self, provider_name: &str, model: &str) -> Option<Price> {
         let undated = undated(model);
-        if let Some(price) = self.own.get(model).or_else(|| self.own.get(undated)) {
+        let at_provider = self.own_by_provider.get(&(provider_name.into(), model.into()));
+        if let Some(price) = at_provider.or(self.own.get(model)).or(self.own.get(undated)) {
             return Some(*price);
         }
         match provider_name.parse().ok()? {

@@ -1,5 +1,9 @@
 //! `--fallback`, `--cache`, `--choices` and `check`, against servers on loopback.
 
+use std::io::Write;
+
+use serde_json::Value;
+
 use crate::fixtures::{Folder, Server, person};
 
 const EXTRACT: &str = "extract --schema person.json";
@@ -16,7 +20,7 @@ fn batch(out: &str, flags: &str) -> String {
 }
 
 fn backed(first: &Server, second: &Server) -> String {
-    format!("{} --fallback llamacpp/m2 --fallback-base-url {}", first.flags, second.url())
+    format!("{} --fallback llamacpp/m --fallback-base-url {}", first.flags, second.url())
 }
 
 #[test]
@@ -26,7 +30,7 @@ fn a_fallback_finishes_a_batch_at_its_own_price_and_the_run_replays() {
     let flags = backed(&first, &second) + " --price 100,0 --record run.json";
     let (code, _, summary) = folder.run(&batch("out.jsonl", &flags), "");
     assert_eq!((code, first.requests(), second.requests()), (0, 3, 4), "{summary}");
-    assert!(summary.contains("4  fell back to llamacpp/m2 from compatible/m"), "{summary}");
+    assert!(summary.contains("4  fell back to llamacpp/m from compatible/m"), "{summary}");
     assert!(summary.contains("$0.0200"), "{summary}");
 
     let flags = "--no-second-look --price 100,0 --replay run.json";
@@ -57,6 +61,49 @@ fn a_fallback_of_another_provider_is_not_sent_to_the_base_url() {
     let flags = backed(&first, &second) + " --fallback vllm/m";
     let (code, _, error) = folder.run(&format!("{EXTRACT} {flags}"), "Ada 36");
     assert!(code == 2 && error.contains("once for each --fallback"), "{error}");
+}
+
+#[test]
+fn processes_that_share_a_cache_pay_once() {
+    let (server, folder) = (Server::of_people(), Folder::new());
+    let command = format!("{EXTRACT} {} --cache cache --price 1,1", server.flags);
+    let mut children: Vec<_> = (0..4).map(|_| folder.start(&command)).collect();
+    for child in &mut children {
+        child.stdin.take().unwrap().write_all(b"Ada 36").unwrap();
+    }
+    for child in children {
+        assert_eq!(child.wait_with_output().unwrap().stdout, ADA.as_bytes());
+    }
+    folder.run(&format!("{command} --report report.json"), "Ada 36");
+    let report: Value = serde_json::from_str(&folder.read("report.json")).unwrap();
+    assert!(report["attempts"][0]["is_cached"] == true && report["totals"]["cost"] == 0.0);
+    assert_eq!(server.requests(), 1);
+
+    folder.run(&format!("{command} --temperature 0.5"), "Ada 36");
+    assert_eq!(server.requests(), 2);
+}
+
+#[test]
+fn one_rejection_many_times_over_ends_a_batch_but_cannot_block_it() {
+    let server = Server::new(|_, text| if text == "Ada 14" { Ok(person(text)) } else { Err(400) });
+    let folder = with_people(15);
+    let (code, _, error) = folder.run(&batch("out.jsonl", &server.flags), "");
+    assert_eq!((code, server.requests()), (2, 10), "{error}");
+    folder.run(&batch("out.jsonl", &server.flags), "");
+    assert!(folder.read("out.jsonl").contains(r#""age":14"#));
+}
+
+#[test]
+fn choices_come_from_a_file_however_it_was_saved() {
+    let folder = Folder::new();
+    let parse = "parse --schema person.json --choices name=names.txt";
+    for names in ["Ada\nBob\n", "\u{feff}Ada \r\n\r\nBob\tThe builder\r\n", "Ada\rBob\rAda"] {
+        folder.write("names.txt", names);
+        assert_eq!(folder.run(parse, r#"{"name":"ada","age":36}"#).1, ADA);
+        assert_eq!(folder.run(parse, r#"{"name":"Cy","age":36}"#).0, 1);
+    }
+    let (code, _, error) = folder.run(&parse.replace("name=", "age="), "{}");
+    assert!(code == 2 && error.contains("no string or enum"), "{error}");
 }
 
 fn sample(text: &str) -> String {

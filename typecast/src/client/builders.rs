@@ -34,6 +34,13 @@ macro_rules! builders {
             self
         }
 
+        /// Keeps the replies that lead to a valid value in `cache`, and answers the same request
+        /// from there. Such a reply costs nothing, in the report and in the budget.
+        pub fn with_cache(mut self, cache: $crate::providers::Cache) -> Self {
+            self.config_mut().cache = Some(cache);
+            self
+        }
+
         /// Turns the second look on or off. It is on by default: one more request asks whether the
         /// document gives the strings and numbers that do not occur in it, and those that it does
         /// not give are dropped. Without it they stay, and the report calls them `unchecked`.

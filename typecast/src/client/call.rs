@@ -13,7 +13,7 @@ use super::drive::{Check, Driver};
 use super::pace::Pace;
 use crate::conversation::Task;
 use crate::outcome::{Cause, Done};
-use crate::schema::Findings;
+use crate::schema::{FieldPath, Findings, Variant};
 use crate::stream::ExtractionStream;
 use crate::{Event, Extraction, ExtractionError, ExtractionReport, Input, Schema, SchemaError};
 
@@ -73,6 +73,24 @@ impl<'a, T: DeserializeOwned + 'static> Call<'a, T> {
     /// the value. If `T` is a list of such an enum, the model may make several calls.
     pub fn with_tools(self) -> Self {
         self.set(|settings| settings.modes.offers_tools = true)
+    }
+
+    /// Limits a field to these choices, such as the categories in a database. Its constraints and
+    /// checks still apply. See [`Schema::with_choices`].
+    ///
+    /// An index, as in `field!(Order.lines[0].unit)`, stands for every item of its list.
+    pub fn with_choices<U>(
+        mut self,
+        field: FieldPath<T, U>,
+        choices: impl IntoIterator<Item = impl Into<Variant>>,
+    ) -> Self {
+        self.schema = self.schema.and_then(|schema| match field.keys() {
+            Some(keys) => schema.with_choices(&keys, choices),
+            None => {
+                Err(SchemaError::new("cannot set the choices of a field that is not in the JSON"))
+            }
+        });
+        self
     }
 
     /// Adds an async check, such as a database lookup. It runs on each answer that is otherwise

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use typecast_providers::Transport;
+use typecast_providers::{Cache, Transport};
 
 use super::outages::{DEFAULT_COOLDOWN, Outages};
 use super::refusals::Refusals;
@@ -29,6 +29,7 @@ pub(super) struct Config {
     /// Likewise.
     pub(super) outages: Arc<Outages>,
     pub(super) cooldown: Duration,
+    pub(super) cache: Option<Cache>,
 }
 
 /// The extractions that an example belongs to.
@@ -58,6 +59,7 @@ impl Config {
             refusals: Arc::default(),
             outages: Arc::default(),
             cooldown: DEFAULT_COOLDOWN,
+            cache: None,
         }
     }
 

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use tracing::Instrument;
 use typecast_providers::{BoxFuture, Chunk, Mode, Reply, TransportError, TransportErrorKind};
 
+use super::cache::Session;
 use super::config::Config;
 use super::pace::Pace;
 use super::spans;
@@ -70,60 +71,62 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         conversation: &mut Conversation<'_>,
         deadline: Option<Instant>,
     ) -> Result<T, Cause> {
+        let mut cache = Session::new(self.config.cache.as_ref());
         let mut next = Next::Send(Duration::ZERO);
-        loop {
+        let result = loop {
             next = match next {
                 Next::Send(pause) => {
                     wait(pause, deadline).await?;
-                    self.exchange(conversation, deadline).await?
+                    self.exchange(conversation, &mut cache, deadline).await?
                 }
                 Next::Check(value) => {
                     let (value, findings) = self.check(value).await?;
                     conversation.review(value, findings)
                 }
-                Next::Finish(result) => return result,
+                Next::Finish(result) => break result,
             };
             self.emit_events(conversation);
+        };
+        if let Err(error) = cache.end(&result) {
+            conversation.record_cache_error(&error);
         }
+        result
     }
 
-    /// Sends the conversation's next request, and hands it the response.
+    /// Gets a response to the conversation's next request, and hands it over.
     async fn exchange(
         &self,
         conversation: &mut Conversation<'_>,
+        cache: &mut Session<'_>,
         deadline: Option<Instant>,
     ) -> Result<Next<T>, Cause> {
-        while let Some(cause) = self.config.outages.reason_to_skip(conversation.model())
-            && conversation.skip(cause)
-        {}
-        let model = conversation.model();
-        let outgoing = conversation.request(self.config.refusals.of(&self.task.schema, model));
+        let outgoing = self.next_request(conversation, cache);
         self.emit_events(conversation);
         let mut outgoing = outgoing?;
-        outgoing.request.wants_logprobs = self.wants_evidence();
-        let permit = match &self.pace {
-            Some(pace) => Some(pace.acquire(&mut outgoing).await?),
-            None => None,
+        let model = conversation.model();
+        let (result, took) = match cache.find(&outgoing).await {
+            Some(reply) => (Ok(reply), None),
+            None => {
+                conversation.approve(&mut outgoing)?;
+                self.emit_events(conversation);
+                let (result, took) = self.call_provider(&mut outgoing).await?;
+                if let Ok(reply) = &result {
+                    cache.note(reply);
+                    self.config.outages.end(model);
+                }
+                (result, Some(took))
+            }
         };
-
-        let span = spans::request(&outgoing);
-        let sent = Instant::now();
-        let result = send(&outgoing, self.tap.as_ref()).instrument(span.clone()).await;
-        spans::record_reply(&span, &result);
-        if let Some(mut permit) = permit {
-            permit.cost = result.as_ref().map_or(0.0, |reply| outgoing.charge(reply).dollars);
-        }
 
         let error = result.as_ref().err().cloned();
         let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let response = Response { result, took: sent.elapsed(), jitter: jitter(), time_left };
+        let response = Response { result, took, jitter: jitter(), time_left };
         let next = conversation.receive(&outgoing, response);
 
         // What one extraction has learnt about the provider holds for the others too.
         let Config { outages, refusals, cooldown, .. } = &*self.config;
         match (error, &next) {
             (None, _) => {
-                outages.end(model);
                 for refusal in &outgoing.refused {
                     refusals.remember(&self.task.schema, model, refusal);
                 }
@@ -137,6 +140,44 @@ impl<T: DeserializeOwned> Driver<'_, T> {
             (Some(_), _) => {}
         }
         Ok(next)
+    }
+
+    /// The request for the first model that is not known to be down, or whose reply is stored.
+    fn next_request<'c>(
+        &self,
+        conversation: &mut Conversation<'c>,
+        cache: &Session<'_>,
+    ) -> Result<Outgoing<'c>, Cause> {
+        let Config { outages, refusals, .. } = &*self.config;
+        loop {
+            let model = conversation.model();
+            let mut outgoing = conversation.request(refusals.of(&self.task.schema, model))?;
+            // A stored reply must also serve a later call that wants the confidence.
+            outgoing.request.wants_logprobs = self.wants_evidence() || self.config.cache.is_some();
+            let outage = outages.reason_to_skip(model).filter(|_| !cache.holds(&outgoing));
+            if !outage.is_some_and(|cause| conversation.skip(cause)) {
+                return Ok(outgoing);
+            }
+        }
+    }
+
+    /// Sends the request when the batch allows it. Gives what came of it, and how long that took.
+    async fn call_provider(
+        &self,
+        outgoing: &mut Outgoing<'_>,
+    ) -> Result<(Result<Reply, TransportError>, Duration), Cause> {
+        let permit = match &self.pace {
+            Some(pace) => Some(pace.acquire(outgoing).await?),
+            None => None,
+        };
+        let span = spans::request(outgoing);
+        let sent = Instant::now();
+        let result = send(outgoing, self.tap.as_ref()).instrument(span.clone()).await;
+        spans::record_reply(&span, &result);
+        if let Some(mut permit) = permit {
+            permit.cost = result.as_ref().map_or(0.0, |reply| outgoing.charge(reply).dollars);
+        }
+        Ok((result, sent.elapsed()))
     }
 
     async fn check(&self, mut value: T) -> Result<(T, Vec<Finding>), Cause> {

@@ -3,6 +3,7 @@
 #[cfg(feature = "blocking")]
 pub mod blocking;
 mod builders;
+mod cache;
 mod call;
 mod config;
 mod drive;

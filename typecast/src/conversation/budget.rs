@@ -103,7 +103,7 @@ pub(crate) struct Spent {
 
 pub(super) fn missing_price(model: &str) -> Cause {
     Cause::Request(format!(
-        "a limit in dollars needs a price for {model}; give one with `with_pricing`, or `--price` on the command line"
+        "a limit in dollars needs a price for {model}; give one with `with_pricing`, or `--price` or `--fallback-price` on the command line"
     ))
 }
 

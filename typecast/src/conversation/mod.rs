@@ -151,7 +151,11 @@ impl<'a> Conversation<'a> {
         Self {
             task,
             settings,
-            report: ExtractionReport { examples, ..ExtractionReport::new() },
+            report: ExtractionReport {
+                examples,
+                choices: task.schema.0.choices.clone(),
+                ..ExtractionReport::new()
+            },
             spent: Spent::default(),
             draft: None,
             turn: Turn::new(task, settings, 0, (settings.first_model(), settings.retry.attempts)),
@@ -183,6 +187,10 @@ impl<'a> Conversation<'a> {
                 review.apply(answer.value().root(), &mut self.report);
             }
         }
+    }
+
+    pub(crate) fn record_cache_error(&mut self, error: &std::io::Error) {
+        self.report.cache_error = Some(format!("cannot update the cache: {error}"));
     }
 
     /// Joins the result with its report.

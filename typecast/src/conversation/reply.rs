@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use typecast_providers::{Finish, Reply, TransportError};
+use typecast_providers::{Finish, Reply, TransportError, Usage};
 
 use super::{Ask, Conversation, Next, Outgoing, PendingEvent, Retry};
 use crate::decode::decode;
@@ -17,7 +17,8 @@ use crate::rules::Finding;
 /// What came of a request, with what only the driver can know.
 pub(crate) struct Response {
     pub(crate) result: Result<Reply, TransportError>,
-    pub(crate) took: Duration,
+    /// How long the provider took, or `None` if the reply is from the cache.
+    pub(crate) took: Option<Duration>,
     /// A random share from 0 to 1, which spreads a pause after an error.
     pub(crate) jitter: f64,
     /// How long it is until the deadline, if there is one.
@@ -131,8 +132,14 @@ impl Conversation<'_> {
     }
 
     /// Charges the reply to the budget, and starts its record.
-    fn charge(&mut self, sent: &Outgoing<'_>, reply: &Reply, took: Duration) -> Attempt {
-        if self.settings.budget.is_metered() {
+    fn charge(&mut self, sent: &Outgoing<'_>, reply: &Reply, took: Option<Duration>) -> Attempt {
+        let is_cached = took.is_none();
+        let (usage, cost) = if is_cached {
+            (Some(Usage::default()), Some(0.0))
+        } else {
+            (reply.usage, reply.cost.or_else(|| sent.price?.cost_of(reply, &reply.usage?)))
+        };
+        if self.settings.budget.is_metered() && !is_cached {
             let charge = sent.charge(reply);
             self.spent.tokens = self.spent.tokens.saturating_add(charge.tokens);
             self.spent.dollars += charge.dollars;
@@ -153,9 +160,10 @@ impl Conversation<'_> {
             },
             finish: reply.finish,
             ended_lists: reply.ended_lists as usize,
-            usage: reply.usage,
-            cost: reply.cost.or_else(|| sent.price?.cost_of(reply, &reply.usage?)),
-            seconds: Some(took.as_secs_f64()),
+            is_cached,
+            usage,
+            cost,
+            seconds: took.map(|took| took.as_secs_f64()),
             ..Attempt::default()
         }
     }

@@ -84,21 +84,30 @@ impl<'a> Conversation<'a> {
         let mut request = Request::new(model.name, system, self.messages(&form, closing)?, output);
         request.params = self.settings.params.clone();
         request.cache_points = self.cache_points(&request, &expects);
-        let price = self.settings.price(model);
-        let capped_by = self.limit_output(&mut request, price)?;
-
-        let attempt = self.report.attempts.len() + 1;
-        self.events.push(PendingEvent::Sending { attempt, model: model.name });
-        let refused = self.turn.asked.refused.clone();
+        request.params.max_output_tokens =
+            request.params.max_output_tokens.or(self.turn.output_limit);
         Ok(Outgoing {
             transport: model.transport,
             request,
-            refused,
+            refused: self.turn.asked.refused.clone(),
             form,
             expects,
-            price,
-            capped_by,
+            price: self.settings.price(model),
+            capped_by: None,
         })
+    }
+
+    /// Readies a request that is not in the cache, by limiting its output to what the budget allows.
+    pub(crate) fn approve(&mut self, outgoing: &mut Outgoing<'_>) -> Result<(), Cause> {
+        let Outgoing { request, price, capped_by, .. } = outgoing;
+        if let Some((room, budget)) = self.settings.budget.room(self.spent, request, *price)? {
+            let wanted = request.params.max_output_tokens.unwrap_or(FIRST_OUTPUT_LIMIT);
+            request.params.max_output_tokens = Some(wanted.min(room));
+            *capped_by = (room < wanted).then_some(budget);
+        }
+        let attempt = self.report.attempts.len() + 1;
+        self.events.push(PendingEvent::Sending { attempt, model: self.model().name });
+        Ok(())
     }
 
     fn choose_form(&mut self, mut refused: Vec<Skipped>) -> Result<Form, Cause> {
@@ -194,22 +203,5 @@ impl<'a> Conversation<'a> {
             messages.push(Message::assistant(defused(&json)));
         }
         Ok(messages)
-    }
-
-    /// Limits the output to what the user, an earlier cut-off and the budget allow. Returns the
-    /// budget, if that was the tightest.
-    fn limit_output(
-        &self,
-        request: &mut Request,
-        price: Option<Price>,
-    ) -> Result<Option<BudgetKind>, Cause> {
-        let wanted = request.params.max_output_tokens.or(self.turn.output_limit);
-        let Some((room, budget)) = self.settings.budget.room(self.spent, request, price)? else {
-            request.params.max_output_tokens = wanted;
-            return Ok(None);
-        };
-        let wanted = wanted.unwrap_or(FIRST_OUTPUT_LIMIT);
-        request.params.max_output_tokens = Some(wanted.min(room));
-        Ok((room < wanted).then_some(budget))
     }
 }

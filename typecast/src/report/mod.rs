@@ -6,6 +6,7 @@ mod record;
 mod summary;
 mod transcript;
 
+use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -61,6 +62,12 @@ pub struct ExtractionReport {
     /// Each time that a provider failed, and another model took over.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fallbacks: Vec<Fallback>,
+    /// How many choices were set at run time for each of these fields.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub choices: BTreeMap<String, usize>,
+    /// Why the cache could not be updated, if it could not. The extraction is not affected.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_error: Option<String>,
     /// The checks that could not run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<Issue>,
@@ -148,6 +155,9 @@ pub struct Attempt {
     /// How many lists the transport ended because they had begun to repeat their items.
     #[serde(skip_serializing_if = "is_zero")]
     pub ended_lists: usize,
+    /// The reply came from the cache on disk, so its usage and its cost are zero.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cached: bool,
     /// The tokens used.
     pub usage: Option<Usage>,
     /// The cost in US dollars.
@@ -269,6 +279,8 @@ impl ExtractionReport {
             waits: Vec::new(),
             downgrades: Vec::new(),
             fallbacks: Vec::new(),
+            choices: BTreeMap::new(),
+            cache_error: None,
             unchecked: Vec::new(),
             notes: Vec::new(),
             untidied: None,

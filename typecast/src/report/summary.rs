@@ -25,6 +25,8 @@ pub struct Summary {
     pub outcomes: BTreeMap<Outcome, usize>,
     /// The number of replies.
     pub attempts: usize,
+    /// How many of those came from the cache.
+    pub cached: usize,
     /// The number of repairs.
     pub repairs: usize,
     /// The number of alignments, such as type coercions.
@@ -49,6 +51,7 @@ impl Default for Summary {
         Self {
             outcomes,
             attempts: 0,
+            cached: 0,
             repairs: 0,
             alignments: 0,
             tokens: Some(0),
@@ -66,6 +69,7 @@ impl Summary {
     pub fn add(&mut self, report: &ExtractionReport) {
         *self.outcomes.entry(report.outcome).or_default() += 1;
         self.attempts += report.attempt_count();
+        self.cached += report.attempts.iter().filter(|attempt| attempt.is_cached).count();
         self.repairs += report.repair_count();
         self.alignments += report.alignment_count();
         for Attempt { usage, cost, .. } in &report.attempts {
@@ -111,6 +115,9 @@ impl fmt::Display for Summary {
             dollars(self.cost),
         ];
         f.write_str(&counts.join(", "))?;
+        if self.cached > 0 {
+            write!(f, "\n{:>6}  from the cache", self.cached)?;
+        }
         for ((from, to), count) in &self.fallbacks {
             let fallback = escape_controls(&format!("fell back to {to} from {from}"));
             write!(f, "\n{count:>6}  {fallback}")?;

@@ -6,6 +6,9 @@ use super::{Attempt, ChangeKind, ExtractionReport, Fallback, Support, escape_con
 
 pub(super) fn write(report: &ExtractionReport) -> String {
     let mut lines = Vec::new();
+    for (path, count) in &report.choices {
+        lines.push(format!("choices  {path}: {}", counted(*count, "value", "values")));
+    }
     for number in 1..=report.attempts.len() + 1 {
         for downgrade in report.downgrades.iter().filter(|downgrade| downgrade.attempt == number) {
             lines.push(format!("gave up {} mode: {}", downgrade.mode, cause(&downgrade.cause)));
@@ -28,6 +31,7 @@ pub(super) fn write(report: &ExtractionReport) -> String {
     doubtful(report, &mut lines);
     lines.extend(report.unchecked.iter().map(|issue| format!("unchecked  {}", issue.render())));
     lines.extend(report.notes.iter().map(|issue| format!("note  {}", issue.render())));
+    lines.extend(report.cache_error.as_ref().map(|error| format!("warning: {error}")));
     let failure = report.transport_error.as_ref().map(cause).or(report.failure.clone());
     lines.extend(failure.map(|failure| format!("failed: {failure}")));
     lines.extend(totals(report));
@@ -72,6 +76,7 @@ fn heading(number: usize, attempt: &Attempt) -> String {
         .second_look
         .map(|look| format!("second look at {}", counted(look.asked, "value", "values")));
     let tokens = attempt.usage.map(|usage| match attempt.patch {
+        _ if attempt.is_cached => "from the cache".into(),
         Some(_) => {
             format!("{} tokens ({} out)", grouped(usage.total()), grouped(usage.output_tokens))
         }

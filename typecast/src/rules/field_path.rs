@@ -31,6 +31,15 @@ impl<R, T> FieldPath<R, T> {
         self.then(Some(Step::Index(index)), true)
     }
 
+    /// The JSON names of the fields on the way, or `None` if one has no place in the JSON.
+    pub(crate) fn keys(&self) -> Option<Vec<&'static str>> {
+        let keys = self.steps.iter().filter_map(|step| match step {
+            Step::Field(key) => Some(*key),
+            _ => None,
+        });
+        self.is_exact.then(|| keys.collect())
+    }
+
     /// One step further. `is_known` is false for a field that has no place in the JSON.
     pub(crate) fn then<U>(
         mut self,

@@ -1,5 +1,7 @@
 //! A root type with the definitions that it refers to, and the questions that the stages ask of it.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::{Definition, Object, SchemaError, Shape, Type};
@@ -14,6 +16,8 @@ pub(crate) struct TypeGraph {
     pub(crate) is_derived: bool,
     /// The validator for the keywords that `root` does not model.
     pub(crate) external: Option<ExternalValidator>,
+    /// How many choices were set at run time, by the path of the field.
+    pub(crate) choices: BTreeMap<String, usize>,
     /// What later stages have worked out from this schema, such as its lowerings.
     pub(crate) memo: crate::memo::Memo,
 }
@@ -25,8 +29,14 @@ impl TypeGraph {
         definitions: Vec<Definition>,
         is_derived: bool,
     ) -> Result<Self, SchemaError> {
-        let types =
-            Self { root, definitions, is_derived, external: None, memo: Default::default() };
+        let types = Self {
+            root,
+            definitions,
+            is_derived,
+            external: None,
+            choices: BTreeMap::new(),
+            memo: Default::default(),
+        };
         let bodies = types.definitions.iter().map(|definition| &definition.body);
         let mut pending: Vec<_> = bodies.chain([&types.root]).collect();
         while let Some(ty) = pending.pop() {
@@ -63,6 +73,7 @@ impl TypeGraph {
             definitions,
             is_derived: self.is_derived,
             external: None,
+            choices: BTreeMap::new(),
             memo: Default::default(),
         }
     }

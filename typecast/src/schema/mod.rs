@@ -5,6 +5,7 @@
 
 mod alphabet;
 mod builder;
+mod choices;
 mod constraint;
 mod extractable;
 mod flatten;
