@@ -16,6 +16,7 @@ pages! {
     eval: "../docs/eval.md",
     evidence: "../docs/evidence.md",
     lowering: "../docs/lowering.md",
+    production: "../docs/production.md",
     providers: "../docs/providers.md",
     recovery: "../docs/recovery.md",
     retries: "../docs/retries.md",
