@@ -25,8 +25,7 @@ fn client() -> Result<TypeCast, Failure> {
 }
 
 /// Runs `example` on the file that the first argument names, or else on `sample`.
-#[tokio::main(flavor = "current_thread")]
-pub async fn run(
+pub fn run(
     sample: &str,
     example: impl AsyncFnOnce(TypeCast, String) -> Result<(), Failure>,
 ) -> ExitCode {
@@ -34,7 +33,15 @@ pub async fn run(
         std::fs::read_to_string(&path)
             .map_err(|error| format!("cannot read {path}: {error}; check the path"))
     });
-    let Err(error) = async { example(client()?, text?).await }.await else {
+    run_with_model(async |tc| example(tc, text?).await)
+}
+
+/// Runs `example`, and tells of its failure.
+#[tokio::main(flavor = "current_thread")]
+pub async fn run_with_model(
+    example: impl AsyncFnOnce(TypeCast) -> Result<(), Failure>,
+) -> ExitCode {
+    let Err(error) = async { example(client()?).await }.await else {
         return ExitCode::SUCCESS;
     };
     match error.downcast_ref::<ExtractionError>().map(ExtractionError::report) {
