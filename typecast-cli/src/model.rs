@@ -43,6 +43,9 @@ pub(crate) struct ModelArgs {
     /// Keep values that are not found in the text, without a second request to confirm them
     #[arg(long)]
     pub(crate) no_second_look: bool,
+    /// Send only the text of files: no PDF, and no scanned page, picture or unreadable attachment
+    #[arg(long)]
+    text_only: bool,
     /// The maximum number of tokens in one reply
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<NonZero<u64>>,
@@ -135,6 +138,7 @@ impl ModelArgs {
             .with_retry(RetryPolicy::targeted(self.max_attempts.get()))
             .with_alignment(self.strictness.alignment())
             .with_second_look(!self.no_second_look)
+            .with_text_only(self.text_only)
             .with_pricing(pricing)
             .with_params(params);
         if let Some(instructions) = &self.instructions {
@@ -221,6 +225,7 @@ impl ModelArgs {
             ("--instructions".into(), json!(self.instructions)),
             ("--strict".into(), json!(self.strictness.alignment() == Alignment::Strict)),
             ("--no-second-look".into(), json!(self.no_second_look)),
+            ("--text-only".into(), json!(self.text_only)),
             ("--replay".into(), json!(recording.map(|bytes| xxh3_64(&bytes)))),
         ];
         self.review.settings().into_iter().chain(own).collect()

@@ -117,6 +117,7 @@ mod with_readers {
         );
         let command = format!("extract --schema person.json a.eml {}", server().flags);
         assert_eq!(folder.run(&command, "").0, 2);
+        assert_eq!(folder.run(&format!("{command} --text-only"), "").1, person("Cy 7") + "\n");
     }
 
     #[test]
