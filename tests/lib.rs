@@ -25,6 +25,11 @@ pages! {
     types: "../docs/types.md",
 }
 
+#[cfg(feature = "documents")]
+pages! {
+    documents: "../docs/documents.md",
+}
+
 #[cfg(feature = "embedded")]
 pages! {
     embedded: "../docs/embedded.md",
