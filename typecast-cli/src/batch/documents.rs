@@ -35,17 +35,34 @@ pub(crate) struct Documents {
 }
 
 impl Documents {
-    /// A file or folder is read through first, so that an error in it costs no call.
     pub(crate) fn open(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<Self> {
-        let mut count = None;
-        if path.is_dir() || path.is_file() {
-            let mut documents = 0;
-            for document in open_reader(path, columns, limit)? {
-                document.map_err(|line| line.error)?;
-                documents += 1;
-            }
-            count = Some(documents);
+        Self::open_checked(path, columns, limit, Self::check(path, columns, limit)?)
+    }
+
+    /// Reads a file or folder through, so that an error in it costs no call. Returns its count.
+    pub(crate) fn check(
+        path: &Path,
+        columns: &Columns,
+        limit: Option<usize>,
+    ) -> Result<Option<usize>> {
+        if !path.is_dir() && !path.is_file() {
+            return Ok(None);
         }
+        let mut count = 0;
+        for document in open_reader(path, columns, limit)? {
+            document.map_err(|line| line.error)?;
+            count += 1;
+        }
+        Ok(Some(count))
+    }
+
+    /// `count` is what `check` returned.
+    pub(crate) fn open_checked(
+        path: &Path,
+        columns: &Columns,
+        limit: Option<usize>,
+        count: Option<usize>,
+    ) -> Result<Self> {
         Ok(Self { reader: open_reader(path, columns, limit)?, count, bad_lines_in_a_row: 0 })
     }
 }
@@ -77,8 +94,9 @@ fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<R
     let distinct = reader.map(move |document| {
         let document = document?;
         let id = document.id.to_string();
-        // The id is all that ties a line of the output to its document.
-        if !ids.insert(IdKey::of(&id)) {
+        // The id is all that ties a line of the output to its document. Those that are
+        // made from the text differ already.
+        if !matches!(document.id, Id::OfText(_)) && !ids.insert(IdKey::of(&id)) {
             let error = Stop::error(format_args!(
                 "{name} has the id {id:?} twice; make the ids differ, or add --no-id"
             ));

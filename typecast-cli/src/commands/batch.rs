@@ -68,13 +68,13 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let copy = (is_pipe && !exports.is_empty()).then(|| copy_pipe(&args.input)).transpose()?;
     let input = copy.as_ref().map_or(&args.input, |(_folder, path)| path);
 
-    let documents = Documents::open(input, &args.columns, None)?;
+    let count = Documents::check(input, &args.columns, None)?;
     folder::warn_of_hidden_files(&args.input);
-    if documents.count == Some(0) {
+    if count == Some(0) {
         return Err(Stop::error(format_args!("{} holds no documents", input::name(&args.input))));
     }
     for export in &exports {
-        export.check(&journal_path, documents.count)?;
+        export.check(&journal_path, count)?;
     }
     let purpose = Purpose::new(model.name, &schema, examples.add_to(args.model.batch_settings()));
     let client = examples.apply(model.client);
@@ -87,6 +87,8 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     args.model.check_resumable(&journal)?;
     journal.note_source(&args.input, &args.columns)?;
     let limits = args.limits.to_batch(model.default_concurrency, Some(0.0))?;
+    // Only now, so that a workbook is not in memory while the earlier lines are read.
+    let documents = Documents::open_checked(input, &args.columns, None, count)?;
     let mut summary = Summary::default();
     let result =
         block_on(batch::run(&client, &schema, limits, documents, &mut journal, &mut summary));

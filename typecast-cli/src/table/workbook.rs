@@ -1,6 +1,7 @@
 //! One sheet of an XLSX workbook.
 
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::sync::{Arc, mpsc};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
@@ -17,7 +18,7 @@ const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 /// The days between Excel's two calendars, which start in 1900 and 1904.
 const DAYS_TO_1904: f64 = 1462.0;
 
-type Workbook = Xlsx<Cursor<Vec<u8>>>;
+type Workbook = Xlsx<BufReader<File>>;
 
 pub(super) fn read(
     file: impl Read,
@@ -45,20 +46,21 @@ pub(super) fn read(
 fn open(file: impl Read) -> Result<Workbook, String> {
     const NO_WORKBOOK: &str = "is a damaged workbook or another archive; save it as XLSX or CSV";
     const TOO_LARGE: &str = "is larger than the limit of 256 MiB when unpacked; save it as CSV";
-    let mut bytes = Vec::new();
-    file.take(MAX_UNPACKED_BYTES + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
-    if bytes.len() as u64 > MAX_UNPACKED_BYTES {
+    // An archive is read from its end, which a pipe does not allow.
+    let mut copy = tempfile::tempfile().map_err(cannot_read)?;
+    let size = io::copy(&mut file.take(MAX_UNPACKED_BYTES + 1), &mut copy).map_err(cannot_read)?;
+    if size > MAX_UNPACKED_BYTES {
         return Err(TOO_LARGE.into());
     }
     // The sizes that an archive declares may be false, so its parts are unpacked and counted.
-    let mut archive = zip::ZipArchive::new(Cursor::new(&bytes)).or(Err(NO_WORKBOOK))?;
+    let mut archive = zip::ZipArchive::new(&copy).or(Err(NO_WORKBOOK))?;
     let mut room = MAX_UNPACKED_BYTES;
     for index in 0..archive.len() {
         let mut part = archive.by_index(index).or(Err(NO_WORKBOOK))?.take(room + 1);
         let size = io::copy(&mut part, &mut io::sink()).or(Err(NO_WORKBOOK))?;
         room = room.checked_sub(size).ok_or(TOO_LARGE)?;
     }
-    Ok(Xlsx::new(Cursor::new(bytes)).or(Err(NO_WORKBOOK))?)
+    Ok(Xlsx::new(BufReader::new(copy)).or(Err(NO_WORKBOOK))?)
 }
 
 /// Returns the sheet that has the header, the header's row, and the header.
