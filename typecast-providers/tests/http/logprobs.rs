@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use typecast_providers::Provider::{
-    Anthropic, Azure, Compatible, DeepSeek, Gemini, Groq, LlamaCpp, Mistral, Ollama, OpenAi,
-    OpenRouter, Vllm,
+    Anthropic, Azure, Compatible, DeepSeek, Gemini, Groq, LlamaCpp, Mistral, Ollama, OllamaCloud,
+    OpenAi, OpenRouter, Vllm,
 };
 use typecast_providers::{Mode, Reasoning, Reply, Request, Transport};
 
@@ -49,6 +49,7 @@ async fn only_those_that_give_them_are_asked() {
         (OpenAi, "m", Mode::Native, None, false),
         (LlamaCpp, "m", Mode::Tool, None, false),
         (Ollama, "m:cloud", Mode::Prompt, None, false),
+        (OllamaCloud, "m", Mode::Prompt, None, false),
         (Compatible, "gpt-4o", Mode::Native, None, false),
         (OpenRouter, "openai/gpt-4o", Mode::Native, None, false),
         (Anthropic, "claude-haiku-4-5", Mode::Native, None, false),

@@ -14,9 +14,9 @@ use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::omission::Omission;
 use super::secrets::{Echo, Secrets};
-use super::tuning::Tuning;
+use super::tuning::{Support, Takes, Tuning};
 use crate::TransportErrorKind::SchemaRefused;
-use crate::{BoxStream, Chunk, Mode, Reply, Request, TransportError};
+use crate::{BoxStream, Chunk, Mode, Provider, Reply, Request, TransportError};
 
 /// One request and its response.
 #[derive(Clone, Copy)]
@@ -82,8 +82,7 @@ impl<'a> Exchange<'a> {
         // A missing key is named before any fault of the request.
         let connection = self.endpoint.connect()?;
         let mut refused = connection.refused.recall(self.request);
-        let mut support = self.api.support(self.request);
-        support.cache_mark.take_if(|_| !self.endpoint.caches_prompts);
+        let support = self.support();
         loop {
             let tuning = Tuning::new(self.request, support, &refused);
             let draft = Draft::new(self.request, stream);
@@ -98,6 +97,18 @@ impl<'a> Exchange<'a> {
                 Err(error) => refused.push(reading.tuning.blame(&error).ok_or(error)?),
             }
         }
+    }
+
+    /// What the model takes, less what this endpoint rules out.
+    fn support(self) -> Support {
+        let mut support = self.api.support(self.request);
+        if !self.endpoint.caches_prompts {
+            support.cache_mark = None;
+        }
+        if self.endpoint.provider() == Provider::OllamaCloud {
+            support.logprobs = Takes::Never;
+        }
+        support
     }
 
     async fn next_chunk(self, reading: &mut Reading) -> Result<Chunk, TransportError> {
