@@ -113,3 +113,35 @@ fn the_token_command_is_run_again_when_its_token_expires() {
     let (code, _, err) = folder.run(&args, "Ada 36");
     assert!(code != 0 && err.contains("token source"), "{err}");
 }
+
+#[test]
+fn the_report_shows_what_became_of_the_settings() {
+    let (url, requests) = listen(|_| 200);
+    let folder = Folder::new();
+    let args = format!(
+        "{EXTRACT} --model openai/gpt-6.2-sol --base-url {url} --header Authorization:k --flex \
+         --reasoning none --temperature 0 --no-prompt-cache --report report.json"
+    );
+    let (code, _, err) = folder.run(&args, "Ada 36");
+    assert_eq!(code, 0, "{err}");
+    let (_, body) = requests.try_recv().unwrap();
+    assert_eq!(
+        json!([body["reasoning"], body["service_tier"]]),
+        json!([{"effort": "low"}, "flex"])
+    );
+    assert!(body.get("temperature").is_none() && !body.to_string().contains("prompt_cache"));
+
+    let report: typecast::ExtractionReport =
+        serde_json::from_str(&folder.read("report.json")).unwrap();
+    let transcript = report.render();
+    let lines: Vec<_> = transcript.lines().skip(1).map(str::trim).collect();
+    insta::assert_snapshot!(lines.join("\n"), @r"
+    asked     reasoning none
+    adjusted  reasoning changed to low: the model lacks the effort none
+    adjusted  temperature left out: the model takes none while it reasons
+    served    in the flex tier
+    cached    prompt tokens: 50,000 read, 0 written
+    ok
+    100,000 tokens, $0.0525, 0 retries
+    ");
+}

@@ -15,7 +15,9 @@ pub use evidence::{Evidence, Span, Support};
 pub use record::{Change, ChangeKind, Issue, IssueKind, Repair, RepairKind};
 use serde::{Deserialize, Serialize};
 pub use summary::Summary;
-use typecast_providers::{Finish, Mode, TokenLogprob, TransportError, Usage};
+use typecast_providers::{
+    Adjustment, Finish, Mode, Reasoning, TokenLogprob, TransportError, Usage,
+};
 
 /// The record of one extraction: its attempts, repairs, evidence and cost.
 ///
@@ -155,6 +157,15 @@ pub struct Attempt {
     /// How many lists the transport ended because they had begun to repeat their items.
     #[serde(skip_serializing_if = "is_zero")]
     pub ended_lists: usize,
+    /// The reasoning effort that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<Reasoning>,
+    /// Whether the provider's flex tier served the request.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_flex: bool,
+    /// The settings that the transport left out or changed, because the model does not take them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub adjustments: Vec<Adjustment>,
     /// The reply came from the cache on disk, so its usage and its cost are zero.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_cached: bool,

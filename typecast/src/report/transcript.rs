@@ -92,7 +92,25 @@ fn heading(number: usize, attempt: &Attempt) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }
 
+/// What became of the request's settings.
+fn settings(attempt: &Attempt, lines: &mut Vec<String>) {
+    lines.extend(attempt.reasoning.map(|effort| format!("  asked     reasoning {effort}")));
+    lines.extend(attempt.adjustments.iter().map(|change| format!("  adjusted  {change}")));
+    if attempt.is_flex {
+        lines.push("  served    in the flex tier".into());
+    }
+    // A local model's prompt cache changes no bill.
+    if let Some(usage) = attempt.usage.filter(|_| attempt.cost != Some(0.0))
+        && (usage.cache_read_tokens > 0 || usage.cache_write_tokens > 0)
+    {
+        let read = grouped(usage.cache_read_tokens);
+        let written = grouped(usage.cache_write_tokens);
+        lines.push(format!("  cached    prompt tokens: {read} read, {written} written"));
+    }
+}
+
 fn body(attempt: &Attempt, lines: &mut Vec<String>) {
+    settings(attempt, lines);
     if attempt.ended_lists > 0 {
         let lists = counted(attempt.ended_lists, "list", "lists");
         lines.push(format!("  ended     {lists} that had begun to repeat"));
