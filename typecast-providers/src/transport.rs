@@ -12,7 +12,7 @@ pub(crate) const PART_TOKENS: u64 = 12_000;
 
 /// Sends requests to a model. Implement it to add a provider.
 ///
-/// Only [`send`](Self::send) is required. A transport sends each request once. The client handles
+/// Only [`send`](Self::send) is required. A transport does not retry: the client handles
 /// retries and backoff, and records them in the report.
 ///
 /// ```
