@@ -174,3 +174,35 @@ fn a_stray_mark_is_removed_only_where_the_member_is_whole_without_it() {
         assert!(typecast::parse::<Value>(reply).is_err(), "{reply}");
     }
 }
+
+#[test]
+fn the_source_and_the_wording_decide_what_a_reply_may_leave_unsaid() {
+    #[derive(Debug, Deserialize, Extractable)]
+    #[expect(dead_code)]
+    struct Order {
+        tags: Option<Vec<String>>,
+        id: Option<u64>,
+        price: Option<f64>,
+    }
+    let source =
+        "Keine Tags. Order 4006381333931 is for Rust and C++, at 1.5 million, ohne Rabatt.";
+    let cases = [
+        (r#"{"tags": "Rust"}"#, true),
+        (r#"{"tags": "C++"}"#, true),
+        (r#"{"tags": "Keine"}"#, false),
+        (r#"{"tags": "Ohne"}"#, false),
+        (r#"{"tags": ["Rust", "… and others"]}"#, false),
+        (r#"{"id": 1.5e6}"#, true),
+        (r#"{"id": 4.00638E+12}"#, false),
+        (r#"{"id": 1500 /* in thousands */}"#, false),
+        (r#"{"price": 4500 /* cents */}"#, false),
+        (r#"Here are the two tags: {"tags": ["Rust", "C++"]}"#, true),
+        (r#"The top 2 tags are: {"tags": ["Rust", "C++"]}"#, false),
+        (r#"Having read the order: {"tags": ["Rust"]}"#, true),
+        (r#"A sample would be: {"tags": ["Lorem"]}"#, false),
+    ];
+    for (reply, is_accepted) in cases {
+        let result = Parser::new().with_source(source).parse::<Order>(reply);
+        assert_eq!(result.is_ok(), is_accepted, "{reply}");
+    }
+}

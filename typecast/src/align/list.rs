@@ -8,6 +8,7 @@ use crate::path::Trail;
 use crate::report::ChangeKind;
 use crate::rules::FixKind;
 use crate::schema::{Constraint, Shape, Type, Unit};
+use crate::source::Source;
 use crate::spelling::{is_caseless, is_null_word};
 use crate::tree::{Edits, Kind, Value};
 use crate::validate::repeats;
@@ -28,11 +29,7 @@ impl<'a> Aligner<'a> {
                     && text.trim().chars().all(|c| c.is_alphanumeric() || "+#.@_'".contains(c))
                     // With no spaces between words, a whole sentence looks like one.
                     && !text.contains(is_caseless);
-                // Any text has ordinary words such as `none` or `keine`, in its own language. So
-                // the source vouches only for a name or a code.
-                let is_name = !text.trim().chars().all(char::is_lowercase);
-                is_one_word
-                    && self.context.source.is_none_or(|source| is_name && source.has_value(value))
+                is_one_word && self.context.source.is_none_or(|source| is_name_in(source, &text))
             }
             // `"skills": 0` is a count.
             _ => value.json() != "0" && value.json() != "false" && self.validator.fits(value, item),
@@ -112,6 +109,20 @@ impl<'a> Aligner<'a> {
         }
         spare
     }
+}
+
+/// Any text has ordinary words such as `none` or `keine`, in its own language. So the source vouches
+/// only for a code, or for a word that it capitalises inside a sentence.
+fn is_name_in(source: &Source<'_>, word: &str) -> bool {
+    const MOST_PLACES: usize = 16;
+    let is_code = !word.trim().chars().all(char::is_alphabetic);
+    source.text_places(word).iter().take(MOST_PLACES).any(|place| {
+        let (before, onward) = source.text().split_at(place.start);
+        let follows_word = before
+            .strip_suffix(' ')
+            .is_some_and(|text| text.ends_with(|c: char| c.is_alphanumeric() || c == ','));
+        is_code || follows_word && onward.starts_with(char::is_uppercase)
+    })
 }
 
 fn declared(ty: &Type) -> impl Iterator<Item = &Constraint> {
