@@ -86,10 +86,11 @@ fn no_gate_passes_on_stale_or_partial_results() {
     folder.write("documents/0.txt", "Ben 0");
     assert_eq!(run("--min-accuracy 100").0, 1);
 
-    let mostly_down =
-        Server::new(
-            |_, document| if document == "Ada 1" { Ok(person(document)) } else { Err(400) },
-        );
+    // The same rejection each time would end the run before its gate.
+    let mostly_down = Server::new(|number, document| match document {
+        "Ada 1" => Ok(person(document)),
+        _ => Err([400, 422][number % 2]),
+    });
     assert_eq!(
         folder
             .run(&format!("{EVAL} --yes --out down --min-validity 99 {}", mostly_down.flags), "")
