@@ -1,10 +1,13 @@
 //! One document of a batch.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use typecast::Input;
+use typecast::{Attachment, Input};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
+
+use crate::input;
 
 /// An id comes out as it went in.
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,17 +46,25 @@ pub(crate) struct Document {
     pub(crate) id: Id,
     /// Or why this one document cannot be read.
     pub(crate) input: Result<Input, String>,
+    /// Of the file that it was read from, whose text a later reader may write otherwise.
+    pub(super) file_digest: Option<u64>,
 }
 
 impl Document {
+    pub(super) fn of_file(id: String, path: &Path) -> Self {
+        let bytes = input::read_bytes(path);
+        let file_digest = bytes.as_ref().ok().map(|bytes| match input::decode(bytes, path) {
+            Ok(text) if Attachment::new(bytes).is_none() => text_digest(&text),
+            _ => xxh3_64_with_seed(bytes, text_digest("")),
+        });
+        let input = bytes.and_then(|bytes| input::from_bytes(&bytes, path));
+        Self { id: Id::Text(id), input: input.map_err(|error| error.to_string()), file_digest }
+    }
+
     /// Stays the same from one release to the next, since a batch stores it.
     pub(super) fn digest(&self) -> Option<u64> {
         let input = self.input.as_ref().ok()?;
-        let mut digest = text_digest(input.text());
-        for attachment in input.attachments() {
-            digest = xxh3_64_with_seed(attachment.bytes(), digest);
-        }
-        Some(digest)
+        Some(self.file_digest.unwrap_or_else(|| text_digest(input.text())))
     }
 }
 

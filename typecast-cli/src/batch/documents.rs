@@ -39,13 +39,16 @@ impl Documents {
         Self::open_checked(path, columns, limit, Self::check(path, columns, limit)?)
     }
 
-    /// Reads a file or folder through, so that an error in it costs no call. Returns its count.
+    /// Reads a table through, so that an error in it costs no call. Returns its count.
     pub(crate) fn check(
         path: &Path,
         columns: &Columns,
         limit: Option<usize>,
     ) -> Result<Option<usize>> {
-        if !path.is_dir() && !path.is_file() {
+        if path.is_dir() {
+            return Ok(Some(folder::files_by_id(path)?.len().min(limit.unwrap_or(usize::MAX))));
+        }
+        if !path.is_file() {
             return Ok(None);
         }
         let mut count = 0;
@@ -108,10 +111,8 @@ fn open_reader(path: &Path, columns: &Columns, limit: Option<usize>) -> Result<R
 }
 
 fn open_folder(path: &Path) -> Result<Reader> {
-    let documents = folder::files_by_id(path)?.into_iter().map(|(id, file)| {
-        let input = input::read_document(&[file]).map_err(|error| error.to_string());
-        Ok(Document { id: Id::Text(id), input })
-    });
+    let documents =
+        folder::files_by_id(path)?.into_iter().map(|(id, file)| Ok(Document::of_file(id, &file)));
     Ok(Box::new(documents))
 }
 

@@ -47,7 +47,7 @@ impl Rows {
         let id = id.map_err(|error| {
             Stop::error(format_args!("{}, {}: {error}", self.name, row.place()))
         })?;
-        Ok(Document { id, input: text.map(Into::into) })
+        Ok(Document { id, input: text.map(Into::into), file_digest: None })
     }
 
     /// Only a whole file can show that a key is misspelt. A pipe may be any slice of the data,
