@@ -19,6 +19,7 @@ mod generate;
 mod json_schema;
 mod limits;
 mod live;
+mod long;
 mod lowering;
 mod multiplying;
 mod pages;

@@ -157,6 +157,11 @@ pub(crate) enum Cause {
     Truncated,
     Refused,
     Budget(BudgetKind),
+    /// Reading the document would take this much, which is more than the budget.
+    TooLong {
+        budget: BudgetKind,
+        need: String,
+    },
     EmptyInput,
     /// The input has content that the model cannot be given.
     Input(String),
@@ -173,6 +178,8 @@ pub enum BudgetKind {
     Tokens,
     /// [`Budget::dollars`](crate::Budget::dollars).
     Dollars,
+    /// [`Budget::requests`](crate::Budget::requests).
+    Requests,
     /// [`Budget::deadline`](crate::Budget::deadline).
     Time,
     /// [`Batch::with_max_cost`](crate::Batch::with_max_cost).
@@ -186,6 +193,7 @@ impl BudgetKind {
         match self {
             Self::Tokens => "budget of tokens",
             Self::Dollars => "budget of dollars",
+            Self::Requests => "budget of requests",
             Self::Time => "budget of time",
             Self::Batch | Self::Document => "batch's cost cap",
         }
@@ -220,6 +228,13 @@ impl Cause {
             Self::Budget(what) => {
                 (Outcome::BudgetExhausted, format!("the {} is used up", what.name()))
             }
+            Self::TooLong { budget, need } => (
+                Outcome::BudgetExhausted,
+                format!(
+                    "reading this document takes about {need}, which is over the {}",
+                    budget.name()
+                ),
+            ),
             Self::Transport(error) => (Outcome::TransportFailed, error.to_string()),
             Self::EmptyInput => (
                 Outcome::InvalidRequest,
@@ -239,7 +254,9 @@ impl Cause {
             Self::Invalid(errors) => ExtractionError::ValidationFailed { errors, report },
             Self::Truncated => ExtractionError::Truncated { report },
             Self::Refused => ExtractionError::Refused { report },
-            Self::Budget(budget) => ExtractionError::BudgetExhausted { budget, report },
+            Self::Budget(budget) | Self::TooLong { budget, .. } => {
+                ExtractionError::BudgetExhausted { budget, report }
+            }
             Self::Transport(error) => {
                 report.transport_error = Some(error.clone());
                 ExtractionError::TransportFailed { error, report }

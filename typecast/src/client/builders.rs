@@ -71,6 +71,11 @@ macro_rules! builders {
             self.set(|settings| settings.is_text_only = is_on)
         }
 
+        /// Sets how a document is read that is too long for one request.
+        pub fn with_splitting(self, splitting: $crate::Splitting) -> Self {
+            self.set(|settings| settings.splitting = splitting)
+        }
+
         /// Sets sampling and the output limit. Nothing is sent that is not set here.
         pub fn with_params(self, params: $crate::Params) -> Self {
             self.set(|settings| settings.params = params)

@@ -48,8 +48,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         let span = spans::extraction(&self.task);
 
         let mut conversation = Conversation::new(&self.task, settings);
-        let work = self.converse(&mut conversation, deadline).instrument(span.clone());
-        let result = until(deadline, work).await;
+        let result = self.extract(&mut conversation, deadline).instrument(span.clone()).await;
         if result.is_ok() && self.wants_evidence() {
             conversation.record_evidence();
         }
@@ -66,13 +65,13 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         self.returns_report || self.config.observer.is_some()
     }
 
-    async fn converse(
+    pub(super) async fn converse(
         &self,
         conversation: &mut Conversation<'_>,
+        mut next: Next<T>,
         deadline: Option<Instant>,
     ) -> Result<T, Cause> {
         let mut cache = Session::new(self.config.cache.as_ref());
-        let mut next = Next::Send(Duration::ZERO);
         let result = loop {
             next = match next {
                 Next::Send(pause) => {
@@ -195,7 +194,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
     }
 }
 
-async fn until<T>(
+pub(super) async fn until<T>(
     deadline: Option<Instant>,
     work: impl Future<Output = Result<T, Cause>>,
 ) -> Result<T, Cause> {

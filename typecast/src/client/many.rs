@@ -22,7 +22,7 @@ use crate::{Extractable, Extraction, ExtractionError, Input, Schema, SchemaError
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Batch {
-    concurrency: usize,
+    pub(super) concurrency: usize,
     pub(super) requests_per_minute: Option<u32>,
     pub(super) dollars: Option<f64>,
     max_rejections: usize,
@@ -32,7 +32,7 @@ impl Batch {
     /// The default of [`with_max_rejections`](Self::with_max_rejections).
     pub const MAX_REJECTIONS: usize = 10;
 
-    /// Runs up to this many extractions at once.
+    /// Runs up to this many extractions, and this many requests, at once.
     pub fn new(concurrency: usize) -> Self {
         Self {
             concurrency: concurrency.max(1),

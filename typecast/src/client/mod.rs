@@ -10,6 +10,7 @@ mod drive;
 mod many;
 mod outages;
 mod pace;
+mod parts;
 mod refusals;
 mod rejections;
 mod spans;

@@ -9,11 +9,13 @@ use super::Batch;
 use crate::conversation::Outgoing;
 use crate::outcome::{BudgetKind, Cause};
 
-/// How often a request that waits for others to settle their costs looks again.
+/// How often a request that waits for others to end looks again.
 const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 pub(super) struct Pace {
     interval: Duration,
+    /// The most requests in flight. Only the parts of long documents could make them more.
+    concurrency: usize,
     dollars: Option<f64>,
     state: Mutex<State>,
 }
@@ -39,11 +41,20 @@ impl Pace {
             .requests_per_minute
             .map_or(Duration::ZERO, |requests| Duration::from_secs(60) / requests);
         let state = State { next_request: Instant::now(), spent: 0.0, in_flight: 0, reserved: 0.0 };
-        Self { interval, dollars: batch.dollars, state: Mutex::new(state) }
+        Self {
+            interval,
+            concurrency: batch.concurrency,
+            dollars: batch.dollars,
+            state: Mutex::new(state),
+        }
     }
 
     pub(super) fn has_cost_cap(&self) -> bool {
         self.dollars.is_some()
+    }
+
+    pub(super) fn is_over_cap(&self, dollars: f64) -> bool {
+        self.dollars.is_some_and(|cap| dollars > cap)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -74,6 +85,9 @@ impl Pace {
         let now = Instant::now();
         if state.next_request > now {
             return Ok(Err(state.next_request - now));
+        }
+        if state.in_flight >= self.concurrency {
+            return Ok(Err(LOOK_AGAIN));
         }
         let mut reserved = 0.0;
         if let Some(dollars) = self.dollars {

@@ -13,8 +13,15 @@ const FEWEST_OUTPUT_TOKENS: u64 = 16;
 /// The first limit that a budget sets. A higher one is over some models' own maximum.
 pub(super) const FIRST_OUTPUT_LIMIT: u64 = 8192;
 
-/// Limits on the tokens, cost and time of one extraction, over all its attempts. By default there
-/// are none.
+/// Unless the user sets another limit. It allows several megabytes of text for the smallest model.
+const MOST_REQUESTS: usize = 2_000;
+
+/// What is set aside for a part of a long document: more than its retries and second looks need.
+const REQUESTS_A_PART: usize = 16;
+const FULL_REQUESTS_A_PART: u64 = 4;
+
+/// Limits on one extraction, over all its attempts and parts. The default is 2,000 requests, with
+/// no limit on tokens, dollars or time.
 ///
 /// Before each request, its input tokens are estimated and its output is limited to the remaining
 /// budget. If none remains, the extraction fails with `BudgetExhausted`.
@@ -29,6 +36,7 @@ pub(super) const FIRST_OUTPUT_LIMIT: u64 = 8192;
 pub struct Budget {
     tokens: Option<u64>,
     dollars: Option<f64>,
+    requests: Option<usize>,
     pub(crate) deadline: Option<Duration>,
 }
 
@@ -41,6 +49,11 @@ impl Budget {
     /// At most this many US dollars. The model must have a price.
     pub fn dollars(dollars: f64) -> Self {
         Self::default().with_dollars(dollars)
+    }
+
+    /// At most this many requests.
+    pub fn requests(requests: usize) -> Self {
+        Self::default().with_requests(requests)
     }
 
     /// At most this long, from the start of the extraction.
@@ -58,6 +71,11 @@ impl Budget {
         Self { dollars: Some(dollars), ..self }
     }
 
+    /// Sets the limit on requests.
+    pub fn with_requests(self, requests: usize) -> Self {
+        Self { requests: Some(requests), ..self }
+    }
+
     /// Adds a limit on time.
     pub fn with_deadline(self, deadline: Duration) -> Self {
         Self { deadline: Some(deadline), ..self }
@@ -71,6 +89,53 @@ impl Budget {
         self.tokens.is_some() || self.dollars.is_some()
     }
 
+    fn requests_left(&self, spent: Spent) -> usize {
+        self.requests.unwrap_or(MOST_REQUESTS).saturating_sub(spent.requests)
+    }
+
+    /// The limit that `needed` would pass.
+    pub(super) fn shortfall(&self, spent: Spent, needed: Spent) -> Option<BudgetKind> {
+        if needed.requests > self.requests_left(spent) {
+            Some(BudgetKind::Requests)
+        } else if self.tokens.is_some_and(|most| spent.tokens.saturating_add(needed.tokens) > most)
+        {
+            Some(BudgetKind::Tokens)
+        } else if self.dollars.is_some_and(|most| spent.dollars + needed.dollars > most) {
+            Some(BudgetKind::Dollars)
+        } else {
+            None
+        }
+    }
+
+    /// How many parts can each have an ample [`share`](Self::share). Near its end, a budget goes
+    /// to one part at a time, so that no part fails while another leaves some over.
+    pub(super) fn affordable_parts(
+        &self,
+        spent: Spent,
+        part_bytes: usize,
+        price: Option<Price>,
+    ) -> usize {
+        // No tokenizer makes more than a token of a byte.
+        let request = Usage::new(part_bytes.min(1 << 30) as u64, FIRST_OUTPUT_LIMIT);
+        let tokens = self.tokens.map(|most| most.saturating_sub(spent.tokens) / request.total());
+        let dollars = self.dollars.zip(price);
+        let dollars =
+            dollars.map(|(most, price)| ((most - spent.dollars) / price.cost(&request)) as u64);
+        let full_requests = tokens.into_iter().chain(dollars).min().unwrap_or(u64::MAX);
+        let parts = usize::try_from(full_requests / FULL_REQUESTS_A_PART).unwrap_or(usize::MAX);
+        parts.min(self.requests_left(spent) / REQUESTS_A_PART).max(1)
+    }
+
+    /// What each of `parts` gets of what is left.
+    pub(super) fn share(self, spent: Spent, parts: usize) -> Self {
+        Self {
+            tokens: self.tokens.map(|most| most.saturating_sub(spent.tokens) / parts as u64),
+            dollars: self.dollars.map(|most| (most - spent.dollars) / parts as f64),
+            requests: Some(self.requests_left(spent) / parts),
+            ..self
+        }
+    }
+
     /// The most output that `request` can have, and which limit says so.
     pub(super) fn room(
         &self,
@@ -78,6 +143,9 @@ impl Budget {
         request: &Request,
         price: Option<Price>,
     ) -> Result<Option<(u64, BudgetKind)>, Cause> {
+        if self.requests_left(spent) == 0 {
+            return Err(Cause::Budget(BudgetKind::Requests));
+        }
         if !self.is_metered() {
             return Ok(None);
         }
@@ -99,6 +167,15 @@ impl Budget {
 pub(crate) struct Spent {
     pub(super) tokens: u64,
     pub(crate) dollars: f64,
+    pub(super) requests: usize,
+}
+
+impl Spent {
+    pub(super) fn add(&mut self, more: Self) {
+        self.tokens = self.tokens.saturating_add(more.tokens);
+        self.dollars += more.dollars;
+        self.requests += more.requests;
+    }
 }
 
 pub(super) fn missing_price(model: &str) -> Cause {
@@ -143,7 +220,7 @@ impl Outgoing<'_> {
     pub(crate) fn charge(&self, reply: &Reply) -> Spent {
         let usage = reply.usage.unwrap_or_else(|| estimate_usage(&self.request, reply));
         let dollars = reply.cost.or_else(|| self.price?.cost_of(reply, &usage));
-        Spent { tokens: usage.total(), dollars: dollars.unwrap_or_default() }
+        Spent { tokens: usage.total(), dollars: dollars.unwrap_or_default(), requests: 0 }
     }
 }
 

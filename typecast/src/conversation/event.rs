@@ -35,6 +35,13 @@ pub enum Event<'a> {
     Judged(&'a Attempt),
     /// The next attempt starts over with this model.
     Escalated(&'a str),
+    /// A long document is being read in parts. The other events of a part count its own attempts.
+    Parts {
+        /// How many parts have been read.
+        done: usize,
+        /// How many there may be in all. It changes when a part is split again.
+        total: usize,
+    },
     /// The extraction succeeded or failed.
     Finished(&'a ExtractionReport),
 }

@@ -21,7 +21,9 @@ impl Conversation<'_> {
                 Examined::Ask(look) => return Err(self.ask(look, answer)),
             }
         }
+        // The parts of a merged answer have had theirs.
         if self.settings.has_thorough_look
+            && self.merge.is_none()
             && answer.verdict.is_valid()
             && let Some(look) = self.turn.doubts.thorough_look(self.judge(), &answer)
         {

@@ -9,7 +9,7 @@
 //!
 //! `request` builds each request, `reply` judges what comes back, `look` asks about the values
 //! that are not in the source, `retry` decides what follows a reply that is of no use, and
-//! `fallback` what follows a provider's failure.
+//! `fallback` what follows a provider's failure. `parts` joins the conversations of a long document.
 
 mod backoff;
 mod budget;
@@ -21,6 +21,7 @@ mod input;
 mod look;
 mod model;
 mod originals;
+mod parts;
 mod policy;
 mod present;
 mod prompt_cache;
@@ -38,6 +39,7 @@ pub(crate) use budget::estimate_tokens;
 pub use event::Event;
 pub use input::Input;
 pub(crate) use model::{Model, ModelId};
+pub(crate) use parts::PartOutcome;
 pub use policy::RetryPolicy;
 pub(crate) use reply::Response;
 pub(crate) use request::Outgoing;
@@ -47,6 +49,7 @@ pub(crate) use task::Task;
 use self::budget::Spent;
 use self::event::PendingEvent;
 use self::fallback::Candidate;
+use self::parts::Merge;
 use crate::evidence::{Doubts, Look};
 use crate::judge::{Answer, Judge};
 use crate::outcome::{Cause, Done};
@@ -62,6 +65,8 @@ pub(crate) struct Conversation<'a> {
     /// The last answer that could be read.
     draft: Option<Answer>,
     turn: Turn<'a>,
+    /// Set once the draft has been merged from the parts of a long document.
+    merge: Option<Merge<'a>>,
     /// What has happened since the driver last took the events.
     events: Vec<PendingEvent<'a>>,
 }
@@ -124,6 +129,10 @@ impl<T> From<Retry> for Next<T> {
 }
 
 impl<'a> Turn<'a> {
+    fn first(task: &Task, settings: &'a Settings) -> Self {
+        Self::new(task, settings, 0, (settings.first_model(), settings.retry.attempts))
+    }
+
     fn new(
         task: &Task,
         settings: &'a Settings,
@@ -158,7 +167,8 @@ impl<'a> Conversation<'a> {
             },
             spent: Spent::default(),
             draft: None,
-            turn: Turn::new(task, settings, 0, (settings.first_model(), settings.retry.attempts)),
+            turn: Turn::first(task, settings),
+            merge: None,
             events: Vec::new(),
         }
     }
@@ -175,7 +185,7 @@ impl<'a> Conversation<'a> {
             alignment: self.settings.alignment,
             limits: self.settings.limits,
             attempt: self.report.attempts.len(),
-            ..Judge::new(&self.task.schema.0)
+            ..Judge::new(&self.task.checked_schema().0)
         }
     }
 
@@ -195,6 +205,7 @@ impl<'a> Conversation<'a> {
 
     /// Joins the result with its report.
     pub(crate) fn finish<T>(mut self, result: Result<T, Cause>, elapsed: Duration) -> Done<T> {
+        self.report.unchecked.extend(self.merge.into_iter().flat_map(|merge| merge.unchecked));
         self.report.sum_up(Some(elapsed.as_secs_f64()));
         // They have served for the confidence, and a stored report does not have them.
         self.report.attempts.iter_mut().for_each(|attempt| attempt.logprobs = Vec::new());

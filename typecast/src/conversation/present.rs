@@ -56,8 +56,13 @@ impl<'a> Conversation<'a> {
         self.model().transport.media(self.model().name)
     }
 
+    /// A retry of a merged value shows passages. The parts have shown all the rest.
+    fn shows_only_text(&self) -> bool {
+        self.settings.is_text_only || self.merge.is_some()
+    }
+
     fn with_pdfs(&self) -> Option<&'a WithPdfs> {
-        let with_pdfs = self.task.with_pdfs.as_ref().filter(|_| !self.settings.is_text_only)?;
+        let with_pdfs = self.task.with_pdfs.as_ref().filter(|_| !self.shows_only_text())?;
         (self.media() >= Media::Pdfs && !self.turn.asked.has_refused_pdfs).then_some(with_pdfs)
     }
 
@@ -68,13 +73,16 @@ impl<'a> Conversation<'a> {
     }
 
     /// The text that this model is given.
-    pub(super) fn shown_text(&self) -> &'a Document {
+    pub(super) fn shown_text(&self) -> &Document {
+        if let Some(merge) = &self.merge {
+            return &merge.document;
+        }
         self.with_pdfs().map_or(&self.task.document, |with_pdfs| &with_pdfs.rest)
     }
 
     /// The gaps that are not in a PDF that is sent.
     fn open_gaps(&self) -> Vec<&'a Gap> {
-        if self.settings.is_text_only {
+        if self.shows_only_text() {
             return Vec::new();
         }
         let sends_pdfs = self.with_pdfs().is_some();
@@ -83,7 +91,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Moves on to the first model that can be shown all that the text lacks.
-    pub(super) fn find_model_for_gaps(&mut self) -> Result<(), Cause> {
+    pub(crate) fn find_model_for_gaps(&mut self) -> Result<(), Cause> {
         loop {
             let gaps = self.open_gaps();
             let is_unreadable = |gap: &&Gap| matches!(gap.content, Content::Unreadable(_));

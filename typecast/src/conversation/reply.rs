@@ -31,10 +31,18 @@ impl Conversation<'_> {
         sent: &Outgoing<'_>,
         response: Response,
     ) -> Next<T> {
-        let mut answer = match self.valid_answer(sent, response) {
-            Ok(answer) => answer,
-            Err(retry) => return retry.into(),
-        };
+        match self.answer(sent, response) {
+            Ok(answer) => self.conclude(answer),
+            Err(retry) => retry.into(),
+        }
+    }
+
+    /// Tidies and decodes an answer that has no value in doubt, if it is valid.
+    pub(super) fn conclude<T: DeserializeOwned>(&mut self, mut answer: Answer) -> Next<T> {
+        self.judge().tidy(&mut answer);
+        if !answer.verdict.is_valid() {
+            return self.reject(answer).into();
+        }
         match decode(&self.task.schema.0, answer.value().root()) {
             Ok(value) => {
                 self.keep(answer);
@@ -61,8 +69,8 @@ impl Conversation<'_> {
         Next::Finish(Ok(value))
     }
 
-    /// The valid answer in a response, or else what is to be done about it.
-    fn valid_answer(&mut self, sent: &Outgoing<'_>, response: Response) -> Result<Answer, Retry> {
+    /// The answer in a response, once no value is in doubt, or else what is to be done about it.
+    fn answer(&mut self, sent: &Outgoing<'_>, response: Response) -> Result<Answer, Retry> {
         let mut reply = match response.result {
             Ok(reply) => reply,
             Err(error) => {
@@ -83,15 +91,13 @@ impl Conversation<'_> {
         attempt.errors.extend(answer.as_ref().err().cloned());
         self.report.attempts.push(attempt);
 
-        let mut answer = match answer {
-            Ok(answer) => self.without_doubts(answer)?,
+        match answer {
+            Ok(answer) => self.without_doubts(answer),
             Err(issue) => {
                 self.announce_attempt();
-                return Err(self.after_no_answer(sent, &reply, issue));
+                Err(self.after_no_answer(sent, &reply, issue))
             }
-        };
-        judge.tidy(&mut answer);
-        if answer.verdict.is_valid() { Ok(answer) } else { Err(self.reject(answer)) }
+        }
     }
 
     /// The answer that a reply gives, by itself or merged into the draft.
@@ -140,9 +146,7 @@ impl Conversation<'_> {
             (reply.usage, reply.cost.or_else(|| sent.price?.cost_of(reply, &reply.usage?)))
         };
         if self.settings.budget.is_metered() && !is_cached {
-            let charge = sent.charge(reply);
-            self.spent.tokens = self.spent.tokens.saturating_add(charge.tokens);
-            self.spent.dollars += charge.dollars;
+            self.spent.add(sent.charge(reply));
         }
         let provider = reply.served_by.as_deref().unwrap_or(sent.transport.name());
         Attempt {
@@ -158,6 +162,7 @@ impl Conversation<'_> {
                 Ask::Look { look, .. } => Some(SecondLook { asked: look.questions.len() }),
                 _ => None,
             },
+            excerpt: self.excerpt(),
             finish: reply.finish,
             ended_lists: reply.ended_lists as usize,
             reasoning: sent.request.params.reasoning,

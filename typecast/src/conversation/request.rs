@@ -67,6 +67,7 @@ impl<'a> Conversation<'a> {
     pub(crate) fn request(&mut self, refused: Vec<Skipped>) -> Result<Outgoing<'a>, Cause> {
         self.find_model_for_gaps()?;
         let model = self.model();
+        self.choose_passages()?;
         let form = self.choose_form(refused)?;
         let (expects, closing) = self.closing(form.mode);
         let system = prompt::system(
@@ -105,6 +106,7 @@ impl<'a> Conversation<'a> {
             request.params.max_output_tokens = Some(wanted.min(room));
             *capped_by = (room < wanted).then_some(budget);
         }
+        self.spent.requests += 1;
         let attempt = self.report.attempts.len() + 1;
         self.events.push(PendingEvent::Sending { attempt, model: self.model().name });
         Ok(())
@@ -142,7 +144,8 @@ impl<'a> Conversation<'a> {
         }
         let (Ask::Patch { patch, unusable }, Some(draft)) = (&self.turn.next, &self.draft) else {
             let is_after_cut = matches!(self.turn.next, Ask::AfterCut);
-            let words = if is_after_cut { prompt::CUT_OFF } else { prompt::ASK };
+            let ask = self.task.part.as_ref().map_or(prompt::ASK, |part| &part.ask);
+            let words = if is_after_cut { prompt::CUT_OFF } else { ask };
             return (Expects::Answer, words.to_owned());
         };
         let own_schema = lower(&patch.types, model.transport.subset(model.name, mode))
@@ -161,7 +164,11 @@ impl<'a> Conversation<'a> {
             return false;
         };
         let cached = usage.cache_read_tokens.saturating_add(usage.cache_write_tokens);
-        if cached == 0 || !matches!(mode, Mode::Native | Mode::Tool) || patch.drops_items() {
+        if cached == 0
+            || self.merge.is_some()
+            || !matches!(mode, Mode::Native | Mode::Tool)
+            || patch.drops_items()
+        {
             return false;
         }
         let root = draft.tree.root();

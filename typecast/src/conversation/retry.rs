@@ -28,6 +28,9 @@ impl Conversation<'_> {
         if self.settings.has_second_look {
             self.turn.doubts.before_retry(judge, draft);
         }
+        if self.merge.is_some() {
+            return self.after_invalid_merge(unusable, cause);
+        }
         if self.settings.retry.is_targeted
             && let Some(patch) = Patch::plan(judge, draft)
         {
@@ -82,6 +85,10 @@ impl Conversation<'_> {
         if let Some(budget) = sent.capped_by {
             return Err(Cause::Budget(budget));
         }
+        let splits = self.task.part.as_ref().is_some_and(|part| part.splits_if_cut);
+        if splits && matches!(ask, Ask::AfterCut) {
+            return Err(Cause::Truncated);
+        }
         let limit = sent.request.params.max_output_tokens;
         let written = reply.usage.map(|usage| usage.output_tokens);
         // Stopping well short of a limit that was raised shows that the context is full.
@@ -122,7 +129,7 @@ impl Conversation<'_> {
     }
 
     /// Asks the same model again, unless it has stalled or has no attempt left.
-    fn retry(&mut self, ask: Ask, cause: Cause) -> Retry {
+    pub(super) fn retry(&mut self, ask: Ask, cause: Cause) -> Retry {
         let last = self.report.attempts.last();
         let errors = last.map(|attempt| attempt.errors.clone()).unwrap_or_default();
         // Cut-offs all look alike, yet each is asked with more room.

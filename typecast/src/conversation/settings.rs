@@ -6,6 +6,7 @@ use typecast_providers::{Params, Price, PricingTable, Transport};
 
 use super::budget::missing_price;
 use super::{Budget, Model, RetryPolicy};
+use crate::long::Splitting;
 use crate::lower::{Form, ModePreference};
 use crate::outcome::Cause;
 use crate::{Alignment, Limits, ReviewPolicy, Schema};
@@ -22,6 +23,7 @@ pub(crate) struct Settings {
     pub(crate) is_text_only: bool,
     pub(crate) review: Option<ReviewPolicy>,
     pub(crate) budget: Budget,
+    pub(crate) splitting: Splitting,
     pub(crate) params: Params,
     pub(crate) instructions: Vec<String>,
     pub(crate) alignment: Alignment,
@@ -42,6 +44,7 @@ impl Settings {
             is_text_only: false,
             review: None,
             budget: Budget::default(),
+            splitting: Splitting::default(),
             params: Params::default(),
             instructions: Vec::new(),
             alignment: Alignment::default(),

@@ -5,18 +5,20 @@ use std::sync::Arc;
 use typecast_providers::Attachment;
 
 use super::Input;
-use super::originals::Originals;
+use super::originals::{Gap, Originals};
 use super::present::WithPdfs;
 use crate::Schema;
 use crate::examples::Example;
+use crate::long::Part;
 use crate::outcome::Cause;
 use crate::prompt::Document;
+use crate::report::Span;
 use crate::source::Source;
 
 pub(crate) struct Task {
     pub(crate) schema: Schema,
     pub(super) examples: Vec<Example>,
-    pub(super) source: Arc<Source<'static>>,
+    pub(crate) source: Arc<Source<'static>>,
     /// The source as the prompt shows it.
     pub(super) document: Document,
     pub(super) attachments: Vec<Attachment>,
@@ -24,6 +26,19 @@ pub(crate) struct Task {
     pub(super) originals: Originals,
     /// Only for a whole document: a part is given as text.
     pub(super) with_pdfs: Option<WithPdfs>,
+    /// Set if the source is only part of a long document.
+    pub(super) part: Option<PartTask>,
+}
+
+pub(super) struct PartTask {
+    /// What the answer is held to, in place of the schema that the model is shown.
+    checked: Schema,
+    /// The words that follow the text.
+    pub(super) ask: String,
+    /// Where the text stands in the whole document.
+    pub(super) spans: Vec<Span>,
+    /// A cut-off answer ends the conversation, so that the part is read again in smaller ones.
+    pub(super) splits_if_cut: bool,
 }
 
 impl Task {
@@ -34,14 +49,59 @@ impl Task {
             return Err(Cause::EmptyInput);
         }
         let document = Document::new(&text);
-        let source = if is_all_text { Source::new(text) } else { Source::partial(text) };
-        let source = Arc::new(source.with_pages(pages));
+        let source = Arc::new(source(text, is_all_text).with_pages(pages));
         let with_pdfs = WithPdfs::new(&source, &originals);
-        Ok(Self { schema, examples, source, document, attachments, originals, with_pdfs })
+        Ok(Self {
+            schema,
+            examples,
+            source,
+            document,
+            attachments,
+            originals,
+            with_pdfs,
+            part: None,
+        })
+    }
+
+    /// The task of reading `part` of this one's document.
+    pub(crate) fn for_part(&self, part: &Part, splits_if_cut: bool) -> Self {
+        let text = part.excerpt.text(self.source.text());
+        let attachments =
+            if part.has_attachments() { self.attachments.clone() } else { Vec::new() };
+        let is_own = |gap: &&Gap| part.gaps.contains(&gap.offset);
+        let gaps: Vec<_> = self.originals.gaps.iter().filter(is_own).cloned().collect();
+        Self {
+            schema: part.schema.told.clone(),
+            examples: if part.has_all_fields { self.examples.clone() } else { Vec::new() },
+            document: Document::new(&text),
+            source: source(text, attachments.is_empty() && gaps.is_empty()).into(),
+            attachments,
+            originals: Originals { gaps, pdfs: Vec::new() },
+            with_pdfs: None,
+            part: Some(PartTask {
+                checked: part.schema.checked.clone(),
+                ask: part.ask.clone(),
+                spans: part.excerpt.spans(self.source.pages()),
+                splits_if_cut,
+            }),
+        }
+    }
+
+    /// Where in the text the scanned pages and pictures belong.
+    pub(crate) fn gap_offsets(&self) -> Vec<usize> {
+        self.originals.gaps.iter().map(|gap| gap.offset).collect()
+    }
+
+    pub(super) fn checked_schema(&self) -> &Schema {
+        self.part.as_ref().map_or(&self.schema, |part| &part.checked)
     }
 
     /// `None` if there are only attachments.
     pub(crate) fn checkable_source(&self) -> Option<&Arc<Source<'static>>> {
         if self.source.text().trim().is_empty() { None } else { Some(&self.source) }
     }
+}
+
+fn source(text: String, is_all_text: bool) -> Source<'static> {
+    if is_all_text { Source::new(text) } else { Source::partial(text) }
 }

@@ -33,7 +33,7 @@ const PLACEHOLDERS: &[&str] = &[
 ];
 
 /// What is known about the answers of one model.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Doubts {
     /// What second looks have said. No claim is asked about twice.
     rulings: HashMap<Claim, Ruling>,
@@ -119,6 +119,45 @@ impl Doubts {
 
     pub(super) fn is_from_example(&self, part: &Part<'_>) -> bool {
         part.has_wording() && !self.shown.is_empty() && self.shown.contains(&*part.value.text())
+    }
+
+    /// Adds the rulings of one part of a long document. That one part gives a value is enough.
+    pub(crate) fn absorb(&mut self, part: Self) {
+        for (claim, ruling) in part.rulings {
+            let known = self.rulings.entry(claim).or_insert(ruling);
+            *known = known.or_surer(ruling);
+        }
+    }
+
+    /// Applies the parts' rulings to their merged answer, where a value may have other siblings.
+    pub(crate) fn carry_over(&mut self, judge: Judge<'_>, merged: &Answer) {
+        let of_parts = std::mem::take(&mut self.rulings);
+        if of_parts.is_empty() {
+            return;
+        }
+        let mut by_value = HashMap::new();
+        for (claim, ruling) in &of_parts {
+            let known = by_value.entry((&*claim.name, &*claim.value)).or_insert(*ruling);
+            *known = known.or_surer(*ruling);
+        }
+        let survey = Survey::new(judge, merged);
+        for (leaf, _) in survey.outline.leaves() {
+            let claim = Claim::new(&survey, leaf);
+            let own =
+                of_parts.get(&claim).filter(|own| own.is_yes || !self.is_in_doubt(&survey, leaf));
+            let ruling = own.or(by_value.get(&(&*claim.name, &*claim.value))).copied();
+            self.rulings.extend(ruling.map(|ruling| (claim, ruling)));
+        }
+    }
+
+    /// Where the values stand that `look` asks about.
+    pub(crate) fn paths(&self, judge: Judge<'_>, answer: &Answer, look: &Look) -> Vec<Path> {
+        let survey = Survey::new(judge, answer);
+        let mut asked: HashSet<_> = look.questions.iter().map(|(_, claim)| claim).collect();
+        let leaves = survey.outline.leaves().map(|(leaf, _)| leaf);
+        let in_doubt = leaves.filter(|leaf| self.is_in_doubt(&survey, *leaf));
+        let firsts = in_doubt.filter(|leaf| asked.remove(&Claim::new(&survey, *leaf)));
+        firsts.map(|leaf| survey.outline.path(leaf)).collect()
     }
 
     /// Remembers which values of an answer are found, before a retry can replace them.

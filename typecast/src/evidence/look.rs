@@ -44,6 +44,17 @@ pub(super) struct Ruling {
     pub(super) probability: f64,
 }
 
+impl Ruling {
+    /// The one that speaks more for the claim.
+    pub(super) fn or_surer(self, other: Self) -> Self {
+        if (other.is_yes, other.probability) > (self.is_yes, self.probability) {
+            other
+        } else {
+            self
+        }
+    }
+}
+
 /// How sure a ruling is taken to be, where the transport gives no probabilities.
 const ASSUMED_CERTAINTY: f64 = 0.85;
 

@@ -4,12 +4,14 @@ mod document;
 mod feedback;
 mod look;
 mod notation;
+mod part;
 
 use std::sync::Arc;
 
 pub(crate) use document::{Document, Escapes, defused, has_escape};
 pub(crate) use feedback::{CUT_OFF, Question, Subject, patch, unusable_reply, whole};
 pub(crate) use look::{answers, second_look};
+pub(crate) use part::{PART, conflict};
 
 use crate::schema::TypeGraph;
 

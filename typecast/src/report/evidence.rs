@@ -76,12 +76,7 @@ impl Evidence {
         places: &[Range<usize>],
         pages: &PageMap,
     ) -> Self {
-        let span = |place: &Range<usize>| Span {
-            start: place.start,
-            end: place.end,
-            page: pages.page_at(place.start),
-        };
-        let spans = places.iter().map(span).collect();
+        let spans = places.iter().map(|place| Span::new(place, pages)).collect();
         Self { path: path.text, support, spans, confidence, redacted_path: path.redacted }
     }
 
@@ -116,6 +111,10 @@ impl fmt::Display for Support {
 }
 
 impl Span {
+    pub(crate) fn new(place: &Range<usize>, pages: &PageMap) -> Self {
+        Self { start: place.start, end: place.end, page: pages.page_at(place.start) }
+    }
+
     /// The range to index the source text with.
     pub fn bytes(&self) -> Range<usize> {
         self.start..self.end

@@ -1,5 +1,6 @@
 //! The record of one extraction.
 
+mod conflict;
 mod escape;
 mod evidence;
 mod record;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::fmt;
 
+pub use conflict::{Candidate, Conflict};
 pub use escape::escape_controls;
 pub use evidence::{Evidence, Span, Support};
 pub use record::{Change, ChangeKind, Issue, IssueKind, Repair, RepairKind};
@@ -55,6 +57,9 @@ pub struct ExtractionReport {
     /// The examples that the model was shown, by the order in which they were added, from 1.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<usize>,
+    /// The fields for which the parts of a long document gave different values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<Conflict>,
     /// The pauses before a request was sent again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
@@ -146,6 +151,9 @@ pub struct Attempt {
     /// Set if this was a second look at values that are not in the source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub second_look: Option<SecondLook>,
+    /// The text that the request showed, if that was only part of a long document.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub excerpt: Vec<Span>,
     /// The raw reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<String>,
@@ -287,6 +295,7 @@ impl ExtractionReport {
             evidence: Vec::new(),
             review: Vec::new(),
             examples: Vec::new(),
+            conflicts: Vec::new(),
             waits: Vec::new(),
             downgrades: Vec::new(),
             fallbacks: Vec::new(),
@@ -307,6 +316,21 @@ impl ExtractionReport {
     /// The report of one reply that no model was asked for.
     pub(crate) fn of_reply(errors: Vec<Issue>) -> Self {
         Self { attempts: vec![Attempt { errors, ..Attempt::default() }], ..Self::new() }
+    }
+
+    /// Adds what happened while one part of a long document was read.
+    pub(crate) fn append(&mut self, mut part: Self) {
+        let earlier = self.attempts.len();
+        part.waits.iter_mut().for_each(|wait| wait.attempt += earlier);
+        part.fallbacks.iter_mut().for_each(|fallback| fallback.attempt += earlier);
+        part.downgrades.iter_mut().for_each(|downgrade| downgrade.attempt += earlier);
+        // Every part gives up the same modes.
+        part.downgrades.retain(|new| self.downgrades.iter().all(|old| old.mode != new.mode));
+        self.cache_error = self.cache_error.take().or(part.cache_error);
+        self.attempts.append(&mut part.attempts);
+        self.waits.append(&mut part.waits);
+        self.fallbacks.append(&mut part.fallbacks);
+        self.downgrades.append(&mut part.downgrades);
     }
 
     pub(crate) fn sum_up(&mut self, seconds: Option<f64>) {
@@ -355,6 +379,7 @@ impl ExtractionReport {
         let entries = self.evidence.iter().zip(&report.evidence);
         let in_review = entries.filter(|(entry, _)| review.contains(&entry.path));
         report.review = in_review.map(|(_, redacted)| redacted.path.clone()).collect();
+        report.conflicts.iter_mut().for_each(Conflict::redact);
         redact(&mut report.unchecked);
         redact(&mut report.notes);
         let waits = report.waits.iter_mut().map(|wait| &mut wait.cause);

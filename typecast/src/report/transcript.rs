@@ -28,6 +28,8 @@ pub(super) fn write(report: &ExtractionReport) -> String {
             body(attempt, &mut lines);
         }
     }
+    lines
+        .extend(report.conflicts.iter().map(|conflict| format!("conflict  {}", conflict.render())));
     doubtful(report, &mut lines);
     lines.extend(report.unchecked.iter().map(|issue| format!("unchecked  {}", issue.render())));
     lines.extend(report.notes.iter().map(|issue| format!("note  {}", issue.render())));
@@ -86,6 +88,7 @@ fn heading(number: usize, attempt: &Attempt) -> String {
     let parts = [
         Some(format!("attempt {number}")),
         asked.or(look).or(attempt.model.clone()),
+        excerpt(attempt),
         tokens,
         seconds,
     ];
@@ -107,6 +110,18 @@ fn settings(attempt: &Attempt, lines: &mut Vec<String>) {
         let written = grouped(usage.cache_write_tokens);
         lines.push(format!("  cached    prompt tokens: {read} read, {written} written"));
     }
+}
+
+/// How much of a long document the request showed, and from where.
+fn excerpt(attempt: &Attempt) -> Option<String> {
+    let longest = attempt.excerpt.iter().max_by_key(|span| span.bytes().len())?;
+    let bytes: usize = attempt.excerpt.iter().map(|span| span.bytes().len()).sum();
+    let start = match longest.page {
+        _ if attempt.excerpt.len() > 2 => format!("in {} passages", attempt.excerpt.len()),
+        Some(page) => format!("from page {page}"),
+        None => format!("from byte {}", grouped(longest.start as u64)),
+    };
+    Some(format!("{} bytes {start}", grouped(bytes as u64)))
 }
 
 fn body(attempt: &Attempt, lines: &mut Vec<String>) {
@@ -146,8 +161,9 @@ fn body(attempt: &Attempt, lines: &mut Vec<String>) {
 /// Nothing for a reply that was only parsed.
 fn totals(report: &ExtractionReport) -> Option<String> {
     report.attempts.first()?.model.as_ref()?;
-    // A second look is a retry only if the one before it was of no use.
-    let is_retry = |pair: &&[Attempt]| pair[1].second_look.is_none() || !pair[0].errors.is_empty();
+    // A second look, or a request for a part, is a retry only if the one before it was of no use.
+    let is_whole = |attempt: &Attempt| attempt.second_look.is_none() && attempt.excerpt.is_empty();
+    let is_retry = |pair: &&[Attempt]| is_whole(&pair[1]) || !pair[0].errors.is_empty();
     let retries = counted(report.attempts.windows(2).filter(is_retry).count(), "retry", "retries");
     Some(format!(
         "{}, {}, {retries}",

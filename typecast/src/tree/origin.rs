@@ -59,6 +59,16 @@ impl Tree {
         }
     }
 
+    /// Says that `earlier` attempts came before those that the tree was read from.
+    pub(crate) fn shift_replies(&mut self, earlier: usize) {
+        match &mut self.origins {
+            Origins::InPlace { reply, .. } => *reply += earlier as u32,
+            Origins::Listed(spans) => {
+                spans.iter_mut().flatten().for_each(|span| span.reply += earlier as u32);
+            }
+        }
+    }
+
     /// Gives all values one origin: the string that they were decoded from.
     pub(crate) fn decoded_from(self, string: Value<'_>) -> Self {
         Self { origins: Origins::Listed(vec![string.origin(); self.nodes.len()]), ..self }

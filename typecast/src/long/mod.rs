@@ -1,0 +1,411 @@
+//! Reads a long document in parts, and merges their answers. Like a conversation, it has no I/O.
+//!
+//! ```text
+//! text ─split, passages─► parts ─► a conversation each ─locate─► answers ─merge, items─► value
+//!                           ▲                                                   │
+//!                           └───────────────────── conflict ◄───────────────────┘
+//! ```
+//!
+//! Parts go out in rounds, and their answers are taken in the order of the round. So no request
+//! depends on which reply came first, and a recording replays.
+
+mod conflict;
+mod excerpt;
+mod fields;
+mod headers;
+mod items;
+mod locate;
+mod merge;
+mod merged;
+mod passages;
+mod policy;
+mod relax;
+mod split;
+
+use std::collections::VecDeque;
+
+pub(crate) use excerpt::Excerpt;
+pub(crate) use merged::{Finder, Merged};
+pub use policy::Splitting;
+pub(crate) use relax::Relaxed;
+use typecast_providers::TransportErrorKind::InputTooLong;
+
+use self::fields::{fields, has_list, is_settled, only, query};
+use self::locate::{Places, Run, line_around};
+use self::merge::{Merger, Notes, Said};
+use self::passages::Passages;
+use self::policy::Method;
+use self::split::{SMALLEST_PART, Size, Stretch, joined, stretches};
+use crate::conversation::Settings;
+use crate::outcome::Cause;
+use crate::path::Path;
+use crate::prompt;
+use crate::report::{Issue, IssueKind};
+use crate::schema::TypeGraph;
+use crate::source::Source;
+use crate::tree::{Edits, Tree};
+
+/// A round has one part at first and after a failure, and then twice as many each time. So a wrong
+/// size wastes one request, and a search stops soon after it has found everything.
+const LARGEST_ROUND: usize = 32;
+/// A document that fits a part is split only if it has more rows, and more bytes, than these.
+const MANY_ROWS: usize = 150;
+const SHORT_TEXT: usize = 4_000;
+/// A model may have tired of a list that is this long.
+const LONG_LIST: usize = 10;
+pub(crate) const BYTES_A_TOKEN: usize = 4;
+
+/// One extraction from some of the document.
+pub(crate) struct Part {
+    pub(crate) excerpt: Excerpt,
+    pub(crate) schema: Relaxed,
+    /// The words that follow the excerpt.
+    pub(crate) ask: String,
+    /// Whether the user's examples fit the schema.
+    pub(crate) has_all_fields: bool,
+    /// The offsets of the scanned pages and pictures that go with it.
+    pub(crate) gaps: Vec<usize>,
+    purpose: Purpose,
+}
+
+enum Purpose {
+    /// The beginning and the best passages.
+    Digest,
+    Stretch(Stretch),
+    /// Settles the conflict at this position.
+    Conflict(usize),
+}
+
+impl Part {
+    /// Whether images and PDFs go with it. They are read once, with the start of the text.
+    pub(crate) fn has_attachments(&self) -> bool {
+        match &self.purpose {
+            Purpose::Stretch(stretch) => stretch.bytes.start == 0,
+            Purpose::Digest | Purpose::Conflict(_) => true,
+        }
+    }
+
+    fn length(&self) -> usize {
+        match &self.purpose {
+            Purpose::Stretch(stretch) => stretch.bytes.len(),
+            Purpose::Digest | Purpose::Conflict(_) => self.excerpt.len(),
+        }
+    }
+}
+
+struct PartAnswer {
+    excerpt: Excerpt,
+    gaps: Vec<usize>,
+    tree: Tree,
+}
+
+/// The state of one document's reading.
+pub(crate) struct Reading<'a> {
+    types: &'a TypeGraph,
+    source: &'a Source<'a>,
+    passages: Passages<'a>,
+    method: Method,
+    size: Size,
+    fields: Vec<Path>,
+    /// The fields that no part has given. With a list in the schema, all are asked of every part.
+    missing: Vec<Path>,
+    needs_digest: bool,
+    unread: VecDeque<Stretch>,
+    /// The offsets of the scanned pages and pictures that no part has taken.
+    gaps: Vec<usize>,
+    /// The size has shrunk since `unread` was cut.
+    has_shrunk: bool,
+    round: usize,
+    answers: Vec<PartAnswer>,
+    places: Places,
+    /// Set once all is read.
+    merged: Option<(Tree, Notes<'a>)>,
+    /// How many of its conflicts have been asked about.
+    asked: usize,
+}
+
+impl<'a> Reading<'a> {
+    /// `None` if the document is short enough for one request.
+    pub(crate) fn if_long(
+        types: &'a TypeGraph,
+        source: &'a Source<'a>,
+        settings: &Settings,
+    ) -> Option<Self> {
+        let text = source.text();
+        let bytes = part_bytes(settings);
+        if settings.splitting.method == Method::Whole || text.len() <= bytes.min(SHORT_TEXT) {
+            return None;
+        }
+        let size = Size::new(bytes, has_list(types));
+        let whole = Size { rows: size.rows.map(|rows| rows.max(MANY_ROWS)), ..size };
+        (whole.fitting(text) < text.len()).then(|| Self::new(types, source, settings, bytes))
+    }
+
+    /// `None` unless the whole document failed for its length, or for that of its answer.
+    pub(crate) fn after(
+        cause: &Cause,
+        types: &'a TypeGraph,
+        source: &'a Source<'a>,
+        settings: &Settings,
+    ) -> Option<Self> {
+        let length = source.text().trim().len();
+        let helps = settings.splitting.method != Method::Whole
+            && splitting_helps(cause, length, has_list(types));
+        helps.then(|| Self::new(types, source, settings, halved(length)))
+    }
+
+    fn new(
+        types: &'a TypeGraph,
+        source: &'a Source<'a>,
+        settings: &Settings,
+        bytes: usize,
+    ) -> Self {
+        let text = source.text();
+        let method = settings.splitting.method;
+        let size = Size::new(bytes, has_list(types));
+        let fields = fields(types);
+        let unread = match method {
+            Method::Skim => Vec::new(),
+            _ => stretches(text, 0..text.len(), size),
+        };
+        Self {
+            types,
+            source,
+            passages: Passages::new(text, bytes),
+            method,
+            size,
+            missing: fields.clone(),
+            fields,
+            needs_digest: method == Method::Skim || size.rows.is_none(),
+            unread: unread.into(),
+            gaps: Vec::new(),
+            has_shrunk: false,
+            round: 1,
+            answers: Vec::new(),
+            places: Places::default(),
+            merged: None,
+            asked: 0,
+        }
+    }
+
+    /// Says where the scanned pages and pictures belong. Each is shown with one part.
+    pub(crate) fn set_gaps(&mut self, offsets: Vec<usize>) {
+        self.gaps = offsets;
+    }
+
+    pub(crate) fn part_bytes(&self) -> usize {
+        self.size.bytes
+    }
+
+    /// How many parts may still have to be read.
+    pub(crate) fn parts_left(&self) -> usize {
+        let conflicts = self.merged.as_ref().map_or(0, |(_, notes)| notes.conflicts.len());
+        usize::from(self.needs_digest) + self.unread.len() + conflicts - self.asked
+    }
+
+    /// How much text may still have to be read.
+    pub(crate) fn bytes_left(&self) -> usize {
+        self.unread.iter().map(|stretch| stretch.bytes.len()).sum()
+    }
+
+    /// Whether `part` is to be read again in smaller parts after `cause`.
+    pub(crate) fn splits(&self, part: &Part, cause: &Cause) -> bool {
+        !matches!(part.purpose, Purpose::Conflict(_))
+            && self.size.bytes > SMALLEST_PART
+            && splitting_helps(cause, part.length(), self.size.rows.is_some())
+    }
+
+    /// Up to `most` parts that can be read side by side. There are none once the reading is done.
+    pub(crate) fn next_round(&mut self, most: usize) -> Vec<Part> {
+        if std::mem::take(&mut self.has_shrunk) {
+            self.cut_again();
+        }
+        let count = self.round.min(most);
+        self.round = (self.round * 2).min(LARGEST_ROUND);
+        if std::mem::take(&mut self.needs_digest) {
+            self.round = 1;
+            return vec![self.digest()];
+        }
+        if self.unread.is_empty() {
+            return self.conflict_round(most.min(LARGEST_ROUND));
+        }
+        let has_all_fields = self.missing.len() == self.fields.len();
+        let schema = match has_all_fields {
+            true => Relaxed::of(self.types),
+            false => Relaxed::new(&only(self.types, &self.missing)),
+        };
+        let mut parts = Vec::new();
+        while parts.len() < count
+            && let Some(stretch) = self.unread.pop_front()
+        {
+            let is_last = self.unread.is_empty();
+            parts.push(Part {
+                excerpt: self.passages.excerpt([stretch.bytes.clone()]),
+                schema: schema.clone(),
+                ask: prompt::PART.to_owned(),
+                has_all_fields,
+                gaps: self.gaps.extract_if(.., |gap| *gap < stretch.next || is_last).collect(),
+                purpose: Purpose::Stretch(stretch),
+            });
+        }
+        parts
+    }
+
+    /// Takes the answer to a part of the last round, in the order of that round.
+    pub(crate) fn receive(&mut self, part: Part, answer: Tree) {
+        if let (Purpose::Conflict(position), Some((_, notes))) = (&part.purpose, &mut self.merged) {
+            return notes.conflicts[*position].settle(&answer);
+        }
+        let runs = self.places.add(self.source, &part.excerpt, answer.root());
+        if self.size.rows.is_none() {
+            self.missing.retain(|field| !answer.root().at(field).is_some_and(is_settled));
+            if self.missing.is_empty() {
+                self.unread.clear();
+            }
+        }
+        match &part.purpose {
+            Purpose::Stretch(stretch) => {
+                let rests = runs.iter().filter_map(|run| self.left_out(run, stretch));
+                if let Some(start) = rests.min() {
+                    self.unread.push_front(Stretch { bytes: start..stretch.bytes.end, ..*stretch });
+                }
+            }
+            _ => self.rank_unread(),
+        }
+        self.answers.push(PartAnswer { excerpt: part.excerpt, gaps: part.gaps, tree: answer });
+    }
+
+    /// Takes back a part for which [`splits`](Self::splits) holds. All parts from now on are
+    /// smaller, since what was too long once will be again.
+    pub(crate) fn split(&mut self, part: Part) {
+        self.size.bytes = self.size.bytes.min(halved(part.length()));
+        self.gaps.extend(part.gaps);
+        self.has_shrunk = true;
+        self.round = 1;
+        match part.purpose {
+            Purpose::Stretch(stretch) => self.unread.push_back(stretch),
+            _ => self.needs_digest = true,
+        }
+    }
+
+    fn digest(&mut self) -> Part {
+        let queries: Vec<_> = self.fields.iter().map(|path| query(self.types, path)).collect();
+        // The rest may have to be read as well, and the whole must stay under twice the text.
+        let bytes = self.size.bytes.min(self.passages.text.len() / 3);
+        Part {
+            excerpt: self.passages.digest(&queries, bytes),
+            schema: Relaxed::of(self.types),
+            ask: prompt::PART.to_owned(),
+            has_all_fields: true,
+            // No query can rank an image, and the search may end with this part.
+            gaps: std::mem::take(&mut self.gaps),
+            purpose: Purpose::Digest,
+        }
+    }
+
+    fn cut_again(&mut self) {
+        let ranges = joined(self.unread.drain(..).map(|stretch| stretch.bytes));
+        let text = self.passages.text;
+        self.unread.extend(ranges.into_iter().flat_map(|range| stretches(text, range, self.size)));
+        if self.size.rows.is_none() {
+            self.rank_unread();
+        }
+    }
+
+    /// Puts the stretches first that best match what is missing.
+    fn rank_unread(&mut self) {
+        let queries: Vec<_> = self.missing.iter().map(|path| query(self.types, path)).collect();
+        let scores = self.passages.scores(&queries.join(" "));
+        let score = |stretch: &Stretch| scores.best_in(&stretch.bytes).1;
+        self.unread.make_contiguous().sort_by(|a, b| score(b).total_cmp(&score(a)));
+    }
+
+    /// Where the rest of a stretch begins, if a long list ended with room for more items after it.
+    /// Models end a long list early and say nothing, so that rest is read again.
+    fn left_out(&self, run: &Run, stretch: &Stretch) -> Option<usize> {
+        let text = self.passages.text;
+        let line = line_around(text, &(run.bytes.end..run.bytes.end));
+        let start = if text[..line.end].ends_with('\n') { line.end } else { run.bytes.end };
+        let rest = text.get(start..stretch.bytes.end)?.trim();
+        let has_room = rest.len() > run.bytes.len() / run.items / 2;
+        let is_inside = stretch.bytes.start < start && start < stretch.next;
+        (run.items >= LONG_LIST && has_room && is_inside).then_some(start)
+    }
+
+    fn conflict_round(&mut self, most: usize) -> Vec<Part> {
+        let (tree, mut notes) = self.merged.take().unwrap_or_else(|| self.merge());
+        let most = if notes.errors.is_empty() { most } else { 0 };
+        let open = notes.conflicts.iter_mut().enumerate().skip(self.asked).take(most);
+        let parts: Vec<_> =
+            open.map(|(at, conflict)| conflict.question(at, self, tree.root())).collect();
+        self.asked += parts.len();
+        self.merged = Some((tree, notes));
+        parts
+    }
+
+    fn merge(&mut self) -> (Tree, Notes<'a>) {
+        // By its end, the rest of a stretch comes after that stretch and before the next.
+        self.answers.sort_by_key(|answer| answer.excerpt.ranges().last().map(|r| (r.end, r.start)));
+        let said: Vec<_> = self
+            .answers
+            .iter()
+            .enumerate()
+            .map(|(part, answer)| Said { part, value: answer.tree.root() })
+            .collect();
+        Merger::new(self.types, self.source, &self.places).merge(Some(&self.types.root), &said)
+    }
+
+    /// The merged value, once [`next_round`](Self::next_round) has no more parts.
+    pub(crate) fn finish(mut self) -> Result<Merged<'a>, Cause> {
+        let (tree, notes) = self.merged.take().unwrap_or_else(|| self.merge());
+        let Notes { conflicts, changes, mut unchecked, errors } = notes;
+        if !errors.is_empty() {
+            return Err(Cause::Invalid(errors));
+        }
+        let mut edits = Edits::default();
+        for conflict in &conflicts {
+            conflict.apply(&self, tree.root(), &mut edits);
+        }
+        let tree = if edits.is_empty() { tree } else { edits.apply(tree.root()) };
+        if self.method == Method::Skim {
+            unchecked.extend(self.skimmed(&tree));
+        }
+        let conflicts = conflicts.iter().map(|conflict| conflict.record(&self)).collect();
+        let Self { types, passages, places, size, .. } = self;
+        let finder = Finder { types, passages, places, part_bytes: size.bytes };
+        Ok(Merged { tree, conflicts, changes, unchecked, finder })
+    }
+
+    /// Names each field that the text which was not read may have more for.
+    fn skimmed(&self, tree: &Tree) -> Vec<Issue> {
+        let read: usize = self.answers.iter().map(|answer| answer.excerpt.len()).sum();
+        let percent = read * 100 / self.passages.text.len();
+        let message = format!("may be incomplete: {percent}% of the document was read");
+        let is_whole = |path: &&Path| {
+            tree.root().at(path).is_some_and(|value| is_settled(value) && !value.is_container())
+        };
+        let open = self.fields.iter().filter(|path| !is_whole(path));
+        open.map(|path| Issue::new(path, IssueKind::Limit, &message)).collect()
+    }
+}
+
+fn part_bytes(settings: &Settings) -> usize {
+    settings.splitting.part_bytes.unwrap_or_else(|| {
+        let tokens = usize::try_from(settings.transport.part_tokens(&settings.model));
+        tokens.unwrap_or(usize::MAX).saturating_mul(BYTES_A_TOKEN).max(SMALLEST_PART)
+    })
+}
+
+fn halved(length: usize) -> usize {
+    (length / 2).max(SMALLEST_PART)
+}
+
+/// Less text makes for a shorter answer only if that holds a list.
+fn splitting_helps(cause: &Cause, length: usize, has_list: bool) -> bool {
+    let is_about_length = match cause {
+        Cause::Transport(error) => error.kind() == InputTooLong,
+        Cause::Truncated => has_list,
+        _ => false,
+    };
+    is_about_length && length > SMALLEST_PART
+}
