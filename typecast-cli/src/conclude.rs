@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use typecast::report::Issue;
+use typecast::report::{Issue, Outcome};
 use typecast::{Extraction, ExtractionError, ExtractionReport, Json};
 
 use crate::exit::{Result, Stop};
@@ -56,7 +56,7 @@ pub(crate) fn conclude(
     let saved = report_file.map_or(Ok(()), |file| file.write(report, value));
     if let Some(issue) = only_issue(report) {
         eprint(format_args!("invalid: {}", issue.render()));
-    } else if !report.attempts.is_empty() {
+    } else if !report.attempts.is_empty() || report.outcome == Outcome::BudgetExhausted {
         eprint_lines(report.render());
     }
     let printed = match result {

@@ -16,6 +16,7 @@ mod folder;
 mod gate;
 mod input;
 mod labelled;
+mod long;
 mod members;
 mod model;
 mod output;

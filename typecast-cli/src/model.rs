@@ -20,6 +20,7 @@ use self::http::HttpArgs;
 use crate::args::{Strictness, parse_amount};
 use crate::batch::{Journal, Settings};
 use crate::exit::{Result, Stop};
+use crate::long::LongArgs;
 use crate::output::check_replaceable;
 use crate::review::ReviewArgs;
 
@@ -77,6 +78,8 @@ pub(crate) struct ModelArgs {
     /// Replay a file that --record wrote, instead of calling a model
     #[arg(long, value_name = "FILE", conflicts_with = "record")]
     pub(crate) replay: Option<PathBuf>,
+    #[command(flatten)]
+    long: LongArgs,
     #[command(flatten)]
     strictness: Strictness,
     #[command(flatten)]
@@ -163,6 +166,7 @@ impl ModelArgs {
             Provider::Ollama | Provider::LlamaCpp => 1,
             _ => 8,
         };
+        let client = self.long.apply(client, default_concurrency);
         Ok(Model { client, name, provider, transport, default_concurrency })
     }
 
@@ -226,6 +230,7 @@ impl ModelArgs {
             ("--strict".into(), json!(self.strictness.alignment() == Alignment::Strict)),
             ("--no-second-look".into(), json!(self.no_second_look)),
             ("--text-only".into(), json!(self.text_only)),
+            ("--read".into(), json!(self.long.read)),
             ("--replay".into(), json!(recording.map(|bytes| xxh3_64(&bytes)))),
         ];
         self.review.settings().into_iter().chain(own).collect()
@@ -241,6 +246,7 @@ impl ModelArgs {
             ("--mode".into(), json!(self.mode)),
             ("--max-attempts".into(), json!(self.max_attempts)),
             ("--max-output-tokens".into(), json!(self.max_output_tokens)),
+            ("--part-size".into(), json!(self.long.part_size)),
             ("--temperature".into(), json!(self.temperature)),
             ("--reasoning".into(), json!(self.reasoning)),
             ("--body-field".into(), json!(self.http.body_digest())),

@@ -11,6 +11,7 @@ use crate::conclude::{ReportFile, conclude};
 use crate::examples::ExampleArgs;
 use crate::exit::Result;
 use crate::input;
+use crate::long::progress_bar;
 use crate::model::{ModelArgs, block_on};
 use crate::output::eprint;
 
@@ -47,7 +48,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         .as_deref()
         .map(|path| ReportFile::create(path, Some(document.text())))
         .transpose()?;
-    let call = client.request_as::<Json>(&schema, document);
+    let call = client.request_as::<Json>(&schema, document).with_observer(progress_bar());
     block_on(async {
         if !args.stream {
             return conclude(call.with_report().await, report_file);

@@ -9,6 +9,7 @@ mod files;
 mod fixtures;
 #[cfg(unix)]
 mod live;
+mod long;
 mod mcp;
 mod one_document;
 mod page;
