@@ -3,6 +3,7 @@
 mod calls;
 mod clock;
 mod growth;
+mod long;
 mod python;
 mod recovery;
 mod replies;

@@ -12,7 +12,7 @@ use typecast::{Cited, Extractable, Parser, Schema, TypeCast, blocking};
 use crate::calls::{DOCUMENT, Page};
 use crate::clock::{cpu_time, time};
 use crate::samples::{Article, Posting, Sample};
-use crate::{server, table};
+use crate::{long, server, table};
 
 #[derive(Deserialize, Extractable)]
 #[expect(dead_code, reason = "only the judging is timed")]
@@ -38,6 +38,7 @@ pub(crate) fn run() {
     row("`verbatim` and `Cited`, 1,000 times on a 2 MB source", 2_000_000, verbatim);
     row("`verbatim`, 1,000 times on 2 MB of only two different words", 2_000_000, two_words);
     row("Evidence for 1,000 values in a 2 MB source", 2_000_000, evidence);
+    row("A table of 10,000 rows over 300 pages, read in parts", 10_000, parts);
     row("Reading and lowering a schema of 1,000 fields", 1_000, lower);
     row("Scoring 10,000 documents", 10_000, score);
     row("Recording and replaying 2,000 calls", 2_000, record);
@@ -49,6 +50,11 @@ pub(crate) fn run() {
 
 fn row(work: &str, size: usize, measure: impl Fn(usize) -> f64) {
     table::growth(work, [size / 10, size].map(measure));
+}
+
+fn parts(rows: usize) -> f64 {
+    let table = long::table(rows);
+    time(|| long::read(&table))
 }
 
 fn unique(items: usize) -> f64 {
