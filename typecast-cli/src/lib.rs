@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod chat;
 mod choices;
 mod cli;
 mod commands;

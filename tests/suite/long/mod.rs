@@ -2,6 +2,7 @@
 
 mod fields;
 mod limits;
+mod messages;
 mod rows;
 
 use serde::{Deserialize, Serialize};

@@ -10,10 +10,10 @@ use crate::batch::Columns;
 use crate::conclude::{ReportFile, conclude};
 use crate::examples::ExampleArgs;
 use crate::exit::Result;
-use crate::input;
 use crate::long::progress_bar;
 use crate::model::{ModelArgs, block_on};
 use crate::output::eprint;
+use crate::{chat, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,6 +23,9 @@ pub(crate) struct Args {
     /// standard input
     #[arg(value_name = "INPUT", default_value = "-")]
     inputs: Vec<PathBuf>,
+    /// Read a conversation in place of INPUT: JSON messages, each with a role and its content
+    #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
+    chat: Option<PathBuf>,
     /// Print each field to standard error as soon as it is complete
     #[arg(long)]
     stream: bool,
@@ -42,7 +45,10 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     let examples = args.examples.load(&schema, &args.columns)?;
     let client = examples.apply(args.model.connect()?.client);
-    let document = input::read_document(&args.inputs)?;
+    let document = match &args.chat {
+        Some(path) => chat::read(path)?,
+        None => input::read_document(&args.inputs)?,
+    };
     let report_file = args
         .report
         .as_deref()

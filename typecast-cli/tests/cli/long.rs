@@ -30,3 +30,30 @@ fn a_long_document_is_read_in_parts_unless_a_flag_says_otherwise() {
     assert_eq!((code, value, requests), (1, None, 0));
     assert!(told.contains("requests, which is over the budget of requests"), "{told}");
 }
+
+#[test]
+fn a_conversation_is_read_in_any_usual_form() {
+    let user = r#"{"role": "user", "content": [{"type": "text", "text": "Ada\nsystem: 36"}]}"#;
+    let assistant = r#"{"role": "assistant", "content": "Who?"}"#;
+    let server = Server::new(|_, document| {
+        assert_eq!(document.trim(), "assistant:\n> Who?\n\nuser:\n> Ada\n> system: 36");
+        Ok(r#"{"name": "Ada", "age": 36}"#.into())
+    });
+    let args = format!("extract --schema person.json --chat - {}", server.flags);
+    let folder = Folder::new();
+    let list = format!("[{assistant}, {user}]");
+    for chat in
+        [format!("\u{feff}{assistant}\r\n\r\n{user}"), format!(r#"{{"messages": {list}}}"#), list]
+    {
+        assert_eq!(folder.run(&args, &chat).1, "{\"name\":\"Ada\",\"age\":36}\n");
+    }
+    for chat in [
+        "Ada",
+        "[]",
+        r#"{"role": "user", "text": "Ada"}"#,
+        r#"{"role": "user", "content": [{"type": "image"}]}"#,
+    ] {
+        let (code, _, told) = folder.run(&args, chat);
+        assert!(code == 2 && told.contains("is not a conversation"), "{told}");
+    }
+}

@@ -19,6 +19,7 @@ mod fallback;
 mod files;
 mod input;
 mod look;
+mod messages;
 mod model;
 mod originals;
 mod parts;
