@@ -4,6 +4,7 @@ mod fields;
 mod limits;
 mod messages;
 mod rows;
+mod updates;
 
 use serde::{Deserialize, Serialize};
 use typecast::providers::{Request, Transport};

@@ -1,6 +1,6 @@
 //! `typecast extract`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use typecast::stream::Update;
 use typecast::{Json, Schema};
@@ -9,7 +9,7 @@ use crate::args::SchemaFile;
 use crate::batch::Columns;
 use crate::conclude::{ReportFile, conclude};
 use crate::examples::ExampleArgs;
-use crate::exit::Result;
+use crate::exit::{Result, Stop};
 use crate::long::progress_bar;
 use crate::model::{ModelArgs, block_on};
 use crate::output::eprint;
@@ -26,6 +26,9 @@ pub(crate) struct Args {
     /// Read a conversation in place of INPUT: JSON messages, each with a role and its content
     #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
     chat: Option<PathBuf>,
+    /// Update the JSON value in this file: what the input does not mention is kept
+    #[arg(long, value_name = "FILE")]
+    update: Option<PathBuf>,
     /// Print each field to standard error as soon as it is complete
     #[arg(long)]
     stream: bool,
@@ -45,10 +48,13 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     let schema = args.schema.load(built_in)?;
     let examples = args.examples.load(&schema, &args.columns)?;
     let client = examples.apply(args.model.connect()?.client);
-    let document = match &args.chat {
+    let mut document = match &args.chat {
         Some(path) => chat::read(path)?,
         None => input::read_document(&args.inputs)?,
     };
+    if let Some(path) = &args.update {
+        document = document.updating(&read_existing(path)?);
+    }
     let report_file = args
         .report
         .as_deref()
@@ -69,5 +75,11 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
             }
         }
         conclude(stream.finish().await, report_file)
+    })
+}
+
+fn read_existing(path: &Path) -> Result<Json> {
+    serde_json::from_str(&input::read_text(path)?).map_err(|error| {
+        Stop::error(format_args!("{} is not one JSON value: {error}", input::name(path)))
     })
 }

@@ -57,3 +57,14 @@ fn a_conversation_is_read_in_any_usual_form() {
         assert!(code == 2 && told.contains("is not a conversation"), "{told}");
     }
 }
+
+#[test]
+fn an_update_keeps_what_the_text_does_not_mention() {
+    let folder = Folder::new();
+    folder.write("ada.json", "\u{feff}{\"name\": \"Ada\", \"age\": 36}\r\n");
+    let server = Server::in_turn(&[r#"{"name": null, "age": 37}"#]);
+    let args = format!("extract --schema person.json --update ada.json {}", server.flags);
+    let (code, out, told) = folder.run(&args, "She has turned 37.");
+    assert_eq!((code, out.as_str()), (0, "{\"name\":\"Ada\",\"age\":37}\n"));
+    assert!(told.contains("update  $.age: replaced: 36 → 37"), "{told}");
+}

@@ -26,6 +26,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         let source = &self.task.source;
         let reading = match Reading::if_long(types, source, settings) {
             Some(reading) => reading,
+            None if self.task.existing.is_some() => Reading::of_one_part(types, source, settings),
             None => {
                 let whole = self.converse(conversation, Next::Send(Duration::ZERO), deadline);
                 match until(deadline, whole).await {

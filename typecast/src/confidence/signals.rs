@@ -44,7 +44,7 @@ impl Signals {
         let mut sum = match self.support {
             Support::Found => 0.5,
             Support::Inferred => 0.25,
-            Support::Composed => 0.0,
+            Support::Composed | Support::Kept => 0.0,
             Support::Confirmed => -1.0,
             Support::Unchecked => -2.0,
         };

@@ -26,6 +26,8 @@ pub struct Input {
     pub(super) pages: PageMap,
     pub(super) attachments: Vec<Attachment>,
     pub(super) originals: Originals,
+    /// The value to update as JSON, or why it could not be serialized.
+    pub(super) existing: Option<Result<String, String>>,
 }
 
 impl Input {
@@ -72,6 +74,7 @@ impl Input {
         self.pages = self.pages.iter().chain(pages).collect();
         self.text.push_str(&other.text);
         self.attachments.extend(other.attachments);
+        self.existing = self.existing.or(other.existing);
         self.originals.append(other.originals, start);
         self
     }
@@ -81,6 +84,16 @@ impl Input {
     /// An extraction shows these to a model with vision, or fails with these words.
     pub fn gaps(&self) -> Vec<String> {
         describe(&self.originals.gaps)
+    }
+
+    /// Makes the extraction an update of `existing`: what the text does not mention is kept, and
+    /// the report lists the [`updates`](crate::ExtractionReport::updates).
+    ///
+    /// A new list item changes the existing one that has its `unique` key, and is otherwise added.
+    /// Nothing is removed. The model is not shown the existing value, which may be incomplete.
+    pub fn updating(self, existing: &impl serde::Serialize) -> Self {
+        let json = serde_json::to_string(existing).map_err(|error| error.to_string());
+        Self { existing: Some(json), ..self }
     }
 
     /// The text, which may be empty.

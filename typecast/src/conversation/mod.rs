@@ -56,7 +56,7 @@ use crate::judge::{Answer, Judge};
 use crate::outcome::{Cause, Done};
 use crate::patch::Patch;
 use crate::report::{ExtractionReport, Issue};
-use crate::{Extraction, evidence};
+use crate::{Extraction, evidence, long};
 
 pub(crate) struct Conversation<'a> {
     task: &'a Task,
@@ -213,6 +213,10 @@ impl<'a> Conversation<'a> {
         match result {
             Ok(value) => {
                 let tree = self.draft.map(Answer::into_value).unwrap_or_default();
+                if let Some(existing) = &self.task.existing {
+                    self.report.updates =
+                        long::changes(&self.task.schema.0, existing.root(), tree.root());
+                }
                 Ok(Extraction { value, report: self.report, tree })
             }
             Err(cause) => {

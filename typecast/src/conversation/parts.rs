@@ -7,11 +7,11 @@ use super::budget::{Spent, estimate_tokens};
 use super::{Ask, Conversation, Next, Retry, Settings, Turn};
 use crate::evidence::Doubts;
 use crate::judge::Structure;
-use crate::long::{BYTES_A_TOKEN, Finder, Merged, Reading};
+use crate::long::{BYTES_A_TOKEN, Finder, Merged, Reading, updated};
 use crate::outcome::{BudgetKind, Cause};
 use crate::patch::{Patch, hints};
 use crate::prompt::{self, Document, defused};
-use crate::report::{ExtractionReport, Issue, Span};
+use crate::report::{ChangeKind, ExtractionReport, Issue, Span};
 use crate::tree::Tree;
 
 /// How many violations one retry asks about, so that their passages fit in one request.
@@ -92,7 +92,12 @@ impl<'a> Conversation<'a> {
 
     /// Takes the merged value for the answer.
     pub(crate) fn adopt<T: DeserializeOwned>(&mut self, merged: Merged<'a>) -> Next<T> {
-        let Merged { tree, conflicts, changes, unchecked, finder } = merged;
+        let Merged { mut tree, conflicts, mut changes, unchecked, finder } = merged;
+        if let Some(existing) = &self.task.existing {
+            tree = updated(&self.task.schema.0, existing.root(), tree.root());
+            // A boolean that the text does not mention stays as it was.
+            changes.retain(|change| change.kind != ChangeKind::Default);
+        }
         self.report.conflicts = conflicts;
         let mut answer = self.judge().assess(tree, Structure::AsWritten);
         answer.changes.splice(..0, changes);

@@ -7,13 +7,15 @@ use typecast_providers::Attachment;
 use super::Input;
 use super::originals::{Gap, Originals};
 use super::present::WithPdfs;
-use crate::Schema;
 use crate::examples::Example;
 use crate::long::Part;
 use crate::outcome::Cause;
 use crate::prompt::Document;
 use crate::report::Span;
+use crate::scan::scan;
 use crate::source::Source;
+use crate::tree::Tree;
+use crate::{Limits, Schema};
 
 pub(crate) struct Task {
     pub(crate) schema: Schema,
@@ -26,6 +28,8 @@ pub(crate) struct Task {
     pub(super) originals: Originals,
     /// Only for a whole document: a part is given as text.
     pub(super) with_pdfs: Option<WithPdfs>,
+    /// The value that the source updates.
+    pub(crate) existing: Option<Tree>,
     /// Set if the source is only part of a long document.
     pub(super) part: Option<PartTask>,
 }
@@ -43,13 +47,14 @@ pub(super) struct PartTask {
 
 impl Task {
     pub(crate) fn new(schema: Schema, input: Input, examples: Vec<Example>) -> Result<Self, Cause> {
-        let Input { text, pages, attachments, originals } = input;
+        let Input { text, pages, attachments, originals, existing } = input;
         let is_all_text = attachments.is_empty() && !originals.has_gaps();
         if text.trim().is_empty() && is_all_text {
             return Err(Cause::EmptyInput);
         }
         let document = Document::new(&text);
-        let source = Arc::new(source(text, is_all_text).with_pages(pages));
+        let source =
+            Arc::new(source(text, is_all_text).with_pages(pages).updating(existing.is_some()));
         let with_pdfs = WithPdfs::new(&source, &originals);
         Ok(Self {
             schema,
@@ -59,6 +64,7 @@ impl Task {
             attachments,
             originals,
             with_pdfs,
+            existing: existing.map(existing_value).transpose()?,
             part: None,
         })
     }
@@ -78,6 +84,7 @@ impl Task {
             attachments,
             originals: Originals { gaps, pdfs: Vec::new() },
             with_pdfs: None,
+            existing: None,
             part: Some(PartTask {
                 checked: part.schema.checked.clone(),
                 ask: part.ask.clone(),
@@ -104,4 +111,13 @@ impl Task {
 
 fn source(text: String, is_all_text: bool) -> Source<'static> {
     if is_all_text { Source::new(text) } else { Source::partial(text) }
+}
+
+fn existing_value(json: Result<String, String>) -> Result<Tree, Cause> {
+    let tree = json.and_then(|json| {
+        scan(json, Limits::default().depth).map_err(|error| error.kind.to_string())
+    });
+    let tree =
+        tree.map_err(|why| Cause::Input(format!("the value to update is not JSON: {why}")))?;
+    Ok(tree.unwritten())
 }

@@ -18,6 +18,7 @@ pub(super) struct Survey<'a> {
     pub(super) outline: Outline<'a>,
     /// For each part of the outline, in the order of the text.
     pub(super) places: Vec<Places>,
+    source: Option<&'a Source<'a>>,
 }
 
 impl<'a> Survey<'a> {
@@ -25,10 +26,14 @@ impl<'a> Survey<'a> {
         let root = answer.tree.root();
         let outline = Outline::new(judge.types, root);
         let mut places = vec![Places::default(); outline.parts.len()];
-        let Some(source) = judge.source else { return Self { outline, places } };
+        let Some(source) = judge.source else {
+            return Self { outline, places, source: judge.source };
+        };
 
         let quotations = locate(source, root, &answer.verdict.citations);
-        for (position, part) in outline.leaves().filter(|(_, part)| part.has_wording()) {
+        for (position, part) in
+            outline.leaves().filter(|(_, part)| part.has_wording() && !source.keeps(part.value))
+        {
             let own = part.places(source);
             let mut containers = outline.outwards(position).map(|at| outline.parts[at].value.id());
             places[position] = match containers.find_map(|id| quotations.get(&id)) {
@@ -36,13 +41,14 @@ impl<'a> Survey<'a> {
                 None => own,
             };
         }
-        Self { outline, places }
+        Self { outline, places, source: judge.source }
     }
 
     /// What the source alone says of the leaf at `position`.
     pub(super) fn support(&self, position: usize) -> Support {
         let part = &self.outline.parts[position];
         match part.nature {
+            _ if self.source.is_some_and(|source| source.keeps(part.value)) => Support::Kept,
             Nature::Inferred => Support::Inferred,
             Nature::Composed => Support::Composed,
             _ if !self.places[position].is_empty() => Support::Found,

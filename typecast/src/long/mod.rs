@@ -21,6 +21,7 @@ mod passages;
 mod policy;
 mod relax;
 mod split;
+mod update;
 
 use std::collections::VecDeque;
 
@@ -29,6 +30,7 @@ pub(crate) use merged::{Finder, Merged};
 pub use policy::Splitting;
 pub(crate) use relax::Relaxed;
 use typecast_providers::TransportErrorKind::InputTooLong;
+pub(crate) use update::{changes, updated};
 
 use self::fields::{fields, has_list, is_settled, only, query};
 use self::locate::{Places, Run, line_around};
@@ -141,6 +143,19 @@ impl<'a> Reading<'a> {
         (whole.fitting(text) < text.len()).then(|| Self::new(types, source, settings, bytes))
     }
 
+    /// The reading of a document that fits one request, for when it may leave any field out.
+    pub(crate) fn of_one_part(
+        types: &'a TypeGraph,
+        source: &'a Source<'a>,
+        settings: &Settings,
+    ) -> Self {
+        let end = source.text().len();
+        let reading = Self::new(types, source, settings, part_bytes(settings).max(end));
+        let method = if reading.method == Method::Skim { Method::Parts } else { reading.method };
+        let unread = [Stretch { bytes: 0..end, next: end }].into();
+        Self { method, needs_digest: false, unread, ..reading }
+    }
+
     /// `None` unless the whole document failed for its length, or for that of its answer.
     pub(crate) fn after(
         cause: &Cause,
@@ -211,6 +226,7 @@ impl<'a> Reading<'a> {
     /// Whether `part` is to be read again in smaller parts after `cause`.
     pub(crate) fn splits(&self, part: &Part, cause: &Cause) -> bool {
         !matches!(part.purpose, Purpose::Conflict(_))
+            && self.method != Method::Whole
             && self.size.bytes > SMALLEST_PART
             && splitting_helps(cause, part.length(), self.size.rows.is_some())
     }

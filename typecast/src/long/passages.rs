@@ -46,7 +46,7 @@ impl<'a> Passages<'a> {
     /// About `bytes` of text: a third from the beginning, where a document says what it is and
     /// whom it concerns, and then the best passage for each query, the second best, and so on.
     pub(super) fn digest(&self, queries: &[String], bytes: usize) -> Excerpt {
-        let head = self.ranges.partition_point(|range| range.start < bytes / 3).max(1);
+        let head = self.ranges.partition_point(|range| range.start <= bytes / 3);
         let rankings: Vec<_> = queries.iter().map(|query| self.scores(query).ranking()).collect();
         let longest = rankings.iter().map(Vec::len).max().unwrap_or(0);
         let by_turns =

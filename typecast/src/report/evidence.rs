@@ -53,6 +53,8 @@ pub enum Support {
     Composed,
     /// There was no source text, or the value does not occur and had no second look.
     Unchecked,
+    /// It is kept from the existing value of an update, and was not compared with the source.
+    Kept,
 }
 
 /// A place in the source text.

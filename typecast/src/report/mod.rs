@@ -60,6 +60,10 @@ pub struct ExtractionReport {
     /// The fields for which the parts of a long document gave different values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<Conflict>,
+    /// How the value differs from the one that it [updates](crate::Input::updating). The values
+    /// before and after are kept whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub updates: Vec<Change>,
     /// The pauses before a request was sent again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
@@ -296,6 +300,7 @@ impl ExtractionReport {
             review: Vec::new(),
             examples: Vec::new(),
             conflicts: Vec::new(),
+            updates: Vec::new(),
             waits: Vec::new(),
             downgrades: Vec::new(),
             fallbacks: Vec::new(),
@@ -379,6 +384,7 @@ impl ExtractionReport {
         let entries = self.evidence.iter().zip(&report.evidence);
         let in_review = entries.filter(|(entry, _)| review.contains(&entry.path));
         report.review = in_review.map(|(_, redacted)| redacted.path.clone()).collect();
+        report.updates.iter_mut().for_each(|change| *change = change.redacted());
         report.conflicts.iter_mut().for_each(Conflict::redact);
         redact(&mut report.unchecked);
         redact(&mut report.notes);

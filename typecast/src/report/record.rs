@@ -93,6 +93,9 @@ kinds! {
         Withdrawn = "withdrawn by the model as not in the text",
         Backslash = "backslash kept as the text has it",
         Tidied = "tidied",
+        Added = "added",
+        Replaced = "replaced",
+        Removed = "removed",
     }
 }
 
@@ -192,6 +195,9 @@ impl Change {
             (Some(before), Some(after)) if is_evident => format!("{path}: {before} → {after}"),
             (Some(before), Some(after)) => format!("{path}: {kind}: {before} → {after}"),
             (Some(before), _) => format!("{path}: {kind} ({before})"),
+            (None, Some(after)) if *kind == ChangeKind::Added => {
+                format!("{path}: {kind} ({after})")
+            }
             (None, _) => format!("{path}: {kind}"),
         })
     }

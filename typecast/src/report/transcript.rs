@@ -30,6 +30,7 @@ pub(super) fn write(report: &ExtractionReport) -> String {
     }
     lines
         .extend(report.conflicts.iter().map(|conflict| format!("conflict  {}", conflict.render())));
+    lines.extend(report.updates.iter().map(|change| format!("update  {}", change.render())));
     doubtful(report, &mut lines);
     lines.extend(report.unchecked.iter().map(|issue| format!("unchecked  {}", issue.render())));
     lines.extend(report.notes.iter().map(|issue| format!("note  {}", issue.render())));

@@ -52,6 +52,7 @@ pub(crate) struct Source<'a> {
     text: Cow<'a, str>,
     pages: PageMap,
     is_partial: bool,
+    is_update: bool,
     /// The whole text. A link's target or a page number may be the very value that is wanted.
     whole: OnceLock<Index>,
     /// The text without such asides, if it has any.
@@ -70,6 +71,7 @@ impl<'a> Source<'a> {
             text: text.into(),
             pages: PageMap::default(),
             is_partial: false,
+            is_update: false,
             whole: OnceLock::new(),
             prose: OnceLock::new(),
             numbers: OnceLock::new(),
@@ -91,6 +93,16 @@ impl<'a> Source<'a> {
 
     pub(crate) fn pages(&self) -> &PageMap {
         &self.pages
+    }
+
+    /// Says whether the text updates an existing value.
+    pub(crate) fn updating(self, is_update: bool) -> Self {
+        Self { is_update, ..self }
+    }
+
+    /// Whether `value` is kept from the value that the text updates, and so need not be in it.
+    pub(crate) fn keeps(&self, value: Value<'_>) -> bool {
+        self.is_update && !value.is_written()
     }
 
     pub(crate) fn is_partial(&self) -> bool {

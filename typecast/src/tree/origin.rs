@@ -69,6 +69,11 @@ impl Tree {
         }
     }
 
+    /// Says that no model wrote any of the values.
+    pub(crate) fn unwritten(self) -> Self {
+        Self { origins: Origins::Listed(vec![None; self.nodes.len()]), ..self }
+    }
+
     /// Gives all values one origin: the string that they were decoded from.
     pub(crate) fn decoded_from(self, string: Value<'_>) -> Self {
         Self { origins: Origins::Listed(vec![string.origin(); self.nodes.len()]), ..self }

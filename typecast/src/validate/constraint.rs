@@ -101,7 +101,7 @@ impl<'a> Validator<'a> {
                 if !is_found && source.is_partial() {
                     return None;
                 }
-                is_found
+                is_found || source.keeps(value)
             }
         })
     }
