@@ -15,6 +15,7 @@ pages! {
     command_line: "../docs/command-line.md",
     eval: "../docs/eval.md",
     evidence: "../docs/evidence.md",
+    long_documents: "../docs/long-documents.md",
     lowering: "../docs/lowering.md",
     production: "../docs/production.md",
     providers: "../docs/providers.md",
