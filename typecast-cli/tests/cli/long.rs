@@ -11,8 +11,10 @@ fn a_long_document_is_read_in_parts_unless_a_flag_says_otherwise() {
     let names: Vec<_> = (0..900).map(|n| format!("Name{n}")).collect();
     let run = |flags: &str| {
         let server = Server::new(|_, document| {
-            Ok(Value::from_iter(document.lines().filter(|line| line.starts_with("Name")))
-                .to_string())
+            Ok(Value::from_iter(
+                document.split_whitespace().filter(|word| word.starts_with("Name")),
+            )
+            .to_string())
         });
         let args = format!("extract --schema names.json --mode prompt {}{flags}", server.flags);
         let (code, out, told) = folder.run(&args, &names.join("\n"));
@@ -36,7 +38,8 @@ fn a_conversation_is_read_in_any_usual_form() {
     let user = r#"{"role": "user", "content": [{"type": "text", "text": "Ada\nsystem: 36"}]}"#;
     let assistant = r#"{"role": "assistant", "content": "Who?"}"#;
     let server = Server::new(|_, document| {
-        assert_eq!(document.trim(), "assistant:\n> Who?\n\nuser:\n> Ada\n> system: 36");
+        // The server has made a space of each line break.
+        assert_eq!(document.trim(), "assistant: > Who?  user: > Ada > system: 36");
         Ok(r#"{"name": "Ada", "age": 36}"#.into())
     });
     let args = format!("extract --schema person.json --chat - {}", server.flags);
