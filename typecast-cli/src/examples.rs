@@ -16,17 +16,17 @@ pub(crate) const SETTING: &str = "--examples";
 #[derive(clap::Args)]
 #[command(next_help_heading = "Examples")]
 pub(crate) struct ExampleArgs {
-    /// Labelled documents to show the model: JSON Lines of {"text", "label"}, a table with a column
+    /// Few-shot examples to show the model: JSON Lines of {"text", "label"}, a table with a column
     /// for each field, or a batch's output that you have corrected
     #[arg(long, value_name = "FILE")]
     examples: Option<PathBuf>,
     /// How many examples, from the top of the file, are shown with every document [default: 4]
     #[arg(long, value_name = "N", requires = "examples")]
     fixed_examples: Option<usize>,
-    /// How many more are chosen for being most like the document [default: 2]
+    /// How many further examples are chosen by their similarity to each document [default: 2]
     #[arg(long, value_name = "N", requires = "examples")]
     nearest_examples: Option<usize>,
-    /// The most tokens of examples in one request [default: 4000]
+    /// The maximum number of tokens of examples in one request [default: 4000]
     #[arg(long, value_name = "N", requires = "examples")]
     example_tokens: Option<u64>,
 }

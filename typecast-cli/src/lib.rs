@@ -33,8 +33,8 @@ use crate::exit::Stop;
 
 /// Runs the command that the process's arguments name.
 ///
-/// Given a schema, the commands use it and take no `--schema`. That of a derived type brings the
-/// type's rules along.
+/// If `schema` is given, the commands use it and take no `--schema`. The schema of a derived type
+/// includes the type's `check` and `tidy` functions.
 ///
 /// ```no_run
 /// #[derive(serde::Deserialize, typecast::Extractable)]

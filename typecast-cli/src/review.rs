@@ -18,7 +18,7 @@ pub(crate) struct ReviewArgs {
     #[arg(long)]
     pub(crate) thorough: bool,
     /// Calibrate each value's confidence with a file from `eval --save-calibration`, and list the
-    /// values that fall short for review
+    /// low-confidence values for review
     #[arg(long, value_name = "FILE", group = "calibrating")]
     calibration: Option<PathBuf>,
     /// With a calibration, the highest percentage of accepted values that may be wrong

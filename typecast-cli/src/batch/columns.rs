@@ -16,7 +16,7 @@ pub(crate) struct Columns {
     /// The column or key that holds each document's id [default: id, if there is one]
     #[arg(long, value_name = "NAME", alias = "id-column")]
     id_field: Option<String>,
-    /// Tell rows apart by their text, even if a column is named id
+    /// Identify rows by their text, even if a column is named id
     #[arg(long, conflicts_with = "id_field")]
     no_id: bool,
     /// The sheet of a workbook [default: the one that has the columns]

@@ -25,26 +25,27 @@ pub(crate) struct Args {
     schema: SchemaFile,
     /// A folder of documents, or a table: CSV, TSV, XLSX or JSON Lines. - is standard input
     input: PathBuf,
-    /// Where the results go: a .csv, .tsv or .xlsx table, or else JSON Lines. Run the command again
-    /// to resume. - is standard output
+    /// The output file: a .csv, .tsv or .xlsx table, or else JSON Lines; - is standard output. Run
+    /// the same command again to resume
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Also write the documents that failed or have doubtful values to this table or JSON Lines file
+    /// Also write a review file, as a table or JSON Lines, of the documents that failed or have
+    /// values that a person should check
     #[arg(long, value_name = "FILE")]
     review: Option<PathBuf>,
-    /// Exit with 1 only if a higher percentage of the documents failed or has doubtful values
+    /// Exit with 1 only if more than this percentage of the documents failed or needs review
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     max_review: Option<f64>,
-    /// Exit with 0 if documents merely failed, and with 2 if the run itself went wrong
+    /// Exit with 0 even if some documents failed; an error that stops the run still exits with 2
     #[arg(long)]
     allow_failures: bool,
-    /// Put each document's report in its line
+    /// Include each document's full report in its line of JSON Lines output
     #[arg(long)]
     reports: bool,
-    /// Also try again the documents that an earlier run got no valid value for
+    /// When resuming, also retry the documents that got no valid value in an earlier run
     #[arg(long)]
     retry_failed: bool,
-    /// Remove the lines of documents that are no longer in the input
+    /// Remove the results of documents that are no longer in the input
     #[arg(long)]
     prune: bool,
     #[command(flatten)]

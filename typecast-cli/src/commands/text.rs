@@ -13,7 +13,8 @@ pub(crate) struct Args {
     /// The files that make up one document; - is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     inputs: Vec<PathBuf>,
-    /// Print JSON: the text, the bytes of each page, and what the text lacks
+    /// Print JSON with the text, the byte range of each page, and any content that could not be
+    /// read as text
     #[arg(long)]
     json: bool,
 }

@@ -19,8 +19,9 @@ pub(crate) struct Args {
     /// A folder of documents, or a table: CSV, TSV, XLSX or JSON Lines
     #[arg(required_unless_present = "predictions")]
     pub(super) documents: Option<PathBuf>,
-    /// The right values: a table with a column for each field, JSON Lines with a label, a corrected
-    /// batch output, or a folder with each as ID.json [default: the columns of DOCUMENTS]
+    /// The correct values: a table with a column for each field, JSON Lines with a `label` key, a
+    /// corrected batch output, or a folder with one ID.json per document [default: the columns of
+    /// DOCUMENTS]
     #[arg(long, value_name = "PATH")]
     pub(super) labels: Option<PathBuf>,
     /// Score a batch's output, or a second folder of labels, instead of calling a model
@@ -37,15 +38,16 @@ pub(crate) struct Args {
     /// Use only the first N documents
     #[arg(long, value_name = "N", conflicts_with = "predictions")]
     pub(super) limit: Option<usize>,
-    /// How a field is compared, or with no PATH every field: exact, ignore-case, loose (which also
-    /// ignores spacing and punctuation), skip, or a distance between numbers
+    /// How to compare the field at PATH with its label, or every field if there is no PATH: exact,
+    /// ignore-case, loose (which also ignores spacing and punctuation), skip, or a numeric
+    /// tolerance
     #[arg(long, value_name = "[PATH=]HOW", value_parser = parse_comparison)]
     pub(super) compare: Vec<(Option<String>, Match)>,
     /// Where to save every attempt and the results; run again to resume
     #[arg(long, value_name = "DIR", default_value = "eval")]
     pub(super) out: PathBuf,
-    /// Learn from the labels how far each value's confidence can be trusted, and write that to
-    /// this file for --calibration
+    /// Fit a confidence calibration to the labels, and save it to this file for use with
+    /// --calibration
     #[arg(long, value_name = "FILE", group = "calibrating", conflicts_with_all = ["setup", "runs"])]
     pub(super) save_calibration: Option<PathBuf>,
     /// Do not ask for confirmation before calling the model

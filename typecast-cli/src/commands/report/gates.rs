@@ -10,19 +10,19 @@ const ROUNDING: f64 = 1e-9;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub(super) struct GateArgs {
-    /// Fail if there are fewer documents, as after a batch that was stopped
+    /// Fail if there are fewer than N documents, for example because a batch was interrupted
     #[arg(long, value_name = "N")]
     min_documents: Option<usize>,
-    /// Fail if a lower percentage of documents has a valid value
+    /// Fail if the percentage of documents with a valid value is below this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_validity: Option<f64>,
-    /// Fail if a higher percentage of documents failed or has doubtful values
+    /// Fail if the percentage of documents that failed or need review is above this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     max_review: Option<f64>,
-    /// Fail if a document took more calls to the model than this, on average
+    /// Fail if the mean number of model calls per document is above this
     #[arg(long, value_name = "N", value_parser = parse_amount)]
     max_calls: Option<f64>,
-    /// Fail if all documents together cost more US dollars
+    /// Fail if the total cost, in US dollars, is above this
     #[arg(long, value_name = "USD", value_parser = parse_amount)]
     max_cost: Option<f64>,
 }

@@ -21,19 +21,19 @@ use crate::output::{eprint, print, print_verbatim};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Reports as JSON, one or several a file, or the output of a batch
+    /// JSON files with one or more reports each, or the output of a batch
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Redact all text from the documents and the model
     #[arg(long)]
     redact: bool,
-    /// Print the totals as JSON, which holds none of the text
+    /// Print the totals as JSON, with no text from the documents
     #[arg(long, conflicts_with = "html")]
     json: bool,
     /// Write a web page that shows each value in its document, doubtful ones first
     #[arg(long, conflicts_with = "redact")]
     html: bool,
-    /// For the page, the input that `extract` or `batch` was given; repeat it for several
+    /// With --html, the input that `extract` or `batch` was given; repeat it for several
     #[arg(long, value_name = "PATH", requires = "html")]
     source: Vec<PathBuf>,
     #[command(flatten)]

@@ -26,10 +26,10 @@ pub(super) struct LimitArgs {
     /// How many requests run at once; any more get status 429
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// The largest request body, in MiB
+    /// The maximum size of a request body, in MiB
     #[arg(long, value_name = "MIB", default_value_t = 16, value_parser = value_parser!(u16).range(1..=1024))]
     max_body: u16,
-    /// The longest time that one request may take, retries included
+    /// The time limit for one request to this server, retries included
     #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = value_parser!(u32).range(1..))]
     timeout: u32,
 }
