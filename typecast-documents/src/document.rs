@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use crate::Picture;
 
-/// A file as text, with what the text cannot hold.
+/// The text of a file, with its pages and any content that could not be read as text.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Document {
     /// The text, with headings, lists and tables as in Markdown.
     pub text: String,
-    /// The number and the bytes of each page, slide or sheet. Each attachment counts from 1.
+    /// The number and byte range of each page, slide or sheet. Numbers restart at 1 in each
+    /// attachment.
     pub pages: Vec<(u32, Range<usize>)>,
     /// The PDFs that the text was read from.
     pub pdfs: Vec<Pdf>,
@@ -28,20 +29,20 @@ pub struct Pdf {
     pub bytes: Arc<[u8]>,
     /// How many pages it has.
     pub page_count: usize,
-    /// The bytes of the document's text that came from it.
+    /// The byte range of the document's text that came from this PDF.
     pub text: Range<usize>,
 }
 
 /// Content that the text lacks: a scanned page, a picture, or an attachment that cannot be read.
 #[non_exhaustive]
 pub struct Gap {
-    /// Where in the text it belongs.
+    /// The byte offset in the text where the content belongs.
     pub offset: usize,
-    /// The page, if it is one or is on one.
+    /// The number of its page, if it has one.
     pub page: Option<u32>,
     /// The attachment that holds it, from 1: `[2, 1]` is the first attachment of the second.
     pub attachment: Vec<u32>,
-    /// Its picture, or why it has none, in words that follow its name.
+    /// A picture of the content, or the reason why there is none.
     pub picture: Result<Picture, String>,
 }
 

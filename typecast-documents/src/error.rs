@@ -27,10 +27,10 @@ pub enum ReadErrorKind {
     /// It needs a password or a key.
     #[error("is encrypted; save a copy without the password")]
     Encrypted,
-    /// It is damaged in the way that this says, or its reader panicked.
+    /// It is damaged, or its reader panicked. The string gives the detail.
     #[error("is broken: {0}")]
     Broken(&'static str),
-    /// It is past the limit that this names.
+    /// It exceeds a limit, which the string names.
     #[error("is past the limit of {0}")]
     Limit(&'static str),
 }

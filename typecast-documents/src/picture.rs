@@ -6,7 +6,7 @@ use imagesize::ImageType;
 
 use crate::{ReadErrorKind, isolate, pdf};
 
-/// An image, or a page of a PDF that can be drawn as one.
+/// An image, or a page of a PDF that can be rendered as one.
 pub struct Picture(Content);
 
 enum Content {
@@ -34,11 +34,12 @@ impl Picture {
         }
     }
 
-    /// A PNG, JPEG, GIF or WebP file. A page is drawn only now, since few models need that.
+    /// Returns a PNG, JPEG, GIF or WebP file. A PDF's page is rendered on demand, since few models
+    /// need it.
     ///
     /// # Errors
     ///
-    /// If the page cannot be drawn whole.
+    /// Fails if the page cannot be rendered completely.
     pub fn to_image(&self) -> Result<Vec<u8>, ReadErrorKind> {
         match &self.0 {
             Content::Image(bytes) => Ok(bytes.clone()),

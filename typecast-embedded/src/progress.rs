@@ -2,7 +2,7 @@ use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-/// A step in making an embedded model ready.
+/// A step in downloading, converting or loading an embedded model.
 ///
 /// A step that counts is reported first with `done` at 0, then again as it advances. A model in
 /// several shards is downloaded and quantised shard by shard.

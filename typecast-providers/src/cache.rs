@@ -28,15 +28,15 @@ pub struct Cache {
     dir: PathBuf,
 }
 
-/// The place of one request's reply in a [`Cache`].
+/// The entry for one request's reply in a [`Cache`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CacheEntry {
     path: PathBuf,
     key: String,
 }
 
-/// Tells others that a [`CacheEntry`] is about to be written, until it is dropped or the process
-/// ends.
+/// An exclusive lock on a [`CacheEntry`] that is about to be written. It is released when it is
+/// dropped or the process ends.
 #[derive(Debug)]
 pub struct CacheLock {
     path: PathBuf,
@@ -44,8 +44,8 @@ pub struct CacheLock {
 }
 
 impl Cache {
-    /// The cache in `dir`, which is created if need be. On Unix, only their owner can read the
-    /// directories and files that it creates.
+    /// Opens the cache in `dir`, and creates the directory if it is missing. On Unix, only the
+    /// owner can read the directories and files that the cache creates.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, TransportError> {
         let dir = dir.as_ref();
         let open = || {
@@ -59,7 +59,8 @@ impl Cache {
         })
     }
 
-    /// The entry for `request`, or `None` if `transport` is [not to be cached](Transport::cache_scope).
+    /// Returns the entry for `request`, or `None` if `transport` [opts out of
+    /// caching](Transport::cache_scope).
     pub fn entry(&self, transport: &dyn Transport, request: &Request) -> Option<CacheEntry> {
         let scope = transport.cache_scope(request)?;
         let transcript = Transcript::new(request).key();
@@ -76,7 +77,7 @@ impl Cache {
 }
 
 impl CacheEntry {
-    /// The stored reply. An entry that is damaged, or still being written, is as good as absent.
+    /// Returns the stored reply. An entry that is damaged or still being written is a cache miss.
     pub fn read(&self) -> Option<Reply> {
         let text = fs::read_to_string(&self.path).ok()?;
         let (checksum, json) = text.split_once('\n')?;
@@ -86,7 +87,7 @@ impl CacheEntry {
         serde_json::from_str(json).ok()
     }
 
-    /// Stores `reply`, in place of any other.
+    /// Stores `reply`, replacing any earlier one.
     pub fn write(&self, reply: &Reply) -> io::Result<()> {
         let json = serde_json::to_string(reply)?;
         let text = format!("{}\n{json}", self.checksum(&json));
@@ -108,7 +109,8 @@ impl CacheEntry {
         }
     }
 
-    /// The lock, or `None` if another caller has it, in this process or another.
+    /// Locks the entry. Returns `None` if another caller holds the lock, in this process or
+    /// another.
     pub fn try_lock(&self) -> io::Result<Option<CacheLock>> {
         let path = self.path.with_extension("lock");
         let file = create_private_file(&path, File::options().create(true))?;

@@ -45,13 +45,13 @@ pub struct Embedded {
 }
 
 impl Embedded {
-    /// The model to use when there is no reason to choose another. It is a download of 6.2 GB.
+    /// The recommended model. It is a download of 6.2 GB.
     pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM3-3B";
 
     /// A less accurate model for small machines. It is a download of 3.4 GB.
     pub const SMALL_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 
-    /// A transport that does nothing until its first request, and prints nothing.
+    /// Creates the transport. It loads nothing until the first request, and prints nothing.
     pub fn new() -> Self {
         Self::default()
     }
@@ -65,7 +65,7 @@ impl Embedded {
         self
     }
 
-    /// Sets the memory that each model may take. A request that needs more is an error.
+    /// Sets the memory limit for each model. A request that needs more fails.
     ///
     /// The default is what the machine, or the container, has free when the model is loaded.
     #[must_use]
@@ -74,14 +74,15 @@ impl Embedded {
         self
     }
 
-    /// Calls `observer`, on one of the model's threads, as a model is made ready.
+    /// Calls `observer` while a model is downloaded, converted and loaded. The calls come from one
+    /// of the model's threads.
     #[must_use]
     pub fn with_progress(mut self, observer: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
         self.settings.observer = Some(Arc::new(observer));
         self
     }
 
-    /// Shows [`Progress`] on standard error: a line a step, and on a terminal a running percentage.
+    /// Prints [`Progress`] to standard error: one line per step, with a percentage on a terminal.
     #[must_use]
     pub fn with_stderr_progress(self) -> Self {
         self.with_progress(Progress::show_on_stderr)

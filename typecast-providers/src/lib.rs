@@ -1,5 +1,6 @@
-//! The transports of typecast. A transport carries one [`Request`] to a model and brings back
-//! one [`Reply`]. It knows wire formats and nothing of extraction.
+//! typecast's clients for model providers. Each is a [`Transport`], which sends one [`Request`] to
+//! a model and returns one [`Reply`]. A transport handles the provider's API, and knows nothing of
+//! extraction.
 //!
 //! Depend on `typecast`, which re-exports this crate as `typecast::providers`.
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Params {
-    /// The most tokens that a reply may have, reasoning included.
+    /// The maximum number of tokens in a reply, reasoning included.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_output_tokens: Option<u64>,
     /// The sampling temperature.
@@ -74,7 +74,7 @@ impl Params {
 
 /// How much a model reasons before it answers. Reasoning is billed as output, and takes time.
 ///
-/// A model that lacks the effort gets the next higher one that it has.
+/// If a model does not support an effort, the next higher one that it supports is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -129,17 +129,17 @@ pub struct Adjustment {
     /// The value that was sent in its place. `None` if the setting was left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sent: Option<String>,
-    /// Why, in words that quote no input.
+    /// The reason. It contains no text from the input.
     pub reason: String,
 }
 
 impl Adjustment {
-    /// `param` was not sent.
+    /// Records that `param` was not sent.
     pub fn left_out(param: Param, reason: impl Into<String>) -> Self {
         Self { param, sent: None, reason: reason.into() }
     }
 
-    /// `param` was sent with another value.
+    /// Records that `param` was sent with another value.
     pub fn changed(param: Param, sent: impl fmt::Display, reason: impl Into<String>) -> Self {
         Self { param, sent: Some(sent.to_string()), reason: reason.into() }
     }

@@ -109,7 +109,7 @@ fn undated(model: &str) -> &str {
     without("-0000-00-00").or_else(|| without("-00000000")).unwrap_or(model)
 }
 
-/// What a model charges, in US dollars for a million tokens.
+/// A model's prices, in US dollars per million tokens.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Price {
     input: f64,
@@ -130,7 +130,7 @@ impl Price {
     /// No charge.
     pub const FREE: Self = Self::new(0.0, 0.0);
 
-    /// A price under which cached input costs the same as any other.
+    /// Creates a price from the input and output rates. Cached input costs the same as other input.
     pub const fn new(input: f64, output: f64) -> Self {
         Self {
             input,

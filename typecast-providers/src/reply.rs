@@ -79,7 +79,7 @@ pub struct TokenLogprob {
 }
 
 impl TokenLogprob {
-    /// A token of which only the model's own probability is known.
+    /// Creates a token with only its unmasked log probability.
     pub fn new(end: usize, logprob: f32) -> Self {
         Self { end, logprob, masked: None }
     }

@@ -20,16 +20,17 @@ pub struct Request {
     pub output: Output,
     /// Sampling, length and reasoning settings.
     pub params: Params,
-    /// Whether [`Reply::logprobs`](crate::Reply::logprobs) is of use to the caller. A transport
-    /// that cannot get them answers without. It does not change the answer, so a replay ignores it.
+    /// Whether the caller wants [`Reply::logprobs`](crate::Reply::logprobs). A transport that
+    /// cannot get them leaves them empty. This does not change the answer, so a replay ignores it.
     pub wants_logprobs: bool,
-    /// Where the prefixes end that later requests are likely to repeat, for the providers whose
-    /// prompt cache must be asked for. They take four at most. A replay ignores them.
+    /// The prompt cache's breakpoints: the ends of the prefixes that later requests are likely to
+    /// repeat. Only providers with explicit prompt caching use them, and they accept at most four.
+    /// A replay ignores them.
     pub cache_points: Vec<CachePoint>,
 }
 
 impl Request {
-    /// A request with default [`Params`], whose system text is worth caching.
+    /// Creates a request with default [`Params`], and a cache breakpoint after the system prompt.
     pub fn new(
         model: impl Into<String>,
         system: impl Into<String>,
@@ -50,10 +51,10 @@ impl Request {
     }
 }
 
-/// The end of a prefix of a [`Request`] that is worth caching.
+/// A breakpoint for prompt caching: the end of a prefix of a [`Request`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CachePoint {
-    /// After the system text.
+    /// After the system prompt.
     System,
     /// After a part of one of the user's messages.
     Part {

@@ -88,7 +88,7 @@ impl Scripted {
         Self { subset: Some(subset), ..self }
     }
 
-    /// Sets what every model is given of a file. The default is its text.
+    /// Sets the kinds of input that every model accepts. The default is only text.
     #[must_use]
     pub fn with_media(self, media: Media) -> Self {
         Self { media, ..self }

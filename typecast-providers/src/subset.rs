@@ -32,7 +32,7 @@ pub struct SchemaSubset {
     pub min_items: u64,
     /// The largest `maxItems`; 0 for none.
     pub max_items: u64,
-    /// Which `pattern`s. Only that of a decimal number is sent.
+    /// Which `pattern`s are supported. Only the pattern of a decimal number is ever sent.
     pub patterns: Patterns,
     /// How large a schema may be.
     pub size: SizeLimits,

@@ -56,26 +56,27 @@ pub trait Transport: Send + Sync + 'static {
         SchemaSubset::default_for(mode)
     }
 
-    /// How many tokens of a document `model` is given in one request. A longer document is read in
-    /// parts. The default is 12,000.
+    /// Returns how many tokens of a document `model` is sent in one request. A longer document is
+    /// split into parts. The default is 12,000.
     fn part_tokens(&self, _model: &str) -> u64 {
         PART_TOKENS
     }
 
-    /// Whatever shapes the reply besides `request` and the [`name`](Self::name), such as the
-    /// server's address, and no credential. A [`Cache`](crate::Cache) hashes it into its key, and
-    /// leaves the request alone if it is `None`. The default is empty.
+    /// Returns extra data for the key of a [`Cache`](crate::Cache): anything besides `request` and
+    /// the [`name`](Self::name) that affects the reply, such as the base URL. It must not contain
+    /// credentials. `None` turns caching off for the request. The default is empty.
     fn cache_scope(&self, _request: &Request) -> Option<String> {
         Some(String::new())
     }
 
-    /// What `model` is given of a file that typecast has read. The default is its text.
+    /// Returns the kinds of input that `model` accepts, which decides how a file is sent to it. The
+    /// default is only text.
     fn media(&self, _model: &str) -> Media {
         Media::Text
     }
 }
 
-/// What a transport can carry to a model. Each kind includes those before it.
+/// The kinds of input that a model accepts. Each variant includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -8,7 +8,8 @@ use super::api::{Api, Host};
 use super::{Anthropic, Bedrock, Compatible, Gemini, Http, Ollama, OpenAi, Vertex};
 use crate::{Provider, Transport, TransportError};
 
-/// The transport of any provider that is reached over HTTP, as [`Provider::http`] gives it.
+/// The transport for an HTTP provider that is chosen at run time. Create it with
+/// [`Provider::http`].
 pub type AnyHttp = Http<AnyHost>;
 
 #[derive(Clone)]
@@ -25,8 +26,8 @@ impl Host for AnyHost {
 }
 
 impl AnyHttp {
-    /// The transport, ready to be shared. A missing or malformed base URL is an error here, and
-    /// not only on first use.
+    /// Validates the base URL, and returns the transport in an `Arc`. A missing or malformed base
+    /// URL is then an error here instead of on first use.
     pub fn checked(self) -> Result<Arc<dyn Transport>, TransportError> {
         self.endpoint.url()?;
         Ok(Arc::new(self))
@@ -38,8 +39,8 @@ impl AnyHttp {
 }
 
 impl Provider {
-    /// This provider's transport from the environment, for further settings. `None` for the
-    /// embedded model.
+    /// Creates this provider's transport from environment variables, so that you can add settings
+    /// to it. Returns `None` for the embedded model.
     ///
     /// ```
     /// use typecast_providers::Provider;
@@ -61,7 +62,8 @@ impl Provider {
         })
     }
 
-    /// The environment variable that gives its base URL, if it is reached over HTTP.
+    /// Returns the name of the environment variable for this provider's base URL, or `None` if it
+    /// does not use HTTP.
     pub fn base_url_variable(self) -> Option<&'static str> {
         Some(self.http()?.endpoint.service.base_url_variable)
     }

@@ -19,7 +19,7 @@ const SERVICE: Service = Service {
     keys: &[("AWS_BEARER_TOKEN_BEDROCK", Scheme::Bearer)],
 };
 
-/// Claude and OpenAI models on Amazon Bedrock, with a Bedrock API key.
+/// The transport for Claude and OpenAI models on Amazon Bedrock. It needs a Bedrock API key.
 ///
 /// ```
 /// let transport = typecast_providers::Bedrock::new("us-east-1", "a key");
@@ -30,13 +30,13 @@ pub type Bedrock = Http<Mantle>;
 pub struct Mantle;
 
 impl Bedrock {
-    /// Bedrock in this region, with this key. It reads no environment variable.
+    /// Creates the transport for this region and API key. It reads no environment variables.
     pub fn new(region: &str, key: impl Into<String>) -> Self {
         Self::at(Endpoint::new(&SERVICE), region).with_api_key(key)
     }
 
-    /// Bedrock in `AWS_REGION` or `AWS_DEFAULT_REGION`, with the key in `AWS_BEARER_TOKEN_BEDROCK`.
-    /// It also reads `BEDROCK_BASE_URL`.
+    /// Creates the transport for the region in `AWS_REGION` or `AWS_DEFAULT_REGION`, with the API
+    /// key in `AWS_BEARER_TOKEN_BEDROCK`. It also reads `BEDROCK_BASE_URL`.
     pub fn from_env() -> Self {
         let region = variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION"));
         Self::at(Endpoint::from_env(&SERVICE), &region.unwrap_or_default())

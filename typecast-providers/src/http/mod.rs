@@ -51,11 +51,12 @@ use crate::{
     TransportError,
 };
 
-/// A transport that speaks the wire format `A` over HTTP.
+/// An HTTP transport for the provider API `A`, with the settings that all HTTP providers share.
 ///
-/// Build one as [`OpenAi`], [`Anthropic`], [`Gemini`], [`Ollama`], [`Bedrock`], [`Vertex`] or
-/// [`Compatible`]. Building never fails: a missing key, a bad URL or a bad header is an error on first use. Requests need
-/// a Tokio runtime with I/O and time enabled. Clones share their connections.
+/// Create one through [`OpenAi`], [`Anthropic`], [`Gemini`], [`Ollama`], [`Bedrock`], [`Vertex`] or
+/// [`Compatible`]. Creating it never fails: a missing API key, an invalid URL or an invalid header
+/// is an error on first use. Requests need a Tokio runtime with I/O and time enabled. Clones share
+/// a connection pool.
 #[derive(Clone)]
 pub struct Http<A> {
     host: A,
@@ -63,13 +64,13 @@ pub struct Http<A> {
 }
 
 impl<A> Http<A> {
-    /// Sets the server's address, in the form that the provider's own SDK takes.
+    /// Sets the base URL, in the form that the provider's own SDK takes.
     #[must_use]
     pub fn with_base_url(self, url: impl Into<String>) -> Self {
         self.configure(|endpoint| endpoint.base_url = Some(url.into().into()))
     }
 
-    /// Sets the key, in place of any from the environment.
+    /// Sets the API key, overriding any from the environment.
     #[must_use]
     pub fn with_api_key(self, key: impl Into<String>) -> Self {
         self.configure(|endpoint| {
@@ -78,7 +79,8 @@ impl<A> Http<A> {
         })
     }
 
-    /// Sends a bearer token from `fetch` in place of a key, for tokens that expire.
+    /// Authenticates with a bearer token from `fetch` instead of an API key. Use it for tokens that
+    /// expire.
     ///
     /// `fetch` is called before the first request, and again when the server rejects the token.
     /// The rejected request is then sent once more.
@@ -95,7 +97,7 @@ impl<A> Http<A> {
         })
     }
 
-    /// Sends this header with every request, in place of any other of its name.
+    /// Adds a header to every request, replacing any other with the same name.
     ///
     /// Its value is treated as a secret.
     #[must_use]
@@ -112,8 +114,8 @@ impl<A> Http<A> {
         self.configure(|endpoint| endpoint.patches.push(patch))
     }
 
-    /// Turns off, or on again, the marks that ask Claude and OpenAI's newer models to cache a
-    /// prompt's prefix. They are on by default.
+    /// Turns prompt caching on or off. It is on by default: requests to Claude and to OpenAI's
+    /// newer models mark the prefix of the prompt that the provider should cache.
     #[must_use]
     pub fn with_prompt_caching(self, is_on: bool) -> Self {
         self.configure(|endpoint| endpoint.caches_prompts = is_on)
@@ -132,23 +134,23 @@ impl<A> Http<A> {
         self.configure(|endpoint| endpoint.client = Some(client))
     }
 
-    /// Limits the time to connect. The default is 10 seconds.
+    /// Sets the connect timeout. The default is 10 seconds.
     #[must_use]
     pub fn with_connect_timeout(self, timeout: Duration) -> Self {
         self.configure(|endpoint| endpoint.limits.connect = timeout)
     }
 
-    /// Limits each silence of the server, the one before its first byte included.
+    /// Sets the idle timeout: the longest wait for the server's first byte, and between later ones.
     ///
-    /// The default is 5 minutes for a stream. A whole reply has none, because the server says
-    /// nothing until the model has finished.
+    /// The default is 5 minutes for a streamed reply. Other replies have no idle timeout by
+    /// default, because the server sends nothing until the model has finished.
     #[must_use]
     pub fn with_idle_timeout(self, timeout: Duration) -> Self {
         self.configure(|endpoint| endpoint.limits.idle = Some(timeout))
     }
 
-    /// Limits the time of one request. The default is 10 minutes, or 30 for Ollama, llama.cpp
-    /// and vLLM, or 60 if Claude may write more than 21,333 tokens.
+    /// Sets the timeout for one whole request. The default is 10 minutes. It is 30 minutes for
+    /// Ollama, llama.cpp and vLLM, and 60 minutes if Claude may write more than 21,333 tokens.
     #[must_use]
     pub fn with_total_timeout(self, timeout: Duration) -> Self {
         self.configure(|endpoint| endpoint.limits.total = Some(timeout))

@@ -37,7 +37,8 @@ const CLOUD: Service = Service {
     ..SERVICE
 };
 
-/// An Ollama server. A prompt that does not fit the context is an error, and is never cut.
+/// The transport for an Ollama server. A prompt that does not fit the context window is an error,
+/// and is never truncated.
 ///
 /// ```
 /// let transport = typecast_providers::Ollama::from_env().with_context_length(16_384);
@@ -50,27 +51,27 @@ pub struct OllamaChat {
 }
 
 impl Ollama {
-    /// The server at this address, whose scheme and port are optional. It reads no environment
-    /// variable.
+    /// Creates the transport for this address, whose scheme and port are optional. It reads no
+    /// environment variables.
     pub fn new(address: impl Into<String>) -> Self {
         let host = OllamaChat { context_length: None };
         Self { host, endpoint: Endpoint::new(&SERVICE) }.with_base_url(address)
     }
 
-    /// The server at `OLLAMA_HOST`, or else on this machine. It also reads `OLLAMA_API_KEY` and
-    /// `OLLAMA_CONTEXT_LENGTH`.
+    /// Creates the transport for the server at `OLLAMA_HOST`, or else on this machine. It also
+    /// reads `OLLAMA_API_KEY` and `OLLAMA_CONTEXT_LENGTH`.
     pub fn from_env() -> Self {
         let context_length = variable("OLLAMA_CONTEXT_LENGTH").and_then(|text| text.parse().ok());
         let host = OllamaChat { context_length: context_length.filter(|&tokens| tokens > 0) };
         Self { host, endpoint: Endpoint::from_env(&SERVICE) }
     }
 
-    /// Ollama's hosted service, with the key in `OLLAMA_API_KEY`.
+    /// Creates the transport for Ollama's hosted service, with the API key in `OLLAMA_API_KEY`.
     pub fn cloud() -> Self {
         Self { host: OllamaChat { context_length: None }, endpoint: Endpoint::from_env(&CLOUD) }
     }
 
-    /// Asks for a context of this many tokens. On most machines Ollama's default is 4,096.
+    /// Sets the size of the context window, in tokens. On most machines Ollama's default is 4,096.
     #[must_use]
     pub fn with_context_length(self, tokens: u64) -> Self {
         Self { host: OllamaChat { context_length: Some(tokens) }, ..self }

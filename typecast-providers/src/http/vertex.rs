@@ -19,10 +19,10 @@ const SERVICE: Service = Service {
     keys: &[("CLOUDSDK_AUTH_ACCESS_TOKEN", Scheme::Bearer)],
 };
 
-/// Gemini and Claude on Vertex AI.
+/// The transport for Gemini and Claude models on Vertex AI.
 ///
-/// An access token lasts about an hour, so give a long run a
-/// [token source](Http::with_token_source).
+/// An access token expires after about an hour, so a program that runs for longer needs a [token
+/// source](Http::with_token_source).
 ///
 /// ```
 /// # async fn access_token() -> std::io::Result<String> { Ok(String::new()) }
@@ -37,14 +37,15 @@ pub struct Project {
 }
 
 impl Vertex {
-    /// Vertex AI for this project, in a location such as `global`, `eu` or `us-east5`. It reads no
-    /// environment variable.
+    /// Creates the transport for this project, in a location such as `global`, `eu` or `us-east5`.
+    /// It reads no environment variables.
     pub fn new(project: impl Into<String>, location: impl Into<String>) -> Self {
         Self::at(Endpoint::new(&SERVICE), Project { id: project.into(), location: location.into() })
     }
 
-    /// Vertex AI for `GOOGLE_CLOUD_PROJECT` in `GOOGLE_CLOUD_LOCATION`, or else in `global`, with
-    /// the token in `CLOUDSDK_AUTH_ACCESS_TOKEN`. It also reads `GOOGLE_VERTEX_BASE_URL`.
+    /// Creates the transport for the project in `GOOGLE_CLOUD_PROJECT` and the location in
+    /// `GOOGLE_CLOUD_LOCATION` (by default `global`), with the access token in
+    /// `CLOUDSDK_AUTH_ACCESS_TOKEN`. It also reads `GOOGLE_VERTEX_BASE_URL`.
     pub fn from_env() -> Self {
         let id = variable("GOOGLE_CLOUD_PROJECT").unwrap_or_default();
         let location = variable("GOOGLE_CLOUD_LOCATION").unwrap_or_else(|| "global".into());

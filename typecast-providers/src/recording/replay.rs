@@ -59,8 +59,9 @@ impl Replay {
         Some(model)
     }
 
-    /// The [fallbacks](super::Recorder::for_fallback) that were asked, each with its model, for a
-    /// client's `with_fallback`. The client then passes on each request that one does not hold.
+    /// Returns a transport and a model's name for each recorded
+    /// [fallback](super::Recorder::for_fallback). Pass them to the client's `with_fallback`: a
+    /// request that one recording does not hold then goes to the next.
     pub fn fallbacks(&self) -> Vec<(Self, String)> {
         let fallback = |position| {
             let replay = Self::new(self.path.clone(), Arc::clone(&self.recording), Some(position));

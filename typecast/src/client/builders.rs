@@ -27,34 +27,38 @@ macro_rules! builders {
             self.set(|settings| settings.fallbacks.push((transport, model.into())))
         }
 
-        /// Sets how long later calls skip a model that a fallback took over from. The default is
-        /// 30 seconds. A longer delay that its server asked for is kept to, up to an hour.
+        /// Sets how long later calls skip a model after it has failed over to a fallback. The
+        /// default is 30 seconds. If its server asked for a longer delay, that is used, up to an
+        /// hour.
         pub fn with_fallback_cooldown(mut self, cooldown: std::time::Duration) -> Self {
             self.config_mut().cooldown = cooldown;
             self
         }
 
-        /// Keeps the replies that lead to a valid value in `cache`, and answers the same request
-        /// from there. Such a reply costs nothing, in the report and in the budget.
+        /// Caches the replies that lead to a valid value, and reuses them for identical requests. A
+        /// cached reply costs nothing, in the report and in the budget.
         pub fn with_cache(mut self, cache: $crate::providers::Cache) -> Self {
             self.config_mut().cache = Some(cache);
             self
         }
 
-        /// Turns the second look on or off. It is on by default: one more request asks whether the
-        /// document gives the strings and numbers that do not occur in it, and those that it does
-        /// not give are dropped. Without it they stay, and the report calls them `unchecked`.
+        /// Turns the second look on or off. It is on by default. If some strings or numbers are not
+        /// found in the source, one more request asks the model whether the source supports them,
+        /// and the unsupported ones are dropped. With it off, they are kept and reported as
+        /// `unchecked`.
         pub fn with_second_look(self, is_on: bool) -> Self {
             self.set(|settings| settings.has_second_look = is_on)
         }
 
-        /// Asks the model once more whether each value is right, which sharpens the confidence. It
-        /// is off by default, since it costs a request. A value that fails is listed for review.
+        /// Asks the model once more whether each value is right, which makes the confidence scores
+        /// more accurate. It is off by default, since it costs a request. A value that the model
+        /// calls wrong is listed for review.
         pub fn with_thorough_look(self, is_on: bool) -> Self {
             self.set(|settings| settings.has_thorough_look = is_on)
         }
 
-        /// Calibrates each value's confidence, and lists those that fall short for review.
+        /// Calibrates each value's confidence, and lists the values that `policy` does not accept
+        /// for review.
         pub fn with_review(self, policy: $crate::ReviewPolicy) -> Self {
             self.set(|settings| settings.review = Some(policy))
         }
@@ -91,9 +95,10 @@ macro_rules! builders {
             self.set(|settings| settings.instructions.push(instructions.into()))
         }
 
-        /// Adds texts with their right values, for whenever an `E` or an `Option<E>` is extracted.
-        /// Of more than six, a few are [chosen](crate::ExamplePolicy) for each document. An
-        /// invalid example fails the extraction that it is chosen for.
+        /// Adds few-shot examples: texts with their correct values. They are used whenever an `E`
+        /// or an `Option<E>` is extracted. If there are more than six, a few are
+        /// [chosen](crate::ExamplePolicy) for each document. An invalid example fails the
+        /// extraction that it is chosen for.
         ///
         /// For a runtime schema, add them to the one call, or use
         /// [`with_example_set`](Self::with_example_set).
@@ -109,7 +114,8 @@ macro_rules! builders {
             self
         }
 
-        /// Adds examples that have been validated already, for the extractions under their schema.
+        /// Adds a set of validated few-shot examples, for the extractions that use the set's
+        /// schema.
         pub fn with_example_set(mut self, examples: $crate::ExampleSet) -> Self {
             let owner = $crate::client::config::Owner::Schema(examples.schema.to_json().into());
             self.config_mut().add_examples(owner, examples.pool);

@@ -52,8 +52,8 @@ impl Batch {
         Self { dollars: Some(dollars), ..self }
     }
 
-    /// Stops once the provider has rejected this many documents in a row as bad requests, in the
-    /// same words. The fault is then most likely a setting's.
+    /// Stops once the provider has rejected this many documents in a row as bad requests, with the
+    /// same message. The cause is then most likely a setting, and not the documents.
     pub fn with_max_rejections(self, max_rejections: usize) -> Self {
         Self { max_rejections, ..self }
     }

@@ -9,8 +9,8 @@ use crate::path::Trail;
 use crate::report::{ExtractionReport, Issue, IssueKind, Support};
 use crate::tree::{Kind, Value};
 
-/// Accepts as many values as it can while few of those are wrong, and lists the others in the
-/// report's [`review`](ExtractionReport::review).
+/// A confidence threshold that keeps the error rate of the accepted values below a limit. The other
+/// values are listed in the report's [`review`](ExtractionReport::review).
 ///
 /// ```no_run
 /// use typecast::{ReviewPolicy, TypeCast};
@@ -29,13 +29,14 @@ pub struct ReviewPolicy {
 }
 
 impl ReviewPolicy {
-    /// At most `max_error_percent` of the accepted values are wrong, and likewise of the accepted
-    /// nulls. That holds with 90% confidence, for documents like the labelled ones.
+    /// Creates a policy under which at most `max_error_percent` of the accepted values are wrong,
+    /// and likewise for the accepted nulls. The bound holds with 90% confidence, for documents like
+    /// the labelled ones.
     ///
     /// # Errors
     ///
-    /// If the percentage is not between 0 and 100, or the calibration rests on too few labels to
-    /// show it. The error says how many are needed.
+    /// Fails if the percentage is not between 0 and 100, or if the calibration has too few labels
+    /// to support it. The error says how many are needed.
     pub fn new(calibration: Calibration, max_error_percent: f64) -> Result<Self, CalibrationError> {
         if calibration.version != 1 {
             let version = calibration.version;

@@ -25,13 +25,13 @@ impl Input {
     ///
     /// # Errors
     ///
-    /// If the file cannot be opened, or is empty, encrypted, broken, of an unknown format or past a
-    /// limit.
+    /// Fails if the file cannot be opened, is empty, encrypted, damaged or in an unknown format, or
+    /// exceeds a limit.
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         typecast_documents::open(path.as_ref()).map(Self::of_document)
     }
 
-    /// As [`from_path`](Self::from_path), for a file's content.
+    /// Like [`from_path`](Self::from_path), for a file's contents in memory.
     ///
     /// `name` is the file's name, or empty. It appears in errors, and its extension tells HTML and
     /// mail from plain text where the content does not.
@@ -44,7 +44,7 @@ impl Input {
     ///
     /// # Errors
     ///
-    /// If the file is empty, encrypted, broken, of an unknown format or past a limit.
+    /// Fails if the file is empty, encrypted, damaged or in an unknown format, or exceeds a limit.
     pub fn from_bytes(bytes: &[u8], name: &str) -> Result<Self, ReadError> {
         typecast_documents::read(bytes, name).map(Self::of_document)
     }

@@ -10,8 +10,9 @@ use crate::PageMap;
 /// With the feature `documents`, `Input::from_path` and `Input::from_bytes` read a PDF, an Office
 /// file, a web page or an e-mail.
 ///
-/// Beside an attachment, the text is still checked. But a value that it lacks may come from the
-/// attachment, so a `verbatim` one gets a second look in place of a violation.
+/// If there is an attachment, values are still looked for in the text. One that is not there may
+/// come from the attachment, so even a `verbatim` value then gets a second look instead of failing
+/// validation.
 ///
 /// ```
 /// use typecast::{Input, providers::Attachment};
@@ -52,7 +53,7 @@ impl Input {
         Self::from(text).with_pages(PageMap::from_iter(map))
     }
 
-    /// Says where the pages of the text lie, so that the evidence for each value names its page.
+    /// Sets the page boundaries in the text, so that the evidence for each value has a page number.
     pub fn with_pages(self, pages: PageMap) -> Self {
         Self { pages, ..self }
     }
@@ -63,7 +64,7 @@ impl Input {
         self
     }
 
-    /// Makes one document of two, with an empty line between their texts. Each keeps its own page
+    /// Appends another input, with an empty line between the texts. Each keeps its own page
     /// numbers.
     pub fn join(mut self, other: Self) -> Self {
         if !self.text.is_empty() && !other.text.is_empty() {
@@ -79,9 +80,11 @@ impl Input {
         self
     }
 
-    /// What the files hold and the text lacks, such as `pages 2-4 have no text layer`.
+    /// Describes the content of the files that could not be read as text, such as `pages 2-4 have
+    /// no text layer`.
     ///
-    /// An extraction shows these to a model with vision, or fails with these words.
+    /// A vision model is sent that content as images. With another model, the extraction fails with
+    /// these messages.
     pub fn gaps(&self) -> Vec<String> {
         describe(&self.originals.gaps)
     }
@@ -101,7 +104,7 @@ impl Input {
         &self.text
     }
 
-    /// Where the pages of the text lie. Plain text has none.
+    /// The page boundaries in the text. Plain text has no pages.
     pub fn pages(&self) -> &PageMap {
         &self.pages
     }

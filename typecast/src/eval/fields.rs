@@ -16,7 +16,7 @@ use crate::tree::{Kind, Value};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Match {
-    /// As JSON values. Null equals only null, and absence.
+    /// As JSON values. Null matches only null or a missing key.
     Exact,
     /// As strings, ignoring letter case and surrounding white space.
     IgnoreCase,

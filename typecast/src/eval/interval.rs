@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::percent;
 
-/// A percentage with its 95% interval.
+/// A percentage with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {

@@ -56,7 +56,8 @@ use crate::{
 /// How deep a value may be nested.
 const MAX_DEPTH: usize = 256;
 
-/// A schema, the right values of some documents, and how to compare with them.
+/// Measures accuracy against labels. It holds a schema, the correct value (the label) of each
+/// document, and the rules for comparing fields.
 pub struct Eval {
     schema: Schema,
     fields: Vec<Field>,
@@ -64,27 +65,28 @@ pub struct Eval {
     lowering: Option<Lowering>,
 }
 
-/// A label or a comparison that cannot be used.
+/// The error for an invalid label or comparison.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct EvalError(String);
 
-/// What became of one document.
+/// The result of extracting from one document.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// The document.
+    /// The document's id.
     pub id: String,
     /// Its valid value, if it got one.
     pub value: Option<Json>,
-    /// False if a reply that was asked for never came, so that the document says nothing about validity.
+    /// False if a request to the model got no reply. The document then does not count toward
+    /// validity.
     pub was_answered: bool,
-    /// How it went, if that is known.
+    /// The extraction's report, if there is one.
     pub report: Option<ExtractionReport>,
 }
 
 impl Prediction {
-    /// A prediction that was saved without its report.
+    /// Creates a prediction with no report.
     pub fn new(id: impl Into<String>, value: Option<Json>) -> Self {
         Self { id: id.into(), value, was_answered: true, report: None }
     }
@@ -102,9 +104,10 @@ impl Prediction {
 }
 
 impl Eval {
-    /// Scores each field of the root and of its nested structs. A list is scored item by item in
-    /// any order, by the key that makes its items `unique` if it has one, and so are an object's
-    /// entries beyond its declared keys, as `$.*`. All else must be equal.
+    /// Creates an eval that scores each field of the root and of its nested structs. A list is
+    /// scored item by item in any order, and its items are matched by their `unique` key if they
+    /// have one. An object's undeclared keys are scored in the same way, as `$.*`. Any other value
+    /// must equal its label.
     pub fn new(schema: &Schema) -> Self {
         Self {
             fields: fields::of(&schema.0),
@@ -114,12 +117,12 @@ impl Eval {
         }
     }
 
-    /// Sets how the field at `path` is compared. For a list, `$.skills[*].name` also says that its
-    /// items are told apart by `name`.
+    /// Sets how the field at `path` is compared. For a list, a path such as `$.skills[*].name` also
+    /// makes `name` the key by which items are matched.
     ///
     /// # Errors
     ///
-    /// If the path names no scored field.
+    /// Fails if the path does not name a scored field.
     pub fn compare(mut self, path: &str, how: Match) -> Result<Self, EvalError> {
         fields::set(&mut self.fields, &self.schema.0, path, how).map_err(EvalError)?;
         Ok(self)
@@ -129,7 +132,7 @@ impl Eval {
     ///
     /// # Errors
     ///
-    /// If `how` is a distance and a field is a list.
+    /// Fails if `how` is a numeric tolerance and a field is a list.
     pub fn compare_all(mut self, how: Match) -> Result<Self, EvalError> {
         let paths: Vec<_> = self.fields.iter().map(Field::name).collect();
         for path in paths {
@@ -138,29 +141,30 @@ impl Eval {
         Ok(self)
     }
 
-    /// Says what the provider should enforce, so that its lapses are counted.
+    /// Sets the lowered schema, so that the scores count violations of the constraints that the
+    /// provider should have enforced.
     #[must_use]
     pub fn with_lowering(self, lowering: Lowering) -> Self {
         Self { lowering: Some(lowering), ..self }
     }
 
-    /// Gives a document its right value. No tidy is applied to it.
+    /// Adds a document's label, which is its correct value. `tidy` functions are not applied to it.
     ///
     /// # Errors
     ///
-    /// If the label is not valid for the schema.
+    /// Fails if the label is not valid for the schema.
     pub fn label(&mut self, id: impl Into<String>, json: &str) -> Result<(), EvalError> {
         self.label_with_alternatives(id, json, [])
     }
 
-    /// Gives a document its right value, and some fields other values that are right too, each as
-    /// a path and JSON: `("$.maker", r#""HPE""#)`. A list's alternative is a whole list. A field
-    /// is scored against the one that it comes closest to.
+    /// Adds a document's label, with other accepted values for some fields. Each alternative is a
+    /// path and JSON: `("$.maker", r#""HPE""#)`. An alternative for a list is a whole list. A field
+    /// is scored against the closest of its accepted values.
     ///
     /// # Errors
     ///
-    /// If the label is not valid for the schema, a path names no field, or an alternative is not
-    /// JSON, or is no list where the field is one.
+    /// Fails if the label is not valid for the schema, a path does not name a field, an alternative
+    /// is not JSON, or an alternative for a list is not a list.
     pub fn label_with_alternatives<'a>(
         &mut self,
         id: impl Into<String>,
@@ -181,7 +185,8 @@ impl Eval {
         Ok(())
     }
 
-    /// A value from elsewhere, which is read as a label is. If it is invalid, the document has none.
+    /// Creates a prediction from a value that another system extracted. It is validated as a label
+    /// is. If it is invalid, the prediction has no value.
     pub fn prediction(&self, id: impl Into<String>, json: &str) -> Prediction {
         Prediction::new(
             id,
@@ -222,11 +227,13 @@ impl Eval {
         scores::score(self, &by_id(predictions))
     }
 
-    /// Learns from the labelled predictions how far their confidence can be trusted.
+    /// Fits a calibration, which maps confidence scores to probabilities, to the labelled
+    /// predictions.
     ///
     /// # Errors
     ///
-    /// If fewer than 20 have a value, a label and a report, or they were calibrated already.
+    /// Fails if fewer than 20 predictions have a value, a label and a report, or if they are
+    /// calibrated already.
     pub fn calibrate(&self, predictions: &[Prediction]) -> Result<Calibration, CalibrationError> {
         calibrate::calibrate(self, &by_id(predictions))
     }

@@ -9,22 +9,23 @@ use super::samples::Sample;
 /// How many points the curve has at most.
 const POINTS: usize = 100;
 
-/// How well confidence tells right values from wrong ones. Each string, number and boolean counts
-/// once, and those of a list item are right only if the whole item is.
+/// How well confidence separates right values from wrong ones. Each string, number and boolean
+/// counts once. Those in a list item are right only if the whole item is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Ranking {
-    /// The chance that a right value has a higher confidence than a wrong one: 0.5 is no better
-    /// than luck. `None` unless there are both.
+    /// The area under the ROC curve: the probability that a right value has a higher confidence
+    /// than a wrong one. Random scores give 0.5. It is `None` unless there are both right and wrong
+    /// values.
     pub auroc: Option<f64>,
-    /// The same for nulls.
+    /// The AUROC of the nulls.
     pub auroc_of_nulls: Option<f64>,
-    /// From the highest confidence down: the percentage of the values that have at least that
-    /// confidence, and the percentage of those that are right.
+    /// The accuracy-coverage curve, from the highest confidence threshold down. Each point has the
+    /// percentage of values at or above the threshold, and the percentage of those that are right.
     pub curve: Vec<(f64, f64)>,
-    /// The share of the values that need no review, if a calibration decided that.
+    /// The percentage of values that were accepted without review, if a calibration was used.
     pub accepted: Option<Estimate>,
-    /// The share of those that are wrong.
+    /// The percentage of the accepted values that are wrong.
     pub wrong_among_accepted: Option<Estimate>,
 }
 

@@ -13,7 +13,8 @@ use crate::report::escape_controls;
 pub struct Results {
     /// The version of this JSON format: 1.
     pub version: u32,
-    /// The runs. Neighbours of one name are repeats, and are shown as their mean and range.
+    /// The runs. Consecutive runs with the same name are repeats, and are shown as their mean and
+    /// range.
     pub runs: Vec<Run>,
 }
 
@@ -21,9 +22,9 @@ pub struct Results {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Run {
-    /// What was run, such as a setup.
+    /// The run's name, such as that of a setup.
     pub name: String,
-    /// Its figures.
+    /// The run's metrics.
     pub scores: Scores,
 }
 
@@ -55,7 +56,7 @@ impl Results {
         self.runs.push(Run { name: name.into(), scores });
     }
 
-    /// The table in Markdown, for a CI job's summary.
+    /// Renders the table as Markdown, for a CI job's summary.
     pub fn to_markdown(&self) -> String {
         let escape = |cell: &String| {
             let escaped =
@@ -71,8 +72,8 @@ impl Results {
         lines.join("\n") + "\n"
     }
 
-    /// One page that needs no other file, with the intervals plotted and each wrong field beside
-    /// its label.
+    /// Renders a self-contained HTML page, which plots the confidence intervals and shows each
+    /// wrong field beside its label.
     pub fn to_html(&self) -> String {
         super::html::page(self)
     }

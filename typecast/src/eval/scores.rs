@@ -14,71 +14,74 @@ use crate::scan::scan;
 use crate::tree::Tree;
 use crate::{Enforcer, Lowering};
 
-/// The figures of one run. One that cannot be known is `None`.
+/// The metrics of one run. A metric that cannot be computed is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Scores {
-    /// The documents of the run.
+    /// The number of documents.
     pub documents: usize,
-    /// Those that got their replies, over which validity, calls and time are taken.
+    /// The number of documents whose requests all got a reply. Validity, calls and time are
+    /// computed over these.
     pub answered: usize,
-    /// The labels that belong to none of the documents, and so count for nothing.
+    /// The number of labels that match no document, and are ignored.
     pub unused_labels: usize,
-    /// The share whose first reply was valid.
+    /// The percentage of documents whose first reply was valid.
     pub first_try: Option<Estimate>,
-    /// The share that got a valid value.
+    /// The percentage of documents that got a valid value.
     pub valid: Option<Estimate>,
-    /// What made those values valid.
+    /// Which step made each of those values valid.
     pub valid_by: Option<ValidBy>,
-    /// Replies a document.
+    /// The mean number of model calls per document.
     pub calls: Option<f64>,
-    /// Seconds of calls a document.
+    /// The mean time of the model calls per document, in seconds.
     pub seconds: Option<f64>,
-    /// Tokens in all.
+    /// The total number of tokens.
     pub tokens: Option<u64>,
-    /// US dollars in all.
+    /// The total cost in US dollars.
     pub cost: Option<f64>,
-    /// The share of labelled documents that got a value.
+    /// The percentage of labelled documents that got a value.
     pub coverage: Option<Estimate>,
     /// The mean of the fields' scores, over labelled documents with a value.
     pub field_accuracy: Option<Estimate>,
-    /// The same over all labelled documents: one with no value misses every field.
+    /// The mean of the fields' scores over all labelled documents. A document with no value scores
+    /// zero.
     pub end_to_end: Option<Estimate>,
-    /// The end-to-end accuracy of the model's own values, before any tidy.
+    /// The end-to-end accuracy of the model's own values, before `tidy` functions.
     pub end_to_end_untidied: Option<f64>,
-    /// The share of extracted values that are right. Each value that is not null counts once, as
-    /// does each item of a list.
+    /// The percentage of extracted values that are right. Each value that is not null counts once,
+    /// as does each item of a list.
     pub precision: Option<Estimate>,
-    /// The share of labelled values that were extracted, over all labelled documents.
+    /// The percentage of labelled values that were extracted, over all labelled documents.
     pub recall: Option<Estimate>,
     /// The harmonic mean of `precision` and `recall`.
     pub f1: Option<Estimate>,
-    /// The share of extracted values that fill a field whose label is null or empty.
+    /// The hallucination rate: the percentage of extracted values that fill a field whose label is
+    /// null or empty.
     pub invented: Option<Estimate>,
-    /// How well confidence tells right values from wrong ones.
+    /// How well confidence separates right values from wrong ones.
     pub ranking: Option<Ranking>,
-    /// Each field, over labelled documents with a value.
+    /// The score of each field, over labelled documents with a value.
     pub fields: Vec<FieldScore>,
     /// The errors of all replies, by path and kind.
     pub failures: BTreeMap<String, usize>,
-    /// Those that the provider should have made impossible.
+    /// The errors that violate a constraint which the provider should have enforced.
     pub unenforced: BTreeMap<String, usize>,
-    /// Each labelled document.
+    /// The score of each labelled document.
     pub labelled: Vec<DocumentScore>,
 }
 
-/// How many values were valid only thanks to each step, by the last one that they needed.
+/// The number of valid values, by the last step that each needed to become valid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ValidBy {
-    /// The first reply was valid as it stood.
+    /// The first reply was valid unchanged.
     pub model: usize,
-    /// It needed repair.
+    /// The reply's syntax was repaired.
     pub repair: usize,
-    /// It needed alignment.
+    /// The reply was aligned to the schema, for example by type coercion.
     pub alignment: usize,
-    /// It needed a retry.
+    /// A retry was needed.
     pub retries: usize,
 }
 
@@ -129,16 +132,16 @@ pub struct DocumentScore {
 pub struct Miss {
     /// The field.
     pub path: String,
-    /// Its value; of a list, the items that the label lacks.
+    /// The extracted value. For a list, only the items that are not in the label.
     pub got: String,
-    /// The label; of a list, the items that the value lacks.
+    /// The label. For a list, only the items that were not extracted.
     pub label: String,
 }
 
 impl Scores {
-    /// How much higher the end-to-end accuracy is than that of `baseline`, in points, over the
-    /// labelled documents of both. `None` if they share no document, score other fields, or
-    /// compare them in other ways.
+    /// Returns the gain in end-to-end accuracy over `baseline`, in percentage points, on the
+    /// labelled documents that are in both runs. Returns `None` if the runs share no document,
+    /// score different fields, or compare them differently.
     pub fn gain_over(&self, baseline: &Self) -> Option<Estimate> {
         if self.fields.len() != baseline.fields.len()
             || !self.fields.iter().zip(&baseline.fields).all(|(a, b)| a.is_comparable_to(b))

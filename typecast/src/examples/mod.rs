@@ -15,7 +15,7 @@ use crate::judge::{Answer, Judge};
 use crate::scan::scan;
 use crate::{Limits, Schema};
 
-/// Any number of documents with their right values, for one schema.
+/// Few-shot examples for one schema: any number of documents with their correct values.
 ///
 /// Give it to [`with_example_set`](crate::TypeCast::with_example_set). An [`ExamplePolicy`]
 /// chooses the few that are shown with each document.
@@ -35,22 +35,23 @@ pub struct ExampleSet {
     pub(crate) pool: Pool,
 }
 
-/// Why a labelled document cannot serve as an example.
+/// The error for a labelled document that cannot be used as an example.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ExampleError(String);
 
 impl ExampleSet {
-    /// A set with no example yet.
+    /// Creates an empty set.
     pub fn new(schema: &Schema) -> Self {
         Self { schema: schema.clone(), pool: Pool::default() }
     }
 
-    /// Adds a text with its right value. For a value that is JSON text, pass a [`Json`](crate::Json).
+    /// Adds a text with its correct value. For a value that is JSON text, pass a
+    /// [`Json`](crate::Json).
     ///
     /// # Errors
     ///
-    /// If the text is empty, or the value is not valid for the schema.
+    /// Fails if the text is empty, or the value is not valid for the schema.
     pub fn add(
         &mut self,
         text: impl Into<String>,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::PageMap;
 use crate::path::{RenderedPath, generalised};
 
-/// What supports one string, number, boolean or null of a result.
+/// The evidence in the source text for one string, number, boolean or null of a result.
 ///
 /// ```
 /// use typecast::{Parser, report::Support};
@@ -27,11 +27,13 @@ pub struct Evidence {
     pub path: String,
     /// How the value relates to the source.
     pub support: Support,
-    /// Where a value that is found stands, the likeliest place first. There are five at most.
+    /// Where the value occurs in the source, with the most likely location first. There are at most
+    /// five.
     #[serde(default)]
     pub spans: Vec<Span>,
-    /// From 0 to 1: how likely the value is to be right. By default it only ranks values. With a
-    /// [`ReviewPolicy`](crate::ReviewPolicy) it is a calibrated probability.
+    /// A score from 0 to 1, which is higher for values that are more likely to be right. By default
+    /// it only ranks values. With a [`ReviewPolicy`](crate::ReviewPolicy) it is a calibrated
+    /// probability.
     #[serde(default)]
     pub confidence: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,13 +45,16 @@ pub struct Evidence {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Support {
-    /// It occurs in the source, as written or in another usual spelling.
+    /// The value occurs in the source, as written or in another common format.
     Found,
-    /// It does not occur, and a second look confirmed that the source gives it.
+    /// The value does not occur in the source, but in a second look (one more request) the model
+    /// confirmed that the source supports it.
     Confirmed,
-    /// It has no wording to find: an enum, a boolean, a null, or what a `tidy` function wrote.
+    /// The value has no text to search for: it is an enum, a boolean, a null, or the output of a
+    /// `tidy` function.
     Inferred,
-    /// It is free text: a field that is marked `composed`, or a long string that does not occur.
+    /// The value is free text that the model wrote: a field that is marked `composed`, or a long
+    /// string that does not occur in the source.
     Composed,
     /// There was no source text, or the value does not occur and had no second look.
     Unchecked,
@@ -57,7 +62,7 @@ pub enum Support {
     Kept,
 }
 
-/// A place in the source text.
+/// A byte range in the source text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Span {
@@ -65,7 +70,7 @@ pub struct Span {
     pub start: usize,
     /// The offset after its last byte.
     pub end: usize,
-    /// The page that it starts on, from 1, if the source has pages.
+    /// The number of the page that it starts on, counted from 1, if the source has pages.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<u32>,
 }

@@ -49,12 +49,14 @@ pub struct ExtractionReport {
     /// after a failure.
     #[serde(default)]
     pub evidence: Vec<Evidence>,
-    /// The JSONPaths of the values that a person should check. Those are the values that are not
-    /// in the source and had no second look, those that a thorough look called wrong, and those
-    /// that a [`ReviewPolicy`](crate::ReviewPolicy) does not accept.
+    /// The JSONPaths of the values that a person should check: those that are not in the source and
+    /// had no second look, those that the model called wrong in a [thorough
+    /// look](crate::TypeCast::with_thorough_look), and those that a
+    /// [`ReviewPolicy`](crate::ReviewPolicy) does not accept.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub review: Vec<String>,
-    /// The examples that the model was shown, by the order in which they were added, from 1.
+    /// The few-shot examples that the model was shown, numbered from 1 in the order in which they
+    /// were added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<usize>,
     /// The fields for which the parts of a long document gave different values.
@@ -104,7 +106,7 @@ pub struct ExtractionReport {
     /// The value was compared with a source text, so an `unchecked` part of it is not in that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_source: bool,
-    /// Each confidence of the evidence is a calibrated probability.
+    /// Whether each confidence in the evidence is a calibrated probability.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_calibrated: bool,
 }
@@ -280,11 +282,12 @@ pub struct Fallback {
     pub attempt: usize,
     /// The model that failed, as `provider/model`.
     pub from: String,
-    /// The model that took over, likewise.
+    /// The model that took over, as `provider/model`.
     pub to: String,
     /// The failure.
     pub cause: TransportError,
-    /// The failure was an earlier extraction's, and this one did not ask the model.
+    /// Whether the model was skipped without a request, because it had failed in an earlier
+    /// extraction.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_skip: bool,
 }

@@ -138,7 +138,7 @@ pub struct Change {
     /// What the reply had, as JSON clipped to 60 characters. An unsupported value is kept whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before: Option<String>,
-    /// What it became, likewise.
+    /// What it became, in the same form as `before`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::{Choice, Definition, Schema, SchemaError, Shape, Type, TypeGraph, Variant};
 
 impl Schema {
-    /// This schema, with one field limited to `choices`. Its constraints and checks stay.
+    /// Returns a copy of this schema with one field limited to `choices`. The field's constraints
+    /// and checks still apply.
     ///
     /// `keys` lead to the field, by their names in the JSON. A list on the way stands for each of
     /// its items. The field is a string, or an enum that has all the choices, or an `Option` or a
@@ -22,7 +23,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If there is no choice, or no such field.
+    /// Fails if `choices` is empty, or there is no such field.
     pub fn with_choices(
         &self,
         keys: &[&str],

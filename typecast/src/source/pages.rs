@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// Where the pages of a text lie. It gives each [`Span`](crate::report::Span) its page.
+/// The page boundaries of a text, which give each [`Span`](crate::report::Span) its page number.
 ///
 /// Text need not be on any page, and numbers may repeat: an e-mail's body has no pages, and each of
 /// its attachments counts from 1.
@@ -28,7 +28,7 @@ impl PageMap {
         bytes.contains(&offset).then_some(*number)
     }
 
-    /// Each page's number and bytes, in the order of the text.
+    /// Iterates over each page's number and byte range, in the order of the text.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, Range<usize>)> {
         self.pages.iter().cloned()
     }

@@ -1,7 +1,7 @@
-//! Watching a value as it is written.
+//! Streaming: reading a typed value while the model writes it.
 //!
-//! Each chunk is scanned once, and a value is validated when it is first looked at. The final
-//! result never comes from here: it takes the same path as a reply that arrived whole.
+//! Each chunk is scanned once, and a partial value is validated when it is first read. The final
+//! result is parsed and validated exactly as a reply that was not streamed.
 
 mod chunks;
 mod items;

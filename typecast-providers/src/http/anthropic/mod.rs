@@ -34,7 +34,7 @@ const VERSION: &str = "2023-06-01";
 /// Anthropic's SDK expects more tokens than this to take over ten minutes, and streams them.
 const LONGEST_WHOLE_REPLY: u64 = 21_333;
 
-/// Anthropic, through its Messages API.
+/// The transport for Anthropic's Messages API.
 ///
 /// ```
 /// let transport = typecast_providers::Anthropic::from_env();
@@ -49,13 +49,13 @@ pub enum Messages {
 }
 
 impl Anthropic {
-    /// Anthropic with this key. It reads no environment variable.
+    /// Creates the transport with this API key. It reads no environment variables.
     pub fn new(key: impl Into<String>) -> Self {
         Self { host: Messages::Anthropic, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
-    /// Anthropic with the key in `ANTHROPIC_API_KEY` or the token in `ANTHROPIC_AUTH_TOKEN`. It
-    /// also reads `ANTHROPIC_BASE_URL`.
+    /// Creates the transport with the API key in `ANTHROPIC_API_KEY` or the token in
+    /// `ANTHROPIC_AUTH_TOKEN`. It also reads `ANTHROPIC_BASE_URL`.
     pub fn from_env() -> Self {
         Self { host: Messages::Anthropic, endpoint: Endpoint::from_env(&SERVICE) }
     }

@@ -18,10 +18,11 @@ use super::service::extend;
 use super::tuning::{Support, Tuning};
 use crate::{Media, Mode, Provider, Request, SchemaSubset, TransportError};
 
-/// Any server that speaks Chat Completions.
+/// The transport for any OpenAI-compatible server, through the Chat Completions API.
 ///
-/// The constructors named after providers know each one's address, variables and quirks, and read
-/// the environment. Follow one with [`with_api_key`](Http::with_api_key) to give a key yourself.
+/// A constructor that is named after a provider sets its base URL, handles its differences from
+/// OpenAI, and reads its environment variables. To pass the API key yourself, call
+/// [`with_api_key`](Http::with_api_key) afterwards.
 ///
 /// ```
 /// use typecast_providers::Compatible;
@@ -39,50 +40,55 @@ impl Chat {
 }
 
 impl Compatible {
-    /// The server at this URL, which usually ends in `/v1`. It reads no environment variable.
+    /// Creates the transport for this base URL, which usually ends in `/v1`. It reads no
+    /// environment variables.
     pub fn new(base_url: impl Into<String>) -> Self {
         let dialect = &dialect::COMPATIBLE;
         Self { host: Chat(dialect), endpoint: Endpoint::new(&dialect.service) }
             .with_base_url(base_url)
     }
 
-    /// The server at `TYPECAST_BASE_URL`, with the key in `TYPECAST_API_KEY` if that is set.
+    /// Creates the transport for the base URL in `TYPECAST_BASE_URL`, with the API key in
+    /// `TYPECAST_API_KEY` if that is set.
     pub fn from_env() -> Self {
         Self::speaking(&dialect::COMPATIBLE)
     }
 
-    /// OpenRouter, with the key in `OPENROUTER_API_KEY`.
+    /// Creates the transport for OpenRouter, with the API key in `OPENROUTER_API_KEY`.
     pub fn openrouter() -> Self {
         Self::speaking(&dialect::OPENROUTER)
     }
 
-    /// Azure OpenAI at `AZURE_OPENAI_ENDPOINT`, with the key in `AZURE_OPENAI_API_KEY` or the
-    /// token in `AZURE_OPENAI_AD_TOKEN`. The model's name is the deployment's.
+    /// Creates the transport for Azure OpenAI at `AZURE_OPENAI_ENDPOINT`, with the API key in
+    /// `AZURE_OPENAI_API_KEY` or the token in `AZURE_OPENAI_AD_TOKEN`. Use the deployment's name as
+    /// the model's name.
     pub fn azure() -> Self {
         Self::speaking(&dialect::AZURE)
     }
 
-    /// Groq, with the key in `GROQ_API_KEY`.
+    /// Creates the transport for Groq, with the API key in `GROQ_API_KEY`.
     pub fn groq() -> Self {
         Self::speaking(&dialect::GROQ)
     }
 
-    /// Mistral, with the key in `MISTRAL_API_KEY`.
+    /// Creates the transport for Mistral, with the API key in `MISTRAL_API_KEY`.
     pub fn mistral() -> Self {
         Self::speaking(&dialect::MISTRAL)
     }
 
-    /// DeepSeek, with the key in `DEEPSEEK_API_KEY`.
+    /// Creates the transport for DeepSeek, with the API key in `DEEPSEEK_API_KEY`.
     pub fn deepseek() -> Self {
         Self::speaking(&dialect::DEEPSEEK)
     }
 
-    /// The llama.cpp server at `LLAMA_CPP_BASE_URL`, or else on port 8080 of this machine.
+    /// Creates the transport for llama.cpp's server at `LLAMA_CPP_BASE_URL`. The default is port
+    /// 8080 on this machine.
     pub fn llamacpp() -> Self {
         Self::speaking(&dialect::LLAMA_CPP)
     }
 
-    /// The vLLM server at `VLLM_BASE_URL`, or else on port 8000 of this machine.
+    /// Creates the transport for the vLLM server at `VLLM_BASE_URL`. The default is port 8000 on
+    /// this machine.
     pub fn vllm() -> Self {
         Self::speaking(&dialect::VLLM)
     }

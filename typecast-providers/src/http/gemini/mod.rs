@@ -26,7 +26,7 @@ const SERVICE: Service = Service {
     keys: &[("GOOGLE_API_KEY", KEY), ("GEMINI_API_KEY", KEY)],
 };
 
-/// Google's Gemini API.
+/// The transport for Google's Gemini API.
 ///
 /// ```
 /// let transport = typecast_providers::Gemini::from_env();
@@ -41,13 +41,13 @@ pub enum GenerateContent {
 }
 
 impl Gemini {
-    /// Gemini with this key. It reads no environment variable.
+    /// Creates the transport with this API key. It reads no environment variables.
     pub fn new(key: impl Into<String>) -> Self {
         Self { host: GenerateContent::Gemini, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
-    /// Gemini with the key in `GOOGLE_API_KEY`, or else `GEMINI_API_KEY`. It also reads
-    /// `GOOGLE_GEMINI_BASE_URL`.
+    /// Creates the transport with the API key in `GOOGLE_API_KEY`, or else `GEMINI_API_KEY`. It
+    /// also reads `GOOGLE_GEMINI_BASE_URL`.
     pub fn from_env() -> Self {
         Self { host: GenerateContent::Gemini, endpoint: Endpoint::from_env(&SERVICE) }
     }

@@ -24,7 +24,7 @@ const SERVICE: Service = Service {
     keys: &[("OPENAI_API_KEY", Scheme::Bearer)],
 };
 
-/// OpenAI, through its Responses API. Requests ask not to be stored.
+/// The transport for OpenAI's Responses API. It asks OpenAI not to store the responses.
 ///
 /// ```
 /// use std::time::Duration;
@@ -37,13 +37,13 @@ pub type OpenAi = Http<Responses>;
 pub struct Responses;
 
 impl OpenAi {
-    /// OpenAI with this key. It reads no environment variable.
+    /// Creates the transport with this API key. It reads no environment variables.
     pub fn new(key: impl Into<String>) -> Self {
         Self { host: Responses, endpoint: Endpoint::new(&SERVICE) }.with_api_key(key)
     }
 
-    /// OpenAI with the key in `OPENAI_API_KEY`. It also reads `OPENAI_BASE_URL`, `OPENAI_ORG_ID`
-    /// and `OPENAI_PROJECT_ID`.
+    /// Creates the transport with the API key in `OPENAI_API_KEY`. It also reads `OPENAI_BASE_URL`,
+    /// `OPENAI_ORG_ID` and `OPENAI_PROJECT_ID`.
     pub fn from_env() -> Self {
         let mut openai = Self { host: Responses, endpoint: Endpoint::from_env(&SERVICE) };
         for (header, name) in
