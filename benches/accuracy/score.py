@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import Any
 
 from log import Line
 from task import Schema, Task
@@ -23,6 +24,11 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    @staticmethod
+    def of(share: dict[str, float] | None) -> "Estimate | None":
+        """From an eval's results."""
+        return Estimate(share["percent"], share["low"], share["high"]) if share else None
 
     def __str__(self) -> str:
         places = 2 if self.high < 10 else 1
@@ -46,13 +52,14 @@ def score(task: Task, documents: list[Line], lines: list[Line], out: Path) -> Fi
         raise RuntimeError(done.stderr)
 
     scores = json.loads((out / "results.json").read_bytes())["runs"][0]["scores"]
-    figures: Figures = dict.fromkeys(ACCURACY)
-    for name in ACCURACY:
-        if share := scores[name]:
-            figures[name] = Estimate(share["percent"], share["low"], share["high"])
+    figures = estimates(scores)
     for name in COST:
         figures[name] = mean([line[name] for line in lines])
     return figures
+
+
+def estimates(scores: dict[str, Any]) -> Figures:
+    return {name: Estimate.of(scores[name]) for name in ACCURACY}
 
 
 def any_values(schema: Schema) -> Schema:

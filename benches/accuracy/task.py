@@ -9,6 +9,7 @@ from typing import Any
 Schema = dict[str, Any]
 Extract = Callable[[str], Any]
 
+SHORT_SETS = ["bookings", "entities", "products", "receipts", "restaurants"]
 TEMPERATURE = 0.0
 MAX_OUTPUT_TOKENS = 1024
 # The longest agreement has about 11,000 tokens, and Ollama cuts a longer prompt without a word.

@@ -19,7 +19,7 @@ import with_typecast
 from log import complete, read_lines
 from meter import Meter, send
 from score import ACCURACY, COST, Figures, mean_of_sets, score
-from task import CONTEXT_TOKENS, Task
+from task import CONTEXT_TOKENS, SHORT_SETS, Task
 
 SYSTEMS = {
     "typecast": with_typecast,
@@ -27,13 +27,12 @@ SYSTEMS = {
     "baml": with_baml,
     "langextract": with_langextract,
 }
-SHORT_SETS = ["bookings", "entities", "products", "receipts", "restaurants"]
 TEMPLATE = Path(__file__).with_name("smollm3.template")
 HEADING = "| Set | System | F1 | Precision | Recall | Invented, % | Calls | Tokens | Seconds |"
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="benches/run accuracy")
+    parser = argparse.ArgumentParser(prog="benches/run accuracy peers")
     parser.add_argument("--documents", type=int, default=50, help="how many of each set")
     parser.add_argument("--sets", nargs="+", choices=[*SHORT_SETS, "nda"], default=SHORT_SETS)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))

@@ -1,0 +1,87 @@
+"""Scores the embedded default model on long documents."""
+
+import argparse
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pdfplumber
+from embedded import OUTSIDE, RESULTS, Scores, print_heading, print_row, run_eval
+from score import estimates
+
+WAYS = ["whole", "parts", "skim"]
+# The set's authors have a model judge these, since no exact comparison fits.
+FREE_TEXT = ["use_of_proceeds", "borrowing_request", "authorized_officer_definition"]
+
+NOTICE = {
+    "type": "object",
+    "properties": {"company": {"type": "string"}, "employees": {"type": "integer"}},
+    "required": ["company", "employees"],
+}
+NOTICES = {
+    "type": "object",
+    "properties": {
+        "notices": {
+            "type": "array",
+            "description": "Every row of the table of layoff notices, in order.",
+            "items": NOTICE,
+        }
+    },
+    "required": ["notices"],
+}
+
+
+def labelled(name: str, count: int, run: str, flags: list[str]) -> Scores:
+    folder = OUTSIDE / "labelled" / name
+    documents = str(folder / "docs.jsonl")
+    flags = [documents, f"--labels={documents}", f"--schema={folder / 'schema.json'}", *flags]
+    return run_eval(RESULTS / "long" / run, [f"--limit={count}", *flags], RESULTS / "long" / run)
+
+
+def table_label(pdf: Path) -> dict[str, object]:
+    """The rows as pdfplumber reads them. The summary on the last page has other columns."""
+    with pdfplumber.open(pdf) as file:
+        rows = [row for page in file.pages for table in page.extract_tables() for row in table]
+    notices = [row for row in rows if len(row) == 7][1:]
+    return {"notices": [{"company": row[3], "employees": int(str(row[5]))} for row in notices]}
+
+
+def table() -> Scores:
+    pdf = OUTSIDE / "files" / "pdf-table-long.pdf"
+    out = RESULTS / "long" / "table"
+    for folder in ["documents", "labels"]:
+        os.makedirs(out / folder, exist_ok=True)
+    shutil.copy(pdf, out / "documents" / "table.pdf")
+    (out / "labels" / "table.json").write_text(json.dumps(table_label(pdf)))
+    (out / "schema.json").write_text(json.dumps(NOTICES))
+    flags = [f"{out}/documents", f"--labels={out}/labels", f"--schema={out}/schema.json"]
+    return run_eval(out, flags, out)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benches/run accuracy long")
+    parser.add_argument("--agreements", type=int, default=20, help="how many of the set nda")
+    runs = [*WAYS, "table", "credit"]
+    parser.add_argument("--runs", nargs="+", choices=runs, default=runs)
+    arguments = parser.parse_args()
+
+    results: dict[str, Scores] = {}
+    for run in arguments.runs:
+        if run == "table":
+            results["A table of 633 rows"] = table()
+        elif run == "credit":
+            skips = [f"--compare=terms.{field}=skip" for field in FREE_TEXT]
+            results["A credit agreement"] = labelled("credit", 1, run, skips)
+        else:
+            scores = labelled("nda", arguments.agreements, run, [f"--read={run}"])
+            results[f"{arguments.agreements} agreements, `--read {run}`"] = scores
+
+    print_heading("Documents", "F1", "Precision", "Recall", "Calls", "CPU seconds")
+    for name, scores in results.items():
+        shares = [estimates(scores)[figure] for figure in ["f1", "precision", "recall"]]
+        print_row(name, *shares, f"{scores['calls']:.1f}", f"{scores['cpu']:.0f}")
+
+
+if __name__ == "__main__":
+    main()
