@@ -16,6 +16,8 @@ mod survey;
 mod tidied;
 mod withdraw;
 
+use std::collections::HashSet;
+
 use self::basis::Basis;
 use self::claim::Claim;
 pub(crate) use self::doubts::{Doubts, Examined};
@@ -47,11 +49,13 @@ pub(crate) fn record(
     report.has_source = judge.source.is_some();
     report.evidence = Vec::with_capacity(bases.len());
     report.review = Vec::new();
-    for (path, Basis { signals, spans, is_disputed }) in outline.leaf_paths().into_iter().zip(bases)
-    {
+    let conflicts: HashSet<_> = report.conflicts.iter().map(|conflict| &conflict.path).collect();
+    for (path, basis) in outline.leaf_paths().into_iter().zip(bases) {
+        let Basis { mut signals, spans, is_disputed } = basis;
+        signals.is_contested = conflicts.contains(&path.text);
         let entry = Evidence::new(path, signals.support, signals.confidence(), &spans, pages);
         let is_missing = report.has_source && entry.support == Support::Unchecked;
-        if is_missing || is_disputed {
+        if is_missing || is_disputed || signals.is_contested {
             report.review.push(entry.path.clone());
         }
         report.evidence.push(entry);
