@@ -13,8 +13,10 @@ pages! {
     batches: "../docs/batches.md",
     ci: "../docs/ci.md",
     command_line: "../docs/command-line.md",
+    confidence: "../docs/confidence.md",
     eval: "../docs/eval.md",
     evidence: "../docs/evidence.md",
+    examples: "../docs/examples.md",
     long_documents: "../docs/long-documents.md",
     lowering: "../docs/lowering.md",
     production: "../docs/production.md",
@@ -34,4 +36,9 @@ pages! {
 #[cfg(feature = "embedded")]
 pages! {
     embedded: "../docs/embedded.md",
+}
+
+#[cfg(all(feature = "documents", feature = "embedded"))]
+pages! {
+    tutorial: "../docs/tutorial.md",
 }
