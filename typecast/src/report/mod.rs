@@ -50,8 +50,8 @@ pub struct ExtractionReport {
     #[serde(default)]
     pub evidence: Vec<Evidence>,
     /// The JSONPaths of the values that a person should check: those that are not in the source and
-    /// had no second look, those that the model called wrong in a [thorough
-    /// look](crate::TypeCast::with_thorough_look), and those that a
+    /// had no second look, those that were in conflict, those that the model called wrong in a
+    /// [thorough look](crate::TypeCast::with_thorough_look), and those that a
     /// [`ReviewPolicy`](crate::ReviewPolicy) does not accept.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub review: Vec<String>,
