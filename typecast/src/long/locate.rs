@@ -125,6 +125,7 @@ impl<'t> Locator<'_, 't> {
                 && start > found.extent().start
                 && let Some(later) = self.nearest(&leaves, start, &taken)
                 && later.extent().start == start
+                && (later.is_on_one_line || !found.is_on_one_line)
                 && later.leaves.len() == found.leaves.len()
             {
                 placement = Some(later);
@@ -181,14 +182,16 @@ impl<'t> Locator<'_, 't> {
         let (first_key, _) = item.members().next()?;
         let (opener, _) = placement.leaves.iter().min_by_key(|(_, place)| place.start)?;
         let counts = self.places.openers.entry(first_key.json().to_owned()).or_default();
+        let is_first = counts.is_empty();
+        // One item may be misplaced, so it takes two to show that a text has its own order of fields.
+        counts.entry(0).or_insert(1);
         // Only an item that differs from the one before it shows where records begin.
-        if counts.is_empty() || previous.is_some_and(|previous| !previous.equals(item)) {
-            *counts
-                .entry(values.iter().position(|value| value.id() == opener.id())?)
-                .or_default() += 1;
+        if is_first || previous.is_some_and(|previous| !previous.equals(item)) {
+            let position = values.iter().position(|value| value.id() == opener.id())?;
+            *counts.entry(position).or_default() += 1;
         }
         let all: usize = counts.values().sum();
-        let (usual, _) = counts.iter().find(|(_, count)| **count * 2 > all)?;
+        let (usual, _) = counts.iter().find(|(_, count)| **count * 2 >= all)?;
         let usual = values.get(*usual)?.id();
         placement.leaves.iter().find(|(value, _)| value.id() == usual).map(|(_, place)| place.start)
     }
