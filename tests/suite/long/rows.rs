@@ -333,3 +333,12 @@ fn maps_and_rows_of_cells_are_merged() {
     let got = extract(table, &text, as_cells);
     assert_eq!((got.as_array().unwrap().len(), &got), (rows.len(), &as_cells(&text)));
 }
+
+#[test]
+fn a_row_of_data_is_not_repeated_as_a_header() {
+    let rows: String = (101..400).map(|n| format!("| Bolt | {n} |\n")).collect();
+    let model = Scripted::from_fn(|_| "[]");
+    let text = format!("| Nut | 100 |\n|---|---|\n{rows}");
+    block_on(client(model.clone(), 500).extract::<Vec<Row>>(&text)).unwrap();
+    assert_eq!(model.requests().iter().filter(|r| shown(r).0.contains("Nut")).count(), 1);
+}

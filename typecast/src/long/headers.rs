@@ -87,7 +87,15 @@ fn lines(text: &str) -> Vec<Line<'_>> {
 fn header(before: Option<&Line<'_>>, run: &[Line<'_>]) -> Option<Range<usize>> {
     let header = match (run[0].form, run) {
         (Form::Quoted, _) => before?.bytes.clone(),
-        (Form::Row, [names, rule, ..]) if is_rule(rule.text) => names.bytes.start..rule.bytes.end,
+        (Form::Row, [names, rule, rows @ ..]) if is_rule(rule.text) => {
+            // Shown with every part, a row of data would be read again and again.
+            let digits = |line: &Line<'_>| line.text.bytes().filter(u8::is_ascii_digit).count();
+            let is_like_row = rows.first().is_some_and(|row| digits(names) * 2 > digits(row));
+            if is_like_row && !is_wordy(names.text) {
+                return None;
+            }
+            names.bytes.start..rule.bytes.end
+        }
         (Form::Row, [names, _, _, ..]) if is_wordy(names.text) => names.bytes.clone(),
         (Form::Row, [_, _, _, ..]) => before.filter(|line| is_wordy(line.text))?.bytes.clone(),
         _ => return None,
