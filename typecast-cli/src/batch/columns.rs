@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use super::document::{Id, text_digest};
@@ -22,6 +23,15 @@ pub(crate) struct Columns {
     /// The sheet of a workbook [default: the one that has the columns]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The encoding of CSV and TSV files that have no byte order mark, such as windows-1252,
+    /// windows-1251 or shift_jis [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
+    encoding: Option<String>,
+}
+
+fn parse_encoding(label: &str) -> Result<String, &'static str> {
+    let encoding = Encoding::for_label_no_replacement(label.as_bytes());
+    Ok(encoding.ok_or("name an encoding such as windows-1252, macintosh or gbk")?.name().into())
 }
 
 impl Columns {
@@ -71,7 +81,8 @@ impl Columns {
             (_, None) => format!("the columns {names:?}; check --text-field"),
             (_, Some(_)) => format!("the columns {names:?}; check --text-field and --id-field"),
         };
-        Wanted { is_header, description, sheet: self.sheet.as_deref() }
+        let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
+        Wanted { is_header, description, sheet: self.sheet.as_deref(), encoding }
     }
 
     /// Of several columns, each is headed by its name, so that the model can tell them apart.

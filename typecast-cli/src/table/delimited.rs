@@ -8,7 +8,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use super::row::{Cell, Format, Header, Row};
 use super::{
     LAST_HEADER_ROW, MAX_COLUMNS, MAX_ROW_BYTES, NEEDS_REVIEW, ROW_TOO_LONG, ROW_TOO_WIDE, Rows,
-    Wanted, append_line, formula_guard,
+    Wanted, append_line, cannot_read, formula_guard,
 };
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -20,6 +20,10 @@ const NO_SEPARATOR: u8 = 0x1f;
 const MAX_HEADER_LINES: usize = 20;
 
 const NEVER_CLOSED: &str = "a double quote is never closed";
+
+/// The bytes cannot show which of the old code pages a file is in.
+const NOT_UTF_8: &str = "this is not UTF-8 text; save it as UTF-8, or name its encoding, such as \
+                         --encoding windows-1252 for Excel in Western Europe and the Americas";
 
 pub(super) fn read(
     mut text: impl BufRead + Send + 'static,
@@ -46,7 +50,7 @@ pub(super) fn read(
             return Ok((header, Box::new(rows)));
         }
     }
-    Err(if is_text { wanted.not_found() } else { "is not UTF-8 text; save it as UTF-8".into() })
+    Err(if is_text { wanted.not_found() } else { cannot_read(NOT_UTF_8) })
 }
 
 fn csv_reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
@@ -147,7 +151,6 @@ impl<R> Reader<R> {
         record: &'r ByteRecord,
         written: &'r [u8],
     ) -> Result<Vec<&'r str>, &'static str> {
-        const NOT_UTF_8: &str = "this is not UTF-8 text; save the file as UTF-8";
         let written = str::from_utf8(written).or(Err(NOT_UTF_8))?;
         let written = written.trim_matches(['\r', '\n']);
         let quoting = check_quotes(written, self.separator);

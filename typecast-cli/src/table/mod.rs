@@ -11,6 +11,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) use self::row::{Cell, Format, Header, Row, name_key};
@@ -50,6 +51,8 @@ pub(crate) struct Wanted<'a> {
     /// named by mistake and hold keys.
     pub(crate) description: String,
     pub(crate) sheet: Option<&'a str>,
+    /// Of a CSV or TSV file that has no byte order mark, if it is not UTF-8.
+    pub(crate) encoding: Option<&'static Encoding>,
 }
 
 impl Wanted<'_> {
@@ -69,11 +72,7 @@ impl Table {
     /// The first bytes show the format, since a pipe has no extension.
     pub(crate) fn open(path: &Path, wanted: &Wanted<'_>) -> Result<Self> {
         let name = input::name(path);
-        let decoder = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(input::open(path)?);
-        let (header, rows) = read(BufReader::new(decoder), wanted)
+        let (header, rows) = read(BufReader::new(input::open(path)?), wanted)
             .map_err(|error| Stop::error(format_args!("{name} {error}")))?;
         let rows = rows
             .filter(|row| !row.as_ref().is_ok_and(Row::is_filler))
@@ -91,16 +90,37 @@ fn read(
     if let Some((_, error)) = SIGNATURES.iter().find(|(mark, _)| start.starts_with(mark)) {
         return Err((*error).into());
     }
-    let is_zip = start.starts_with(b"PK\x03\x04");
-    // A JSON array counts, to be refused in the right words. A title in brackets does not.
-    let is_json = matches!(start.trim_ascii(), [] | [b'['] | [b'{', ..] | [b'[', b'{', ..]);
-    let file = Cursor::new(start).chain(file);
-    if is_json {
-        return Ok((None, Box::new(json_lines::read(file))));
+    if start.starts_with(b"PK\x03\x04") {
+        let (header, rows) = workbook::read(Cursor::new(start).chain(file), wanted)?;
+        return Ok((Some(header), rows));
     }
-    let (header, rows) =
-        if is_zip { workbook::read(file, wanted)? } else { delimited::read(file, wanted)? };
+    // UTF-8 is passed through, so that a bad byte is an error of its line.
+    let encoding = wanted.encoding.filter(|&encoding| encoding != UTF_8 && !is_json(&start));
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .utf8_passthru(encoding.is_none())
+        .bom_override(true)
+        .strip_bom(true)
+        .build(Cursor::new(start).chain(file));
+    read_text(BufReader::new(decoder), wanted)
+}
+
+fn read_text(
+    mut text: impl BufRead + Send + 'static,
+    wanted: &Wanted<'_>,
+) -> Result<(Option<Arc<Header>>, Rows<String>), String> {
+    let mut start = Vec::new();
+    append_line(&mut text, &mut start)?;
+    if is_json(&start) {
+        return Ok((None, Box::new(json_lines::read(Cursor::new(start).chain(text)))));
+    }
+    let (header, rows) = delimited::read(Cursor::new(start).chain(text), wanted)?;
     Ok((Some(header), rows))
+}
+
+/// A JSON array counts, to be refused in the right words. A title in brackets does not.
+fn is_json(first_line: &[u8]) -> bool {
+    matches!(first_line.trim_ascii(), [] | [b'['] | [b'{', ..] | [b'[', b'{', ..])
 }
 
 /// Reads up to the end of the next line that is not blank. Old Macs end lines with a bare CR.

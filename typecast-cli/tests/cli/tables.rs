@@ -106,3 +106,21 @@ fn an_ambiguous_or_oversized_table_is_refused() {
     ];
     assert_snapshot!(cases.map(|(file, flags)| documents_of(file, flags).unwrap_err()).concat());
 }
+
+#[test]
+fn an_encoding_applies_only_to_a_file_that_does_not_show_its_own() {
+    let excel = b"n\xb0,text\r\n1,caf\xe9 \x80\r\n";
+    assert!(documents_of(excel, "").unwrap_err().contains("--encoding windows-1252"));
+    assert!(documents_of(b"text\n\xe9", "--encoding utf-8").is_err());
+    let files: [Vec<u8>; 5] = [
+        excel.into(),
+        "\u{feff}text\ncafé €".into(),
+        "\u{feff}text\ncafé €".encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "{\"text\":\"café €\"}".into(),
+        workbook(&[("A", &[&["text"], &["café €"]])]),
+    ];
+    for file in files {
+        assert_eq!(documents_of(file, "--encoding cp1252").unwrap(), ["café €"]);
+    }
+    assert_eq!(documents_of(b"text\n\x83\x7c", "--encoding shift_jis").unwrap(), ["ポ"]);
+}

@@ -8,7 +8,7 @@ use typecast::eval::{Eval, Prediction};
 
 use crate::batch::{Columns, Line};
 use crate::exit::{Result, Stop};
-use crate::table::{Table, Wanted};
+use crate::table::Table;
 use crate::{folder, input, labelled};
 
 /// From a batch's output or a folder of labels. Any other schema, or an editor, may have made
@@ -43,7 +43,8 @@ pub(super) fn read_and_validate(
 /// By its content, since the first release wrote JSON Lines under any name. A pipe can be read
 /// only once, and is taken to be JSON Lines.
 fn is_json_lines(path: &Path) -> bool {
-    let any_header = Wanted { is_header: &|_| true, description: "any name".into(), sheet: None };
+    let columns = Columns::default();
+    let any_header = columns.wanted(&|_| true);
     !path.is_file() || Table::open(path, &any_header).is_ok_and(|table| table.header.is_none())
 }
 
