@@ -76,9 +76,20 @@ impl Table {
             .map_err(|error| Stop::error(format_args!("{name} {error}")))?;
         let rows = rows
             .filter(|row| !row.as_ref().is_ok_and(Row::is_filler))
+            .map(|row| row.and_then(check_not_header))
             .map(move |row| row.map_err(|error| Stop::error(format_args!("{name}, {error}"))));
         Ok(Self { header, rows: Box::new(rows) })
     }
+}
+
+fn check_not_header(row: Row) -> Result<Row, String> {
+    if row.number <= LAST_HEADER_ROW && row.is_header_below_title() {
+        return Err(format!(
+            "{}: this looks like a header below a title with a column's name; change the title",
+            row.place()
+        ));
+    }
+    Ok(row)
 }
 
 fn read(

@@ -133,6 +133,18 @@ impl Row {
         format!("{unit} {}", self.number)
     }
 
+    /// Whether this is the real header, and the row that was taken for it is a title that happens to
+    /// be a column's name, such as `Feedback`.
+    pub(super) fn is_header_below_title(&self) -> bool {
+        let mut keys = self.header.keys.iter().filter(|key| !key.is_empty());
+        let (Some(title), None) = (keys.next(), keys.next()) else { return false };
+        // Below a title with no separator, a whole line is one cell.
+        let names = self.cells.iter().flat_map(|cell| cell.text().split([',', ';', '\t', '|']));
+        let mut names: Vec<_> = names.map(|name| name_key(name.trim_matches('"'))).collect();
+        names.retain(|name| !name.is_empty());
+        self.header.format != Format::JsonLines && names.len() > 1 && names.contains(title)
+    }
+
     /// An empty row, or the header again, as in exports that were joined.
     pub(super) fn is_filler(&self) -> bool {
         let Header { format, names, .. } = &*self.header;

@@ -124,3 +124,15 @@ fn an_encoding_applies_only_to_a_file_that_does_not_show_its_own() {
     }
     assert_eq!(documents_of(b"text\n\x83\x7c", "--encoding shift_jis").unwrap(), ["ポ"]);
 }
+
+#[test]
+fn a_title_with_the_name_of_a_column_is_not_taken_for_the_header() {
+    let files: [Vec<u8>; 3] = [
+        "Text,\n\nid,text\n1,a\n".into(),
+        "Text\nMay\nid;text\n1;a\n".into(),
+        workbook(&[("A", &[&["Text"], &[], &["id", "text"], &["1", "a"]])]),
+    ];
+    for file in files {
+        assert!(documents_of(file, "").unwrap_err().contains("3: this looks like a header"));
+    }
+}
