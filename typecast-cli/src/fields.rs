@@ -15,7 +15,7 @@ use crate::members::Members;
 const MAX_DEPTH: usize = 32;
 
 /// What ends a word that is not in quotes.
-const PUNCTUATION: [char; 12] = [',', '\n', ':', '|', '?', '"', '(', ')', '[', ']', '{', '}'];
+const PUNCTUATION: [char; 13] = [',', ';', '\n', ':', '|', '?', '"', '(', ')', '[', ']', '{', '}'];
 
 const TYPE_NAMES: &str = "str, int, float, bool, date, time, datetime, email, url, text";
 
@@ -75,9 +75,10 @@ impl Node {
     }
 
     fn choice(words: &[Word<'_>]) -> Result<Self, String> {
-        // `int|null` is a union in other languages, and would here be a choice of two words.
+        // `int|str` is a union in other languages, and would here be a choice of two words.
         let is_union_member = |word: &Word<'_>| {
-            let members = ["str", "string", "int", "integer", "float", "bool", "null", "None"];
+            let members =
+                ["str", "string", "int", "integer", "float", "number", "bool", "boolean", "None"];
             !word.is_quoted && members.contains(&word.text)
         };
         if words.iter().all(is_union_member) {
@@ -93,6 +94,9 @@ impl Node {
 
     /// The key stays required, so that the model has to say that the text gives no value.
     fn allow_null(&mut self) {
+        if self.r#type.is_array() {
+            return;
+        }
         self.r#type = json!([self.r#type, "null"]);
         if let Some(values) = &mut self.r#enum {
             values.push(Value::Null);
@@ -190,13 +194,23 @@ impl<'a> Parser<'a> {
         while self.eat('|') {
             words.push(self.word("a choice")?);
         }
-        let [Word { text, .. }] = words.as_slice() else { return Node::choice(&words) };
-        Node::named(text).ok_or_else(|| {
-            format!(
-                "{text:?} is no type; use {TYPE_NAMES}, choices as a|b, or a list as [str], \
-                 and put a description in parentheses"
-            )
-        })
+        // `date|null` is how TypeScript writes `date?`.
+        let is_null = |word: &Word<'_>| !word.is_quoted && word.text == "null";
+        let null = words.iter().position(is_null).filter(|_| words.len() > 1);
+        let is_nullable = null.map(|position| words.remove(position)).is_some();
+        let mut node = match words.as_slice() {
+            [Word { text, .. }] => Node::named(text).ok_or_else(|| {
+                format!(
+                    "{text:?} is no type; use {TYPE_NAMES}, choices as a|b, or a list as [str], \
+                     and put a description in parentheses"
+                )
+            })?,
+            words => Node::choice(words)?,
+        };
+        if is_nullable {
+            node.allow_null();
+        }
+        Ok(node)
     }
 
     fn description(&mut self) -> Result<Option<&'a str>, String> {

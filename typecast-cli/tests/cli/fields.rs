@@ -73,3 +73,14 @@ fn a_yaml_schema_keeps_its_order_and_its_words() {
     let (code, _, told) = folder.run("schema --schema broken.yaml", "");
     assert!(code == 2 && told.contains("line 2"), "{told}");
 }
+
+#[test]
+fn null_among_choices_makes_a_field_optional() {
+    let folder = Folder::new();
+    let schema = |fields: &str| folder.run(&format!("schema --fields {fields}"), "");
+    for (union, marked) in [("date|null", "date?"), ("null|1|2", "1|2?"), ("x|y|null?", "x|y?")] {
+        let expected = schema(&format!("a:{marked}"));
+        assert!(expected.0 == 0 && schema(&format!("a:{union}")) == expected, "{union}");
+    }
+    assert!(schema("name;age").2.contains("expected a comma"));
+}
