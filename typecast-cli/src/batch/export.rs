@@ -52,9 +52,10 @@ pub(super) struct Entry {
 }
 
 /// Where a batch keeps its results: in the output itself, or beside it if that is a table.
+/// `out.csv` and `out.xlsx` share theirs, so that the other format costs no call.
 pub(crate) fn journal_path(output: &Path) -> PathBuf {
     match Format::of_output(output) {
-        Ok(Format::Delimited(_) | Format::Workbook) => output.with_added_extension("jsonl"),
+        Ok(Format::Delimited(_) | Format::Workbook) => output.with_extension("results.jsonl"),
         _ => output.to_owned(),
     }
 }
@@ -170,7 +171,8 @@ impl Export {
         }
         if codes > 0 {
             eprint(format_args!(
-                "cells of {name} with leading zeros or many digits: {codes}; Excel shortens those in a CSV file, and keeps them in an .xlsx file"
+                "cells of {name} with leading zeros or many digits: {codes}; Excel shortens those in a CSV file, so for Excel run this again with --out {}, which reuses the results",
+                self.path.with_extension("xlsx").display()
             ));
         }
     }

@@ -159,7 +159,7 @@ impl RunFile {
         earlier.settings.entry(examples::SETTING.into()).or_default();
         if let Some(difference) = purpose.difference_from(&earlier) {
             return Err(Stop::error(format_args!(
-                "{name} was written {difference}; name another output file, or delete this one"
+                "{name} was written {difference}; name another output file, or delete {name} to start again"
             )));
         }
         let history = History::parse(lines).map_err(failed)?;

@@ -207,3 +207,13 @@ fn failures_can_be_allowed_and_faults_of_the_run_cannot() {
         assert_eq!(Folder::new().run(&command, input).0, code, "{input}");
     }
 }
+
+#[test]
+fn another_format_of_a_table_costs_no_call() {
+    let (folder, server) = (Folder::new(), Server::of_people());
+    for out in ["out.csv", "out.xlsx", "out.csv"] {
+        let command = format!("{BATCH} - --out {out} {}", server.flags);
+        assert_eq!((folder.run(&command, "id,text\n007,Ada 1\n").0, server.requests()), (0, 1));
+    }
+    assert_eq!(sheet(&folder, "out.xlsx")[1][..3], ["007", "Ada 1", "Ada"]);
+}

@@ -39,7 +39,7 @@ fn no_gate_passes_on_what_is_not_known() {
     assert_eq!([code("--min-validity 75 --max-review 50"), code("--max-review 49")], [0, 1]);
     assert_eq!([code("--max-cost 9"), code("--max-calls 9"), code("--html")], [1, 1, 2]);
     for file in ["", "{\"id\":1}\n"] {
-        folder.write("o.csv.jsonl", file);
+        folder.write("o.results.jsonl", file);
         assert_eq!(code("--max-review 100"), 2);
     }
 }
