@@ -90,6 +90,8 @@ impl Columns {
         let names = self.text_names(&row.header);
         if let [name] = names.as_slice() {
             return match (row.get(name)?, row.header.format) {
+                // The text is gone, and so an earlier run's value must not stand.
+                (Some(cell), _) if cell.is_blank() => Ok(cell.text().into()),
                 (None, _) | (Some(Cell::Json(_)), Format::JsonLines) => {
                     Err(format!("no string under {name:?}"))
                 }

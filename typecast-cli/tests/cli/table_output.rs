@@ -217,3 +217,12 @@ fn another_format_of_a_table_costs_no_call() {
     }
     assert_eq!(sheet(&folder, "out.xlsx")[1][..3], ["007", "Ada 1", "Ada"]);
 }
+
+#[test]
+fn a_text_that_has_become_null_loses_its_value() {
+    let (folder, server) = (Folder::new(), Server::of_people());
+    let command = format!("{BATCH} - --out out.csv {}", server.flags);
+    assert_eq!(folder.run(&command, r#"{"id":1,"text":"Ada 1"}"#).0, 0);
+    assert_eq!(folder.run(&command, r#"{"id":1,"text":null}"#).0, 1);
+    assert!(rows(&folder, "out.csv")[1].starts_with("1,,,,the input is empty"));
+}
