@@ -1,6 +1,6 @@
 //! The columns of a table of results: the input's, the fields, the error, and what needs review.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use typecast::Json;
 
@@ -9,7 +9,7 @@ use super::line::Line;
 use super::rows::Rows;
 use crate::exit::{Result, Stop};
 use crate::field_columns::FieldColumns;
-use crate::table::{Cell, Format, MAX_COLUMNS, Row};
+use crate::table::{Cell, Format, MAX_COLUMNS, Row, plain_value};
 
 const NOT_EXTRACTED: &str = "not extracted yet; run the same command again";
 
@@ -19,6 +19,9 @@ pub(super) struct Layout {
     input_names: Vec<String>,
     /// The column of each key, if the input is JSON Lines.
     key_positions: HashMap<String, usize>,
+    /// The columns of a CSV input that stay text. One postcode with a leading zero shows that the
+    /// others in its column are no numbers either.
+    text_columns: HashSet<usize>,
     fields: FieldColumns,
 }
 
@@ -28,6 +31,7 @@ impl Layout {
             input_format: None,
             input_names: Vec::new(),
             key_positions: HashMap::new(),
+            text_columns: HashSet::new(),
             fields: FieldColumns::new(origin.schema),
         };
         if origin.input.is_dir() {
@@ -43,11 +47,25 @@ impl Layout {
         if let Some(header) = table.header {
             layout.input_format = Some(header.format);
             layout.input_names.clone_from(&header.names);
+            // These tie a row to its document, and must be read back letter for letter.
+            layout.text_columns.extend(origin.columns.text_positions(&header).unwrap_or_default());
+            layout.text_columns.extend(header.position(origin.columns.id_name()).ok().flatten());
         }
         for row in table.rows {
-            layout.make_room_for(&row?)?;
+            let row = row?;
+            layout.make_room_for(&row)?;
+            layout.learn_types(&row);
         }
         Ok(layout)
+    }
+
+    fn learn_types(&mut self, row: &Row) {
+        let Format::Delimited(separator) = row.header.format else { return };
+        for (position, cell) in row.cells.iter().enumerate() {
+            if !cell.is_blank() && plain_value(cell.text(), separator).is_none() {
+                self.text_columns.insert(position);
+            }
+        }
     }
 
     /// A later line may have a new key, and a sheet may have notes to the right of its header.
@@ -75,7 +93,7 @@ impl Layout {
     pub(super) fn cells(&self, Entry { document, row, line }: Entry) -> Vec<Cell> {
         let mut cells = match row {
             Some(row) if row.header.format == Format::JsonLines => self.arrange(row),
-            Some(row) => row.cells,
+            Some(row) => self.with_types(row),
             None => {
                 let text = document.input.map(|input| input.text().to_owned()).unwrap_or_default();
                 vec![Cell::Text(document.id.to_string()), Cell::Text(text)]
@@ -87,6 +105,18 @@ impl Layout {
         cells.push(Cell::Text(line.as_ref().map_or(NOT_EXTRACTED.into(), Line::error_text)));
         cells.push(Cell::Text(line.as_ref().map(review_text).unwrap_or_default()));
         cells
+    }
+
+    fn with_types(&self, mut row: Row) -> Vec<Cell> {
+        let Format::Delimited(separator) = row.header.format else { return row.cells };
+        for (position, cell) in row.cells.iter_mut().enumerate() {
+            if !self.text_columns.contains(&position)
+                && let Some(value) = plain_value(cell.text(), separator)
+            {
+                *cell = value;
+            }
+        }
+        row.cells
     }
 
     fn arrange(&self, row: Row) -> Vec<Cell> {

@@ -37,7 +37,9 @@ impl Field {
 
     fn to_cell(&self, json: &str, content: Content) -> Cell {
         match (content, Cell::of_json(json)) {
-            (Content::Scalar(Scalar::Date), Cell::Text(date)) => date_cell(date),
+            (Content::Scalar(Scalar::Date), Cell::Text(date)) => {
+                Cell::of_date(&date).unwrap_or(Cell::Text(date))
+            }
             // A blank would be read back as no list at all.
             (Content::List(_), cell) if json == "[]" && (self.is_nullable || !self.is_required) => {
                 cell
@@ -47,16 +49,6 @@ impl Field {
             (Content::Json, Cell::Text(text)) if is_json(&text) => Cell::Text(json.into()),
             (_, cell) => cell,
         }
-    }
-}
-
-/// Excel has no dates before 1900, and takes that year for a leap year.
-fn date_cell(text: String) -> Cell {
-    match rust_xlsxwriter::ExcelDateTime::parse_from_str(&text) {
-        Ok(date) if text.as_str() > "1901" => {
-            Cell::Number { text, value: date.to_excel(), format: "yyyy-mm-dd".into() }
-        }
-        _ => Cell::Text(text),
     }
 }
 

@@ -3,6 +3,7 @@
 mod delimited;
 mod formula_guard;
 mod json_lines;
+mod plain_value;
 mod row;
 mod workbook;
 mod write;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+pub(crate) use self::plain_value::plain_value;
 pub(crate) use self::row::{Cell, Format, Header, Row, name_key};
 pub(crate) use self::write::{Losses, Writer};
 use crate::exit::{Result, Stop};

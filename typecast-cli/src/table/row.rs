@@ -46,6 +46,16 @@ impl Cell {
         serde_json::from_str(json).map_or_else(|_| Self::Json(json.into()), Self::Text)
     }
 
+    /// From `2031-05-03`. Excel has no dates before 1900, and takes that year for a leap year.
+    pub(crate) fn of_date(text: &str) -> Option<Self> {
+        let shape = text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
+        if !shape.eq(*b"0000-00-00") || text < "1901" {
+            return None;
+        }
+        let value = rust_xlsxwriter::ExcelDateTime::parse_from_str(text).ok()?.to_excel();
+        Some(Self::Number { text: text.into(), value, format: "yyyy-mm-dd".into() })
+    }
+
     pub(crate) fn to_json(&self) -> String {
         match self {
             Self::Json(json) => json.clone(),

@@ -13,7 +13,7 @@ use super::row::Cell;
 const MAX_CELL_LENGTH: usize = 32_767;
 
 /// How many digits of a number Excel keeps, and from how many on it shows `1.23E+11`.
-const MAX_DIGITS: usize = 15;
+pub(super) const MAX_DIGITS: usize = 15;
 const SCIENTIFIC_DIGITS: usize = 12;
 
 /// In characters.
@@ -91,7 +91,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn is_code(text: &str) -> bool {
+pub(super) fn is_code(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
         && (text.len() >= SCIENTIFIC_DIGITS || (text.len() > 1 && text.starts_with('0')))
 }

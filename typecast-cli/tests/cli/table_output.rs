@@ -226,3 +226,15 @@ fn a_text_that_has_become_null_loses_its_value() {
     assert_eq!(folder.run(&command, r#"{"id":1,"text":null}"#).0, 1);
     assert!(rows(&folder, "out.csv")[1].starts_with("1,,,,the input is empty"));
 }
+
+#[test]
+fn a_csv_column_of_plain_numbers_or_dates_has_them_in_a_workbook() {
+    let folder = Folder::new();
+    let table = "id;price;day;zip;ean;size;text\n1.10;-2,50;2031-05-03;75001;4006381333931;1.500;A 1\n2;;;01067;1;2;B 2\n";
+    folder.run(&format!("{BATCH} - --out out.xlsx {}", Server::of_people().flags), table);
+    let row = &sheet(&folder, "out.xlsx")[1];
+    assert_eq!(row[1], Data::Float(-2.5));
+    assert!(matches!(&row[2], Data::DateTime(day) if day.as_f64() == 47_971.0), "{row:?}");
+    assert_eq!(row[0], "1.10");
+    assert_eq!(row[3..6], ["75001", "4006381333931", "1.500"]);
+}
