@@ -121,14 +121,10 @@ impl Export {
 
     fn write_table(&self, origin: &Origin<'_>, file: &File) -> Result {
         let failed = |error| cannot_write(&self.path, error);
-        let layout = Layout::new(origin, self.selection)?;
+        let layout = Layout::new(origin, self.selection, self.format)?;
         let names = layout.names();
-        let writer = match (self.format, layout.input_format) {
-            // Excel in much of Europe saves CSV with semicolons, and opens no other.
-            (Format::Delimited(b','), Some(Format::Delimited(b';'))) => {
-                Writer::delimited(file, b';', &names)
-            }
-            (Format::Delimited(separator), _) => Writer::delimited(file, separator, &names),
+        let writer = match layout.format {
+            Format::Delimited(separator) => Writer::delimited(file, separator, &names),
             _ => Writer::workbook(file, &names),
         };
         let mut writer = writer.map_err(failed)?;

@@ -13,25 +13,30 @@ use crate::table::{Cell, Format, MAX_COLUMNS, Row, plain_value};
 
 const NOT_EXTRACTED: &str = "not extracted yet; run the same command again";
 
+const SEMICOLONS: Format = Format::Delimited(b';');
+
 pub(super) struct Layout {
-    /// `None` for a folder.
-    pub(super) input_format: Option<Format>,
     input_names: Vec<String>,
     /// The column of each key, if the input is JSON Lines.
     key_positions: HashMap<String, usize>,
     /// The columns of a CSV input that stay text. One postcode with a leading zero shows that the
     /// others in its column are no numbers either.
     text_columns: HashSet<usize>,
+    /// Whether a CSV input has a number such as `2.5`.
+    has_decimal_points: bool,
+    /// Of the output.
+    pub(super) format: Format,
     fields: FieldColumns,
 }
 
 impl Layout {
-    pub(super) fn new(origin: &Origin<'_>, selection: Selection) -> Result<Self> {
+    pub(super) fn new(origin: &Origin<'_>, selection: Selection, format: Format) -> Result<Self> {
         let mut layout = Self {
-            input_format: None,
             input_names: Vec::new(),
             key_positions: HashMap::new(),
             text_columns: HashSet::new(),
+            has_decimal_points: false,
+            format,
             fields: FieldColumns::new(origin.schema),
         };
         if origin.input.is_dir() {
@@ -43,9 +48,11 @@ impl Layout {
             return Ok(layout);
         }
         let table = Rows::open(origin.input, origin.columns)?.table;
-        layout.input_format = Some(Format::JsonLines);
         if let Some(header) = table.header {
-            layout.input_format = Some(header.format);
+            // Excel in much of Europe saves CSV with semicolons, and opens no other.
+            if (format, header.format) == (Format::Delimited(b','), SEMICOLONS) {
+                layout.format = SEMICOLONS;
+            }
             layout.input_names.clone_from(&header.names);
             // These tie a row to its document, and must be read back letter for letter.
             layout.text_columns.extend(origin.columns.text_positions(&header).unwrap_or_default());
@@ -62,7 +69,9 @@ impl Layout {
     fn learn_types(&mut self, row: &Row) {
         let Format::Delimited(separator) = row.header.format else { return };
         for (position, cell) in row.cells.iter().enumerate() {
-            if !cell.is_blank() && plain_value(cell.text(), separator).is_none() {
+            if plain_value(cell.text(), separator).is_some() {
+                self.has_decimal_points |= cell.text().contains('.');
+            } else if !cell.is_blank() {
                 self.text_columns.insert(position);
             }
         }
@@ -101,7 +110,11 @@ impl Layout {
         };
         cells.resize(self.input_names.len(), Cell::BLANK);
         let value = line.as_ref().and_then(|line| line.value.as_ref());
-        cells.extend(self.fields.to_cells(value.map(Json::as_str)));
+        // Where Excel separates with semicolons, it mostly takes `1.5` for the first of May.
+        let has_commas = self.format == SEMICOLONS && !self.has_decimal_points;
+        cells.extend(
+            self.fields.to_cells(value.map(Json::as_str), if has_commas { "," } else { "." }),
+        );
         cells.push(Cell::Text(line.as_ref().map_or(NOT_EXTRACTED.into(), Line::error_text)));
         cells.push(Cell::Text(line.as_ref().map(review_text).unwrap_or_default()));
         cells

@@ -66,14 +66,15 @@ impl FieldColumns {
         if !is_result && cells.iter().all(|cell| cell.is_blank()) {
             return None;
         }
-        // A batch writes points, even where the semicolons show that Excel would write commas.
-        let may_group_with_points =
-            row.header.format == Format::Delimited(b';') && positions.error.is_none();
+        // With semicolons, a batch writes either mark before a fraction, and never groups digits.
+        let has_semicolons = row.header.format == Format::Delimited(b';');
+        let is_output = positions.error.is_some();
         let reader = CellReader {
             cells,
             names: &self.names,
             date_orders: &positions.date_orders,
-            may_group_with_points,
+            may_group_with_points: has_semicolons && !is_output,
+            may_group_with_commas: !(has_semicolons && is_output),
         };
         Some(reader.read(&self.root).map(|json| json.unwrap_or_else(|| "null".into())))
     }
@@ -130,6 +131,7 @@ struct CellReader<'a> {
     names: &'a [String],
     date_orders: &'a [Option<DateOrder>],
     may_group_with_points: bool,
+    may_group_with_commas: bool,
 }
 
 impl CellReader<'_> {
@@ -180,6 +182,7 @@ impl CellReader<'_> {
         let style = NumberStyle {
             is_integer: scalar == Scalar::Integer,
             may_group_with_points: self.may_group_with_points,
+            may_group_with_commas: self.may_group_with_commas,
         };
         Ok(match scalar {
             Scalar::Text => quote(text),

@@ -21,6 +21,8 @@ pub(super) struct NumberStyle {
     pub(super) is_integer: bool,
     /// Whether `1.500` may be fifteen hundred.
     pub(super) may_group_with_points: bool,
+    /// Whether `1,500` may be.
+    pub(super) may_group_with_commas: bool,
 }
 
 /// The number with a decimal point and no grouping. Other text comes back as it is.
@@ -33,10 +35,10 @@ pub(super) fn plain_number(text: &str, style: NumberStyle) -> Result<String, Str
         (digits.matches(mark).count() == 1 && is_digits(fraction))
             .then(|| format!("{sign}{whole}.{fraction}"))
     });
+    let may_group =
+        if text.contains('.') { style.may_group_with_points } else { style.may_group_with_commas };
     match (ungroup(digits).map(|whole| format!("{sign}{whole}")), as_fraction) {
-        (Some(_), Some(fraction)) if text.contains('.') && !style.may_group_with_points => {
-            Ok(fraction)
-        }
+        (Some(_), Some(fraction)) if !may_group => Ok(fraction),
         (Some(whole), Some(_)) if style.is_integer => Ok(whole),
         (Some(_), Some(_)) => Err(format!(
             "{text} may be thousands or a fraction; leave out the separator, or add a zero at the end"

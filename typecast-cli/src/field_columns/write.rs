@@ -10,26 +10,31 @@ use crate::table::Cell;
 
 impl FieldColumns {
     /// One cell for each field.
-    pub(crate) fn to_cells(&self, value: Option<&str>) -> Vec<Cell> {
+    pub(crate) fn to_cells(&self, value: Option<&str>, decimal_mark: &str) -> Vec<Cell> {
         let mut cells = vec![Cell::BLANK; self.names.len()];
         if let Some(json) = value {
-            self.root.write(json, &mut cells);
+            self.root.write(json, decimal_mark, &mut cells);
         }
         cells
     }
 }
 
 impl Field {
-    fn write(&self, json: &str, cells: &mut [Cell]) {
+    fn write(&self, json: &str, decimal_mark: &str, cells: &mut [Cell]) {
         match &self.shape {
             Shape::Object(fields) => {
                 let Ok(Members::<&RawValue>(members)) = serde_json::from_str(json) else { return };
                 let members: HashMap<_, _> = members.into_iter().collect();
                 for (key, field) in fields {
                     if let Some(value) = members.get(key) {
-                        field.write(value.get(), cells);
+                        field.write(value.get(), decimal_mark, cells);
                     }
                 }
+            }
+            Shape::Column(index, Content::Scalar(Scalar::Number))
+                if decimal_mark != "." && json.contains('.') && !json.contains(['e', 'E']) =>
+            {
+                cells[*index] = Cell::Text(json.replace('.', decimal_mark));
             }
             Shape::Column(index, content) => cells[*index] = self.to_cell(json, *content),
         }

@@ -238,3 +238,14 @@ fn a_csv_column_of_plain_numbers_or_dates_has_them_in_a_workbook() {
     assert_eq!(row[0], "1.10");
     assert_eq!(row[3..6], ["75001", "4006381333931", "1.500"]);
 }
+
+#[test]
+fn semicolons_bring_decimal_commas_unless_the_input_has_points() {
+    let server = Server::new(|_, _| Ok(r#"{"n":-1.5}"#.into()));
+    for (input, expected) in [("a;2", "a;2;-1,5;"), ("a;2.5", "a;2.5;-1.5;")] {
+        let folder = Folder::new();
+        let command = format!("batch --fields n:float - --out out.csv {}", server.flags);
+        folder.run(&command, &format!("text;x\n{input}\n"));
+        assert!(rows(&folder, "out.csv")[1].starts_with(expected), "{}", folder.read("out.csv"));
+    }
+}
