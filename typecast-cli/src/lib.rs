@@ -22,6 +22,7 @@ mod members;
 mod model;
 mod output;
 mod review;
+mod signals;
 mod table;
 mod text_digest;
 

@@ -17,6 +17,7 @@ use crate::exit::{Result, Stop};
 use crate::gate::{self, parse_percent};
 use crate::model::{ModelArgs, block_on};
 use crate::output::{cannot_write, eprint, eprint_lines};
+use crate::signals::until_interrupted;
 use crate::{folder, input};
 
 #[derive(clap::Args)]
@@ -91,8 +92,10 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
     // Only now, so that a workbook is not in memory while the earlier lines are read.
     let documents = Documents::open_checked(input, &args.columns, None, count)?;
     let mut summary = Summary::default();
+    let work = batch::run(&client, &schema, limits, documents, &mut journal, &mut summary);
+    // JSON Lines are complete at any moment, but a table has yet to be written.
     let result =
-        block_on(batch::run(&client, &schema, limits, documents, &mut journal, &mut summary));
+        if exports.is_empty() { block_on(work) } else { block_on(until_interrupted(work)) };
 
     let tally = journal.tally();
     let run_file = close(journal, args, result.is_ok())?;

@@ -249,3 +249,28 @@ fn semicolons_bring_decimal_commas_unless_the_input_has_points() {
         assert!(rows(&folder, "out.csv")[1].starts_with(expected), "{}", folder.read("out.csv"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_writes_its_table() {
+    for signal in ["INT", "TERM"] {
+        let (sender, is_stuck) = std::sync::mpsc::channel();
+        let server = Server::new(move |number, document| {
+            if number == 1 {
+                sender.send(()).unwrap();
+                std::thread::sleep(std::time::Duration::MAX);
+            }
+            Ok(person(document))
+        });
+        let folder = Folder::new();
+        folder.write("in", "text\nAda 1\nBen 2\n");
+        let mut child =
+            folder.start(&format!("{BATCH} in --out out.csv --concurrency 1 {}", server.flags));
+        is_stuck.recv().unwrap();
+        let kill = format!("kill -{signal} {}", child.id());
+        std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(2));
+        let unfinished = "Ben 2,,,not extracted yet; run the same command again,";
+        assert_eq!(rows(&folder, "out.csv")[1..], ["Ada 1,Ada,1,,", unfinished]);
+    }
+}

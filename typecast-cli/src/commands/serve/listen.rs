@@ -2,7 +2,6 @@
 //!
 //! `axum::serve` would wait for a request's headers for ever, and so would its shutdown.
 
-use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
@@ -19,6 +18,7 @@ use tokio::time::timeout;
 use super::limits::Timeouts;
 use super::log::Log;
 use crate::exit::{Result, Stop};
+use crate::signals::Signals;
 
 /// How long a caller may take to receive its last response.
 const LINGER: Duration = Duration::from_secs(5);
@@ -84,42 +84,5 @@ async fn converse(
         // A refused caller may still be sending its body. Closing a socket that has unread data
         // resets it, and the caller would never see the refusal (RFC 9112, section 9.6).
         let _ = timeout(LINGER, tokio::io::copy(&mut socket, &mut tokio::io::sink())).await;
-    }
-}
-
-/// Ctrl-C, and the SIGTERM that process managers send.
-struct Signals {
-    #[cfg(unix)]
-    interrupt: tokio::signal::unix::Signal,
-    #[cfg(unix)]
-    terminate: tokio::signal::unix::Signal,
-}
-
-#[cfg(unix)]
-impl Signals {
-    fn new() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self {
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
-        })
-    }
-
-    async fn next(&mut self) {
-        tokio::select! {
-            _ = self.interrupt.recv() => {}
-            _ = self.terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(not(unix))]
-impl Signals {
-    fn new() -> io::Result<Self> {
-        Ok(Self {})
-    }
-
-    async fn next(&mut self) {
-        let _ = tokio::signal::ctrl_c().await;
     }
 }
