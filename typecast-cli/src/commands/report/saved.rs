@@ -1,9 +1,11 @@
 //! Reads what `--report` and `batch` have saved.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use typecast::report::Outcome;
 use typecast::{ExtractionReport, Json};
@@ -52,8 +54,13 @@ impl Entry {
 
     fn parse_all(text: &str, name: &str) -> Result<Vec<Self>, Box<dyn Error>> {
         let mut all = Vec::new();
-        for json in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-            let entry = Self::parse(json?.get(), name)?;
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+        while let Some(json) = values.next() {
+            let json = json?.get();
+            let entry = Self::parse(json, name).map_err(|error| {
+                let line = text[..values.byte_offset() - json.len()].matches('\n').count() + 1;
+                format!("in the entry that starts on line {line}: {error}")
+            })?;
             // It may hold what this release would leave out without a word.
             if matches!(&entry, Self::Report(saved) if saved.report.version > 1) {
                 return Err("a newer typecast wrote it; upgrade".into());
@@ -67,8 +74,9 @@ impl Entry {
     }
 
     fn parse(json: &str, name: &str) -> Result<Self, Box<dyn Error>> {
-        if let Ok(line) = serde_json::from_str::<Line>(json) {
-            return Self::of_line(line);
+        let keys: HashMap<String, IgnoredAny> = serde_json::from_str(json)?;
+        if keys.contains_key("id") {
+            return Self::of_line(serde_json::from_str(json)?);
         }
         let report = serde_json::from_str(json)?;
         let Extras { value, text_digest } = serde_json::from_str(json)?;
