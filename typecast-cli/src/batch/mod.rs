@@ -39,7 +39,7 @@ pub(crate) use self::journal::{Goal, Journal, JournalOptions};
 pub(crate) use self::limits::LimitArgs;
 pub(crate) use self::line::Line;
 use self::progress::Progress;
-pub(crate) use self::run_file::{Purpose, RunFile, Settings};
+pub(crate) use self::run_file::{Ending, Purpose, RunFile, Settings};
 pub(crate) use self::source::Source;
 pub(crate) use self::tally::Tally;
 use crate::exit::{Result, Stop};

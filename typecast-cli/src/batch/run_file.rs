@@ -75,7 +75,26 @@ pub(super) type Digests = HashMap<IdKey, Option<u64>>;
 enum Note {
     /// The digest of a table or a review file that the batch wrote.
     Export(u64),
+    /// Starts each run of `batch`.
     Source(Source),
+    Ending(Ending),
+}
+
+/// How the latest run of `batch` ended.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    /// It is still running, or did not get through its input.
+    Unfinished,
+    /// `leftovers` counts the lines of documents that are no longer in the input.
+    Finished { leftovers: usize },
+}
+
+impl Ending {
+    /// `None` unless `output` has a run file that tells.
+    pub(crate) fn of(output: &Path) -> Result<Option<Self>> {
+        Ok(History::read(output)?.ending)
+    }
 }
 
 /// What the lines after the first say.
@@ -86,6 +105,7 @@ pub(super) struct History {
     pub(super) exports: Vec<u64>,
     /// That of the latest run.
     pub(super) source: Option<Source>,
+    ending: Option<Ending>,
 }
 
 impl History {
@@ -109,7 +129,11 @@ impl History {
             } else if let Ok(note) = serde_json::from_slice(&line) {
                 match note {
                     Note::Export(digest) => history.exports.push(digest),
-                    Note::Source(source) => history.source = Some(source),
+                    Note::Source(source) => {
+                        history.source = Some(source);
+                        history.ending = Some(Ending::Unfinished);
+                    }
+                    Note::Ending(ending) => history.ending = Some(ending),
                 }
             }
         }
@@ -191,6 +215,10 @@ impl RunFile {
 
     pub(super) fn note_source(&mut self, source: Source) -> Result {
         self.append(&Note::Source(source))
+    }
+
+    pub(crate) fn note_ending(&mut self, ending: Ending) -> Result {
+        self.append(&Note::Ending(ending))
     }
 
     fn append(&mut self, entry: &impl Serialize) -> Result {

@@ -9,8 +9,8 @@ use typecast::report::Summary;
 
 use crate::args::SchemaFile;
 use crate::batch::{
-    self, Columns, Documents, Export, Goal, Journal, JournalOptions, LimitArgs, Origin, Purpose,
-    Selection, Tally,
+    self, Columns, Documents, Ending, Export, Goal, Journal, JournalOptions, LimitArgs, Origin,
+    Purpose, Selection, Tally,
 };
 use crate::examples::ExampleArgs;
 use crate::exit::{Result, Stop};
@@ -172,7 +172,10 @@ fn close(journal: Journal, args: &Args, has_read_all: bool) -> Result<Option<bat
             input::name(&args.input)
         )));
     }
-    let run_file = if is_pruning { journal.close_and_prune()? } else { journal.close()? };
+    let mut run_file = if is_pruning { journal.close_and_prune()? } else { journal.close()? };
+    if has_read_all && let Some(run_file) = &mut run_file {
+        run_file.note_ending(Ending::Finished { leftovers: if is_pruning { 0 } else { gone } })?;
+    }
     if resumed.all > 0 {
         eprint(format_args!(
             "resumed: {} kept, of which {} failed; {} extracted again",

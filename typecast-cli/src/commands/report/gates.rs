@@ -1,7 +1,11 @@
 //! What makes saved reports fail a CI job.
 
+use std::path::{Path, PathBuf};
+
 use super::totals::Totals;
 use crate::args::parse_amount;
+use crate::batch::{Ending, journal_path};
+use crate::exit::Result;
 use crate::gate::{check_review, parse_percent};
 
 /// A sum of prices may pass its limit by the last bit of a float.
@@ -28,7 +32,7 @@ pub(super) struct GateArgs {
 }
 
 impl GateArgs {
-    pub(super) fn failures(&self, totals: &Totals) -> Vec<String> {
+    pub(super) fn failures(&self, totals: &Totals, files: &[PathBuf]) -> Result<Vec<String>> {
         let documents = totals.documents();
         let summary = totals.summary();
         let calls = summary.map(|summary| summary.attempts as f64 / documents as f64);
@@ -40,7 +44,18 @@ impl GateArgs {
             check_maximum("the mean number of calls", calls, self.max_calls),
             check_maximum("the cost in US dollars", cost, self.max_cost),
         ];
-        checks.into_iter().filter_map(Result::err).collect()
+        let mut failures: Vec<_> = checks.into_iter().filter_map(Result::err).collect();
+        if self.is_set() {
+            for file in files {
+                failures.extend(check_ending(file, Ending::of(&journal_path(file))?).err());
+            }
+        }
+        Ok(failures)
+    }
+
+    fn is_set(&self) -> bool {
+        let limits = [self.min_validity, self.max_review, self.max_calls, self.max_cost];
+        self.min_documents.is_some() || limits.iter().any(Option::is_some)
     }
 
     fn check_documents(&self, documents: usize) -> Result<(), String> {
@@ -59,6 +74,21 @@ impl GateArgs {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// A gate must judge the documents that the user sees as the batch's, and no fewer or others.
+fn check_ending(file: &Path, ending: Option<Ending>) -> Result<(), String> {
+    let name = file.display();
+    let is_table = journal_path(file) != file;
+    match ending {
+        Some(Ending::Unfinished) => {
+            Err(format!("the batch of {name} has not got through its input; run it again"))
+        }
+        Some(Ending::Finished { leftovers: leftovers @ 1.. }) if is_table => Err(format!(
+            "{leftovers} of the results are of rows that {name} no longer has; run the batch again with --prune"
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -54,7 +54,7 @@ pub(crate) fn run(args: &Args) -> Result {
             }
         }
     }
-    let failures = args.gates.failures(&totals);
+    let failures = args.gates.failures(&totals, &args.files)?;
     let printed = if args.html {
         print_page(args, entries)
     } else if args.json {

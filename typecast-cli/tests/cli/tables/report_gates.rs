@@ -43,3 +43,27 @@ fn no_gate_passes_on_what_is_not_known() {
         assert_eq!(code("--max-review 100"), 2);
     }
 }
+
+#[test]
+fn no_gate_passes_on_a_stopped_batch_or_on_rows_that_are_gone() {
+    let folder = Folder::new();
+    let server = Server::new(|_, text| if text == "x" { Err(401) } else { Ok(person(text)) });
+    let gate_after = |rows: &str, flags: &str| {
+        let batch = format!("batch --schema person.json - --out o.csv --concurrency 1{flags}");
+        folder.run(&format!("{batch} {}", server.flags), &format!("text\n{rows}"));
+        assert_eq!(folder.run("report o.csv", "").0, 0);
+        folder.run("report o.csv --min-validity 50", "").0
+    };
+    assert_eq!(gate_after("Ada 1\nx", ""), 1);
+    assert_eq!(gate_after("Ada 1\nBen 2", ""), 0);
+    assert_eq!(gate_after("Cy 300", ""), 1);
+    assert_eq!(gate_after("Ada 1", " --prune"), 0);
+}
+
+#[test]
+fn a_bad_line_is_named_with_its_own_fault() {
+    let folder = Folder::new();
+    folder.write("o", "{\"id\":1,\"value\":1}\n\n{\"id\":2,\"value\":1,\"review\":7}\n");
+    let told = folder.run("report o", "").2;
+    assert!(told.contains("starts on line 3: invalid type: integer `7`"), "{told}");
+}
