@@ -12,7 +12,7 @@ use crate::batch::{Columns, Ids, Source};
 use crate::exit::{Result, Stop};
 use crate::field_columns::{FieldColumns, Positions};
 use crate::input;
-use crate::table::{Cell, Format, Header, Row, Table};
+use crate::table::{Cell, Format, Header, NEEDS_REVIEW, Row, Table};
 
 pub(crate) struct Labelled {
     /// The file and the line, for messages.
@@ -55,11 +55,22 @@ pub(crate) fn read(path: &Path, schema: &Schema, columns: &Columns) -> Result<Ve
     Ok(rows.into_iter().map(|row| reader.read(&row)).collect())
 }
 
-/// Whether a CSV or XLSX file has a column for any of the schema's fields.
-pub(crate) fn has_columns(path: &Path, schema: &Schema, columns: &Columns) -> Result<bool> {
+/// What a table of documents has besides them.
+pub(crate) enum Extra {
+    Nothing,
+    /// A column for at least one of the schema's fields.
+    Fields,
+    /// Those columns, as a batch filled them in.
+    Results,
+}
+
+pub(crate) fn extra_columns(path: &Path, schema: &Schema, columns: &Columns) -> Result<Extra> {
     let (reader, table) = Reader::open(path, schema, columns)?;
-    let positions = table.header.map(|header| reader.find_fields(&header));
-    Ok(positions.is_some_and(|positions| !positions.is_ok_and(|found| found.is_empty())))
+    let Some(header) = table.header else { return Ok(Extra::Nothing) };
+    if reader.find_fields(&header).is_ok_and(|found| found.is_empty()) {
+        return Ok(Extra::Nothing);
+    }
+    Ok(if header.has(NEEDS_REVIEW) { Extra::Results } else { Extra::Fields })
 }
 
 /// Gives the labelled lines of a batch's output their text, from that batch's input.

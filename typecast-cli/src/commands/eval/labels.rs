@@ -10,8 +10,9 @@ use typecast::eval::Eval;
 use super::args::Args;
 use crate::batch::Columns;
 use crate::exit::{Result, Stop};
+use crate::labelled::{self, Extra};
 use crate::output::eprint;
-use crate::{folder, input, labelled};
+use crate::{folder, input};
 
 /// What became of the labels that were given to an eval.
 #[derive(Default)]
@@ -28,18 +29,35 @@ impl Labels {
         match (&args.labels, &args.documents) {
             (Some(path), _) if path.is_dir() => labels.read_folder(path, eval)?,
             (Some(path), _) => labels.read_file(path, schema, &args.columns, eval)?,
-            (None, Some(table))
-                if table.is_file() && labelled::has_columns(table, schema, &args.columns)? =>
-            {
-                // A column may have a field's name by chance, and nobody has asked for labels.
-                match labels.read_file(table, schema, &args.columns, eval) {
-                    Ok(()) => eprint(format_args!("labels: the columns of {}", table.display())),
-                    Err(error) => eprint(format_args!("no labels: {error}")),
-                }
+            (None, Some(table)) if table.is_file() => {
+                labels.read_own_columns(table, schema, &args.columns, eval)?;
             }
             (None, _) => {}
         }
         Ok(labels)
+    }
+
+    fn read_own_columns(
+        &mut self,
+        table: &Path,
+        schema: &Schema,
+        columns: &Columns,
+        eval: &mut Eval,
+    ) -> Result {
+        let name = table.display();
+        match labelled::extra_columns(table, schema, columns)? {
+            Extra::Nothing => {}
+            // A column may have a field's name by chance, and nobody has asked for labels.
+            Extra::Fields => match self.read_file(table, schema, columns, eval) {
+                Ok(()) => eprint(format_args!("labels: the columns of {name}")),
+                Err(error) => eprint(format_args!("no labels: {error}")),
+            },
+            // A model agrees with itself, however wrong it is.
+            Extra::Results => eprint(format_args!(
+                "no labels: {name} is a batch's output; once you have corrected it, give it as --labels"
+            )),
+        }
+        Ok(())
     }
 
     fn read_folder(&mut self, path: &Path, eval: &mut Eval) -> Result {

@@ -216,3 +216,14 @@ fn numbers_and_dates_are_read_as_typed_unless_they_are_ambiguous() {
         }
     }
 }
+
+#[test]
+fn a_batchs_own_values_are_labels_only_if_they_are_named() {
+    let folder = Folder::new();
+    let flags = format!("--schema person.json {}", Server::of_people().flags);
+    assert_eq!(folder.run(&format!("batch - --out out.csv {flags}"), "text\nAda 1\n").0, 0);
+    let eval = format!("eval out.csv --yes --min-accuracy 100 {flags}");
+    let (code, _, told) = folder.run(&eval, "");
+    assert!(code == 1 && told.contains("is a batch's output"), "{told}");
+    assert_eq!(folder.run(&format!("{eval} --labels out.csv"), "").0, 0);
+}
