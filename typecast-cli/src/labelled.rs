@@ -12,7 +12,7 @@ use crate::batch::{Columns, Ids, Source};
 use crate::exit::{Result, Stop};
 use crate::field_columns::{FieldColumns, Positions};
 use crate::input;
-use crate::table::{Cell, Format, Header, NEEDS_REVIEW, Row, Table};
+use crate::table::{Cell, Format, Header, NEEDS_REVIEW, Row, Table, Wanted};
 
 pub(crate) struct Labelled {
     /// The file and the line, for messages.
@@ -113,7 +113,9 @@ impl Reader {
         let is_header = |header: &Header| {
             header.has(columns.id_name()) || text_columns.iter().any(|own| own.has_text(header))
         };
-        let table = Table::open(path, &columns.wanted(&is_header))?;
+        // --sheet is meant for the documents, which may be in another workbook.
+        let wanted = Wanted { takes_only_sheet: true, ..columns.wanted(&is_header) };
+        let table = Table::open(path, &wanted)?;
         let reader = Self {
             name: input::name(path),
             columns: columns.clone(),

@@ -82,7 +82,13 @@ impl Columns {
             (_, Some(_)) => format!("the columns {names:?}; check --text-field and --id-field"),
         };
         let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
-        Wanted { is_header, description, sheet: self.sheet.as_deref(), encoding }
+        Wanted {
+            is_header,
+            description,
+            sheet: self.sheet.as_deref(),
+            takes_only_sheet: false,
+            encoding,
+        }
     }
 
     /// Of several columns, each is headed by its name, so that the model can tell them apart.

@@ -53,6 +53,8 @@ pub(crate) struct Wanted<'a> {
     /// named by mistake and hold keys.
     pub(crate) description: String,
     pub(crate) sheet: Option<&'a str>,
+    /// Whether a workbook with only one sheet may call it otherwise.
+    pub(crate) takes_only_sheet: bool,
     /// Of a CSV or TSV file that has no byte order mark, if it is not UTF-8.
     pub(crate) encoding: Option<&'static Encoding>,
 }

@@ -69,11 +69,12 @@ fn find_header(
     wanted: &Wanted<'_>,
 ) -> Result<(String, usize, Header), String> {
     let mut sheets = workbook.sheets_metadata().to_vec();
-    sheets.retain(|sheet| match wanted.sheet {
+    let name = wanted.sheet.filter(|_| sheets.len() > 1 || !wanted.takes_only_sheet);
+    sheets.retain(|sheet| match name {
         Some(name) => sheet.name.to_lowercase() == name.to_lowercase(),
         None => sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet,
     });
-    if let (Some(name), []) = (wanted.sheet, sheets.as_slice()) {
+    if let (Some(name), []) = (name, sheets.as_slice()) {
         return Err(format!("has no sheet {name:?}"));
     }
     let mut found: Option<(String, usize, Header)> = None;

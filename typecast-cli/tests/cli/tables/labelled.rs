@@ -227,3 +227,14 @@ fn a_batchs_own_values_are_labels_only_if_they_are_named() {
     assert!(code == 1 && told.contains("is a batch's output"), "{told}");
     assert_eq!(folder.run(&format!("{eval} --labels out.csv"), "").0, 0);
 }
+
+#[test]
+fn the_sheet_of_the_documents_need_not_be_in_the_labels() {
+    let folder = Folder::new();
+    let rows: &[&[&str]] = &[&["text"], &["Ada 1"]];
+    folder.write("in", super::workbook(&[("May", rows), ("June", rows)]));
+    let flags = format!("--schema person.json in --sheet June {}", Server::of_people().flags);
+    assert_eq!(folder.run(&format!("batch {flags} --out out.xlsx"), "").0, 0);
+    let eval = format!("eval {flags} --labels out.xlsx --yes --min-accuracy 100");
+    assert_eq!(folder.run(&eval, "").0, 0);
+}
