@@ -84,3 +84,10 @@ fn null_among_choices_makes_a_field_optional() {
     }
     assert!(schema("name;age").2.contains("expected a comma"));
 }
+
+#[test]
+fn a_bare_null_among_the_types_of_yaml_is_told_to_take_quotes() {
+    let folder = Folder::new();
+    folder.write("s.yaml", "type: [string, null]");
+    assert!(folder.run("schema --schema s.yaml", "").2.contains(r#""null" in quotes"#));
+}

@@ -49,6 +49,10 @@ impl<'t> Reader<'t> {
             Some("string") => Ok(Type::string()),
             Some("array") => self.list(site),
             Some("object") => self.object(site, left),
+            // In YAML, a bare `null` looks like the other names.
+            None if name.kind() == Kind::Null => {
+                Err(site.error(format_args!("write the type \"null\" in quotes")))
+            }
             _ => Err(site.error(format_args!(
                 "{} is not a type; use string, number, integer, boolean, object, array or null",
                 name.excerpt()
