@@ -14,7 +14,7 @@ const ROUNDING: f64 = 1e-9;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub(super) struct GateArgs {
-    /// Fail if there are fewer than N documents, for example because a batch was interrupted
+    /// Fail if there are fewer than N documents
     #[arg(long, value_name = "N")]
     min_documents: Option<usize>,
     /// Fail if the percentage of documents with a valid value is below this
