@@ -3,8 +3,9 @@
 //! A server may echo a key URL-encoded, JSON-escaped or cut short. So a text is decoded first, and
 //! then any long enough piece of a key counts as the key.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::iter;
+use std::mem::take;
 use std::ops::Range;
 
 use base64::Engine;
@@ -12,7 +13,7 @@ use base64::engine::general_purpose::STANDARD;
 use secrecy::ExposeSecret;
 
 use super::endpoint::Endpoint;
-use crate::{Message, Reply, Request};
+use crate::{Chunk, Message, Reply, Request};
 
 const REDACTED: &str = "[redacted]";
 
@@ -103,29 +104,57 @@ fn texts(reply: &mut Reply) -> impl Iterator<Item = &mut String> {
     iter::once(&mut reply.text).chain(calls).chain(&mut reply.refusal).chain(&mut reply.served_by)
 }
 
-/// Watches a stream for a key. Once one begins to show, the rest is left to the final reply.
+/// Filters the chunks of a stream. Text that may be the start of a key waits for what follows it,
+/// and once a key shows, the rest is left to the final reply.
 pub(super) struct Echo {
     pieces: Pieces,
-    /// The end of what has been shown, in which a piece may have begun.
-    tail: String,
+    held_text: String,
+    held_arguments: String,
+    ready: VecDeque<Chunk>,
     is_heard: bool,
 }
 
 impl Echo {
     /// Room for a piece of which every byte is escaped.
-    const TAIL: usize = 8 * PIECE_IN_REPLY;
+    const MOST_HELD: usize = 8 * PIECE_IN_REPLY;
 
     pub(super) fn of(secrets: &Secrets) -> Self {
-        let pieces = Pieces::of(&secrets.keys, PIECE_IN_REPLY);
-        Self { pieces, tail: String::new(), is_heard: false }
+        Self {
+            pieces: Pieces::of(&secrets.keys, PIECE_IN_REPLY),
+            held_text: String::new(),
+            held_arguments: String::new(),
+            ready: VecDeque::new(),
+            is_heard: false,
+        }
     }
 
-    pub(super) fn allows(&mut self, chunk: &str) -> bool {
-        self.tail.push_str(chunk);
-        self.is_heard |= self.pieces.occur_in(&self.tail);
-        let old = self.tail.floor_char_boundary(self.tail.len().saturating_sub(Self::TAIL));
-        self.tail.drain(..old);
-        !self.is_heard
+    pub(super) fn push(&mut self, chunk: Chunk) {
+        let (held, more, kind): (_, _, fn(String) -> Chunk) = match chunk {
+            Chunk::Text(more) => (&mut self.held_text, more, Chunk::Text),
+            Chunk::Arguments(more) => (&mut self.held_arguments, more, Chunk::Arguments),
+            Chunk::End(_) => {
+                let (text, arguments) = (take(&mut self.held_text), take(&mut self.held_arguments));
+                self.show(text, Chunk::Text);
+                self.show(arguments, Chunk::Arguments);
+                return self.ready.push_back(chunk);
+            }
+        };
+        let mut text = take(held) + &more;
+        self.is_heard |= self.pieces.occur_in(&text);
+        let start = self.pieces.possible_start(&text);
+        let start = start.max(text.len().saturating_sub(Self::MOST_HELD));
+        *held = text.split_off(text.floor_char_boundary(start));
+        self.show(text, kind);
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Chunk> {
+        self.ready.pop_front()
+    }
+
+    fn show(&mut self, text: String, kind: fn(String) -> Chunk) {
+        if !self.is_heard && !text.is_empty() {
+            self.ready.push_back(kind(text));
+        }
     }
 }
 
@@ -143,6 +172,20 @@ impl Pieces {
 
     fn occur_in(&self, text: &str) -> bool {
         !self.set.is_empty() && decoded(text).windows(self.length).any(|run| self.set.contains(run))
+    }
+
+    /// Where the end of `text` begins that more text could make into a piece.
+    fn possible_start(&self, text: &str) -> usize {
+        if self.set.is_empty() {
+            return text.len();
+        }
+        let text = without_open_escape(text);
+        let bytes = decoded(text);
+        units(text)
+            .enumerate()
+            .skip(bytes.len().saturating_sub(self.length))
+            .find(|(index, _)| self.set.iter().any(|piece| piece.starts_with(&bytes[*index..])))
+            .map_or(text.len(), |(_, (place, _))| place.start)
     }
 
     fn forget_those_in(&mut self, text: &str) {
@@ -170,6 +213,12 @@ impl Pieces {
         }
         *text = clean + &text[copied.unwrap_or(0)..];
     }
+}
+
+/// `text` without an end such as `%2` or `\u00`, whose meaning depends on what follows.
+fn without_open_escape(text: &str) -> &str {
+    let run = text.trim_end_matches(|c: char| c.is_ascii_hexdigit() || r"%\u".contains(c)).len();
+    text[run..].find(['%', '\\']).map_or(text, |offset| &text[..run + offset])
 }
 
 fn decoded(text: &str) -> Vec<u8> {

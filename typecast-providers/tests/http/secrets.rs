@@ -2,7 +2,9 @@
 
 use futures_util::StreamExt;
 use serde_json::json;
-use typecast_providers::{Compatible, Message, Mode, Provider, Transport, TransportErrorKind};
+use typecast_providers::{
+    Chunk, Compatible, Message, Mode, Provider, Transport, TransportErrorKind,
+};
 
 use crate::sample::request;
 use crate::server::{FORMATS, KEY, Response, http_providers, transport};
@@ -128,16 +130,32 @@ async fn a_key_is_removed_from_every_part_of_a_reply() {
     }
 }
 
-#[tokio::test]
-async fn a_stream_stops_showing_text_at_a_key() {
+/// What a stream shows of `text`, which comes a character at a time, and its final text.
+async fn shown_and_final(text: &str) -> (String, String) {
     let delta = |c: char| json!({"choices": [{"delta": {"content": c}}]}).to_string();
-    let events: Vec<_> = KEY.chars().map(delta).chain(["[DONE]".into()]).collect();
+    let events: Vec<_> = text.chars().map(delta).chain(["[DONE]".into()]).collect();
     let server = Response::events(&events.iter().map(|it| &**it).collect::<Vec<_>>()).serve().await;
-    let (transport, request) =
-        (transport!(Provider::Compatible, &server.url), request(Mode::Prompt));
-    let chunks: Vec<_> = transport.stream(&request).collect().await;
-    assert_eq!(chunks.len(), 12);
-    assert!(format!("{:?}", chunks[11]).contains(r#"text: "[redacted]""#));
+    let transport = transport!(Provider::Compatible, &server.url, with_api_key(ODD_KEY));
+    let request = request(Mode::Prompt);
+    let (mut chunks, mut shown) = (transport.stream(&request), String::new());
+    loop {
+        match chunks.next().await.unwrap().unwrap() {
+            Chunk::Text(more) => shown += &more,
+            Chunk::End(reply) => return (shown, reply.text),
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stream_shows_nothing_of_a_key_and_all_that_only_starts_like_one() {
+    for echo in ECHOES {
+        let texts = shown_and_final(&format!("é({echo})é")).await;
+        assert_eq!(texts, ("é(".into(), "é([redacted])é".into()), "{echo}");
+    }
+    for text in ["sk-Qx7/Lm2 é sk-Qx7", "50%", r"C:\u00", &r"\u00e9".repeat(40)] {
+        assert_eq!(shown_and_final(text).await, (text.into(), text.into()));
+    }
 }
 
 #[tokio::test]

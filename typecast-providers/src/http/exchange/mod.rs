@@ -113,21 +113,19 @@ impl<'a> Exchange<'a> {
 
     async fn next_chunk(self, reading: &mut Reading) -> Result<Chunk, TransportError> {
         loop {
+            if let Some(chunk) = reading.echo.as_mut().and_then(Echo::pop) {
+                return Ok(chunk);
+            }
             let mut chunk = self.read(reading).await.or_else(|outcome| outcome.map(Chunk::End))?;
-            match &mut chunk {
-                Chunk::Text(text) | Chunk::Arguments(text) => {
-                    let echo =
-                        reading.echo.get_or_insert_with(|| Echo::of(&Secrets::of(self.endpoint)));
-                    if !echo.allows(text) {
-                        continue;
-                    }
-                }
-                Chunk::End(reply) => {
-                    Secrets::of(self.endpoint).redact_reply(reply, self.request);
-                    reply.adjustments.append(&mut reading.tuning.adjustments);
+            if let Chunk::End(reply) = &mut chunk {
+                Secrets::of(self.endpoint).redact_reply(reply, self.request);
+                reply.adjustments.append(&mut reading.tuning.adjustments);
+                if reading.echo.is_none() {
+                    return Ok(chunk);
                 }
             }
-            return Ok(chunk);
+            // A token is known only once the request has been sent.
+            reading.echo.get_or_insert_with(|| Echo::of(&Secrets::of(self.endpoint))).push(chunk);
         }
     }
 
