@@ -52,10 +52,12 @@ impl Secrets {
         }
         if let Ok(url) = endpoint.url() {
             url.query_pairs().for_each(|(name, value)| secrets.add(&name, &value));
-            if let Some(password) = url.password() {
-                // It is sent in a header, together with the user's name and in Base64.
-                let pair = decoded(&format!("{}:{password}", url.username()));
-                secrets.add("password", &format!("{password} {}", STANDARD.encode(pair)));
+            // A token is often written as the user's name, with no password.
+            let secret = url.password().unwrap_or(url.username());
+            if !secret.is_empty() {
+                // The two are sent in a header, in Base64.
+                let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+                secrets.add("password", &format!("{secret} {}", STANDARD.encode(decoded(&pair))));
             }
         }
         secrets

@@ -47,6 +47,16 @@ async fn secrets_in_urls_and_headers_are_not_shown() {
 }
 
 #[tokio::test]
+async fn a_token_in_place_of_the_users_name_is_a_key() {
+    let server = Response::new(401, "hush-token Basic aHVzaC10b2tlbjo=").serve().await;
+    let transport = Compatible::new(server.url.replace("//", "//hush-token@"));
+    let error = transport.send(&request(Mode::Prompt)).await.unwrap_err();
+    assert_eq!(server.take_one().header("authorization"), Some("Basic aHVzaC10b2tlbjo="));
+    assert!(!error.provider_message().unwrap().contains("hush"));
+    assert!(!error.provider_message().unwrap().contains("aHVz"));
+}
+
+#[tokio::test]
 async fn a_header_can_stand_for_the_key() {
     let server = Response::new(500, "").serve().await;
     let azure = transport!(
