@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use typecast::providers::{BoxFuture, Finish, Price, Reply, Request, Scripted, Usage};
-use typecast::{Budget, ExtractionError, PricingTable, Transport, TransportError};
+use typecast::providers::TransportErrorKind::SchemaRefused;
+use typecast::providers::{Answer, BoxFuture, Finish, Price, Reply, Request, Scripted, Usage};
+use typecast::{
+    Budget, ExtractionError, Mode, PricingTable, RetryPolicy, Transport, TransportError,
+};
 
 use crate::fixtures::{RESUME, Resume, client, client_named, extract, spoiled};
 
@@ -72,4 +75,20 @@ fn a_reply_from_the_flex_tier_costs_half() {
     reply.is_flex = true;
     let tc = client_named(Scripted::new([reply]).with_name("gemini"), "gemini-4-neon");
     assert_eq!(extract::<Resume>(&tc).unwrap().report.totals.cost, Some(1.5));
+}
+
+#[test]
+fn a_reply_that_the_transport_rejects_is_still_paid_for() {
+    let paid = Reply::complete("7").with_usage(Usage::new(4_000, 1_000));
+    let rejected = TransportError::new(SchemaRefused, "it is in the reasoning").with_billed(&paid);
+    let client = || {
+        let answers: [Answer; 2] = [rejected.clone().into(), paid.clone().into()];
+        let transport = Scripted::new(answers).with_modes([Mode::Json, Mode::Prompt]);
+        client_named(transport, "m").with_retry(RetryPolicy::none())
+    };
+    let report = extract::<u8>(&client()).unwrap().report;
+    assert_eq!(report.totals.usage, Some(Usage::new(8_000, 2_000)));
+
+    let error = extract::<u8>(&client().with_budget(Budget::tokens(5_000)));
+    assert!(matches!(error, Err(ExtractionError::BudgetExhausted { .. })), "{error:?}");
 }

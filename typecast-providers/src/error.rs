@@ -3,6 +3,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Reply;
+
 /// The error of a failed request to a model.
 ///
 /// `Display` and `Debug` are safe to log. The provider's own message may quote the input, so it is
@@ -18,6 +20,8 @@ pub struct TransportError {
     provider_message: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     retry_after: Option<Duration>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    billed: Option<Box<Reply>>,
 }
 
 /// The kinds of [`TransportError`].
@@ -62,7 +66,14 @@ impl TransportError {
     /// keys.
     pub fn new(kind: TransportErrorKind, summary: impl Into<String>) -> Self {
         let summary = summary.into();
-        Self { kind, summary, status: None, provider_message: None, retry_after: None }
+        Self {
+            kind,
+            summary,
+            status: None,
+            provider_message: None,
+            retry_after: None,
+            billed: None,
+        }
     }
 
     /// Adds the HTTP status.
@@ -81,6 +92,14 @@ impl TransportError {
     #[must_use]
     pub fn with_retry_after(self, delay: Duration) -> Self {
         Self { retry_after: Some(delay), ..self }
+    }
+
+    /// Adds the tokens and the cost of a reply that was of no use, but is billed. Its text is not
+    /// kept.
+    #[must_use]
+    pub fn with_billed(self, reply: &Reply) -> Self {
+        let Reply { usage, cost, is_flex, .. } = *reply;
+        Self { billed: Some(Box::new(Reply { usage, cost, is_flex, ..Reply::default() })), ..self }
     }
 
     /// Removes the provider's error message.
@@ -107,6 +126,16 @@ impl TransportError {
     /// The delay that the server asked for.
     pub fn retry_after(&self) -> Option<Duration> {
         self.retry_after
+    }
+
+    /// Removes what [`with_billed`](Self::with_billed) added, and returns it.
+    pub fn take_billed(&mut self) -> Option<Reply> {
+        self.billed.take().map(|reply| *reply)
+    }
+
+    /// What [`with_billed`](Self::with_billed) added, as a reply without text.
+    pub fn billed(&self) -> Option<&Reply> {
+        self.billed.as_deref()
     }
 
     /// Whether sending the same request again can help.

@@ -115,9 +115,13 @@ async fn an_answer_in_the_reasoning_calls_for_a_weaker_mode() {
         ("reasoning", "{\"age\": 41}", "", Mode::Prompt, false),
     ] {
         let message = json!({"content": content, field: thought});
-        let body = json!({"choices": [{"message": message, "finish_reason": "stop"}]});
+        let usage = json!({"prompt_tokens": 9, "completion_tokens": 2});
+        let body =
+            json!({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage});
         let server = Response::ok(body.to_string()).serve().await;
         let error = transport!(Vllm, &server.url).send(&request(mode)).await.err();
+        let billed = error.as_ref().and_then(|error| error.billed()?.usage);
+        assert_eq!(billed, is_refused.then_some(Usage::new(9, 2)));
         assert_eq!(error.is_some(), is_refused, "{body}");
         assert!(error.is_none_or(|it| it.kind() == SchemaRefused && it.to_string().contains("reasoning")));
     }

@@ -174,7 +174,8 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         let result = send(outgoing, self.tap.as_ref()).instrument(span.clone()).await;
         spans::record_reply(&span, &result);
         if let Some(mut permit) = permit {
-            permit.cost = result.as_ref().map_or(0.0, |reply| outgoing.charge(reply).dollars);
+            let billed = result.as_ref().map_or_else(TransportError::billed, Some);
+            permit.cost = billed.map_or(0.0, |reply| outgoing.charge(reply).dollars);
         }
         Ok((result, sent.elapsed()))
     }

@@ -73,7 +73,10 @@ impl Conversation<'_> {
     fn answer(&mut self, sent: &Outgoing<'_>, response: Response) -> Result<Answer, Retry> {
         let mut reply = match response.result {
             Ok(reply) => reply,
-            Err(error) => {
+            Err(mut error) => {
+                if let Some(billed) = error.take_billed() {
+                    self.record_unusable(sent, &billed, response.took);
+                }
                 return Err(self.after_error(sent, error, response.jitter, response.time_left));
             }
         };
@@ -174,6 +177,14 @@ impl Conversation<'_> {
             seconds: took.map(|took| took.as_secs_f64()),
             ..Attempt::default()
         }
+    }
+
+    /// Records a reply that the transport has rejected. It is paid for, but uses up no attempt.
+    fn record_unusable(&mut self, sent: &Outgoing<'_>, billed: &Reply, took: Option<Duration>) {
+        let mut attempt = self.charge(sent, billed, took);
+        attempt.errors.push(Issue::at_root(IssueKind::Missing, "the reply has no usable answer"));
+        self.report.attempts.push(attempt);
+        self.announce_attempt();
     }
 
     /// Makes `answer` the draft, and writes what is new about it into the report.

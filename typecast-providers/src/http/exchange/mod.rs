@@ -185,7 +185,8 @@ impl<'a> Exchange<'a> {
                 "{provider} put the answer into the model's reasoning in {mode} mode; \
                  use a weaker mode, or turn reasoning off"
             );
-            return Err(fatal(TransportError::new(SchemaRefused, summary)));
+            let error = TransportError::new(SchemaRefused, summary);
+            return Err(fatal(error.with_billed(&draft.take_reply())));
         }
         let reply = draft.take_reply();
         let Some(omission) = Omission::suspect(self.endpoint, self.request, &reply) else {
@@ -197,7 +198,8 @@ impl<'a> Exchange<'a> {
         let answer = async { self.send(question).await.ok()?.rest().await.ok() };
         let answer = timeout(Duration::from_secs(10), answer.boxed()).await;
         let description = answer.ok().flatten().unwrap_or_default();
-        omission.check(&description, model).map(|()| reply).map_err(fatal)
+        omission.check(&description, model).map_err(|error| fatal(error.with_billed(&reply)))?;
+        Ok(reply)
     }
 
     fn faulty(self, fault: Fault, json: &str) -> Outcome {
