@@ -46,6 +46,12 @@ pub trait Transport: Send + Sync + 'static {
         "custom"
     }
 
+    /// Fails if no request to `model` could be sent, as when the key is missing. It sends nothing.
+    /// A client asks this of its fallbacks, so that such a mistake shows before an outage.
+    fn check_setup(&self, _model: &str) -> Result<(), TransportError> {
+        Ok(())
+    }
+
     /// Returns the output modes that `model` supports, strongest first.
     fn modes(&self, _model: &str) -> &[Mode] {
         &[Mode::Prompt]
@@ -106,6 +112,10 @@ macro_rules! forward {
 
             fn name(&self) -> &str {
                 (**self).name()
+            }
+
+            fn check_setup(&self, model: &str) -> Result<(), TransportError> {
+                (**self).check_setup(model)
             }
 
             fn modes(&self, model: &str) -> &[Mode] {

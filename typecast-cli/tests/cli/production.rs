@@ -64,6 +64,17 @@ fn a_fallback_of_another_provider_is_not_sent_to_the_base_url() {
 }
 
 #[test]
+fn a_fallback_without_its_key_is_named_before_any_outage() {
+    let (server, folder) = (Server::of_people(), with_people(3));
+    let flags = format!("{} --fallback groq/m --fallback-base-url {}", server.flags, server.url());
+    let output =
+        folder.command(&batch("out.jsonl", &flags)).env_remove("GROQ_API_KEY").output().unwrap();
+    let error = String::from_utf8_lossy(&output.stderr);
+    assert!(error.contains("groq/m cannot be a fallback: no key for groq"), "{error}");
+    assert_eq!((output.status.code(), server.requests()), (Some(2), 0));
+}
+
+#[test]
 fn processes_that_share_a_cache_pay_once() {
     let (server, folder) = (Server::of_people(), Folder::new());
     let command = format!("{EXTRACT} {} --cache cache --price 1,1", server.flags);

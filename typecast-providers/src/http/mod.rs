@@ -186,6 +186,10 @@ impl<A: Host> Transport for Http<A> {
         self.endpoint.provider().name()
     }
 
+    fn check_setup(&self, model: &str) -> Result<(), TransportError> {
+        self.host.route(&mut self.endpoint.connect()?.url.clone(), model, false)
+    }
+
     fn modes(&self, model: &str) -> &[Mode] {
         match self.endpoint.provider() {
             Provider::OllamaCloud => ollama::CLOUD_MODES,

@@ -107,6 +107,10 @@ impl<T: Transport> Transport for Recorder<T> {
         self.transport.name()
     }
 
+    fn check_setup(&self, model: &str) -> Result<(), TransportError> {
+        self.transport.check_setup(model)
+    }
+
     fn modes(&self, model: &str) -> &[Mode] {
         self.transport.modes(model)
     }

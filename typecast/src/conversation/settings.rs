@@ -84,6 +84,8 @@ impl Settings {
             }
         }
         for model in self.fallbacks() {
+            let unfit = |why| Cause::Request(format!("{model} cannot be a fallback: {why}"));
+            model.transport.check_setup(model.name).map_err(|why| unfit(why.to_string()))?;
             Form::choose(
                 &schema.0,
                 (model.transport, model.name),
@@ -91,7 +93,7 @@ impl Settings {
                 &[],
                 &mut Vec::new(),
             )
-            .map_err(|why| Cause::Request(format!("{model} cannot be a fallback: {why}")))?;
+            .map_err(|why| unfit(why.to_string()))?;
         }
         Ok(())
     }
