@@ -10,9 +10,7 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use typecast::providers::{Cache, Price, Provider, Recorder, Replay};
-use typecast::{
-    Alignment, Mode, Params, PricingTable, Reasoning, RetryPolicy, Transport, TypeCast,
-};
+use typecast::{Alignment, Mode, Params, Reasoning, RetryPolicy, Transport, TypeCast};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::fallback::{Fallback, FallbackArgs};
@@ -123,15 +121,7 @@ impl ModelArgs {
         let (provider, model) = Provider::split(&name)?;
         let fallbacks = self.fallbacks()?;
         let (transport, fallback_transports) = self.transports(provider, &fallbacks, replay)?;
-        let mut pricing = PricingTable::default();
-        for Fallback { provider, model, args } in &fallbacks {
-            if let Some(price) = args.price {
-                pricing = pricing.with_price_at(provider.name(), model, price);
-            }
-        }
-        if let Some(price) = self.price {
-            pricing = pricing.with_price_at(transport.name(), model, price);
-        }
+        let pricing = self.pricing((transport.name(), model), &fallbacks)?;
         let mut params = Params::default();
         params.max_output_tokens = self.max_output_tokens.map(NonZero::get);
         params.temperature = self.temperature;

@@ -1,7 +1,9 @@
 //! The flags that name the models which take over in an outage.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
+use typecast::PricingTable;
 use typecast::providers::{Price, Provider};
 
 use super::{ModelArgs, choose_name, parse_price};
@@ -64,5 +66,31 @@ impl ModelArgs {
             fallbacks.push(Fallback { provider, model: model.to_owned(), args });
         }
         Ok(fallbacks)
+    }
+
+    /// The built-in prices, with those of `--price` and `--fallback-price`.
+    pub(super) fn pricing(
+        &self,
+        (provider, model): (&str, &str),
+        fallbacks: &[Fallback],
+    ) -> Result<PricingTable> {
+        let others = fallbacks.iter().map(|to| ((to.provider.name(), &*to.model), to.args.price));
+        let mut prices = HashMap::new();
+        let mut pricing = PricingTable::default();
+        for ((provider, model), price) in
+            [((provider, model), self.price)].into_iter().chain(others)
+        {
+            let first = *prices.entry((provider, model)).or_insert(price);
+            let Some(price) = price else { continue };
+            // A price belongs to a name, so one server's replies would cost what the other's do.
+            if first != Some(price) {
+                return Err(Stop::error(format_args!(
+                    "{provider}/{model} is named twice, and can have only one price; give it with \
+                     --price, or call one server through another provider, such as compatible or vllm"
+                )));
+            }
+            pricing = pricing.with_price_at(provider, model, price);
+        }
+        Ok(pricing)
     }
 }

@@ -75,6 +75,20 @@ fn a_fallback_without_its_key_is_named_before_any_outage() {
 }
 
 #[test]
+fn one_name_on_two_servers_cannot_have_two_prices() {
+    let (first, second) = (Server::new(|_, _| Err(503)), Server::of_people());
+    let flags = backed(&first, &second).replace("llamacpp", "compatible");
+    let run = |prices| Folder::new().run(&format!("{EXTRACT} {flags} {prices}"), "Ada 36");
+    for prices in ["--price 0,0 --fallback-price 100,0", "--fallback-price 100,0"] {
+        let (code, _, error) = run(prices);
+        assert!(code == 2 && error.contains("only one price"), "{error}");
+    }
+    for prices in ["--price 100,0 --fallback-price 100,0", "--price 100,0"] {
+        assert!(run(prices).2.contains("$0.0100"));
+    }
+}
+
+#[test]
 fn processes_that_share_a_cache_pay_once() {
     let (server, folder) = (Server::of_people(), Folder::new());
     let command = format!("{EXTRACT} {} --cache cache --price 1,1", server.flags);
