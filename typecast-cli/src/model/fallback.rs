@@ -58,7 +58,9 @@ impl ModelArgs {
             let name = choose_name(Some(name))?;
             let (provider, model) = Provider::split(&name)?;
             let mut args = self.for_other_model(&name)?;
-            if let Some(url) = urls.get(position) {
+            if let Some(url) = urls.get(position)
+                && args.base_url.as_ref() != Some(url)
+            {
                 args.base_url = Some(url.clone());
                 args.http = args.http.for_other_server();
             }

@@ -66,6 +66,17 @@ fn headers_and_body_fields_go_to_the_first_server_only() {
 }
 
 #[test]
+fn a_fallback_that_is_given_the_first_servers_address_keeps_its_headers() {
+    let (url, requests) = listen(|_| 402);
+    let args = format!(
+        "{EXTRACT} --model compatible/m --base-url {url} --header X-Key:hush \
+         --fallback compatible/n --fallback-base-url {url}"
+    );
+    Folder::new().run(&args, "Ada 36");
+    assert_eq!(requests.try_iter().filter(|(head, _)| head.contains("x-key: hush")).count(), 2);
+}
+
+#[test]
 fn a_malformed_flag_is_named_and_a_header_is_not_shown() {
     let (url, requests) = listen(|_| 200);
     for (flag, hint) in [
