@@ -140,7 +140,10 @@ fn the_report_shows_what_became_of_the_settings() {
         json!([body["reasoning"], body["service_tier"]]),
         json!([{"effort": "low"}, "flex"])
     );
-    assert!(body.get("temperature").is_none() && !body.to_string().contains("prompt_cache"));
+    assert!(
+        body.get("temperature").is_none() && !body["input"].to_string().contains("prompt_cache")
+    );
+    assert_eq!(body["prompt_cache_options"]["mode"], "explicit");
 
     let report: typecast::ExtractionReport =
         serde_json::from_str(&folder.read("report.json")).unwrap();

@@ -53,6 +53,8 @@ pub(super) struct Support {
     pub flex: bool,
     /// How its prompt cache is asked for, if it must be.
     pub cache_mark: Option<CacheMark>,
+    /// Whether it caches every prompt, and charges for that, unless it is told to heed only marks.
+    pub caches_unasked: bool,
     /// The highest output limit that it takes.
     pub longest_reply: u64,
 }
@@ -74,6 +76,7 @@ impl Support {
         seed: true,
         flex: false,
         cache_mark: None,
+        caches_unasked: false,
         longest_reply: u64::MAX,
     };
 }
@@ -107,6 +110,8 @@ pub(super) struct Tuning {
     pub params: Params,
     pub logprobs: bool,
     pub cache_mark: Option<CacheMark>,
+    /// Whether the server is told to cache nothing but what is marked.
+    pub caches_only_marks: bool,
     /// The token that resumes a reply which the server paused.
     pub continuation: Option<String>,
     pub adjustments: Vec<Adjustment>,
@@ -114,10 +119,12 @@ pub(super) struct Tuning {
 
 impl Tuning {
     pub(super) fn new(request: &Request, support: Support, refused: &[Extra]) -> Self {
+        let takes_marks = !refused.contains(&Extra::CacheMarks);
         let mut tuning = Self {
             params: request.params.clone(),
             logprobs: false,
-            cache_mark: support.cache_mark.filter(|_| !refused.contains(&Extra::CacheMarks)),
+            cache_mark: support.cache_mark.filter(|_| takes_marks),
+            caches_only_marks: support.caches_unasked && takes_marks,
             continuation: None,
             adjustments: Vec::new(),
         };
@@ -204,7 +211,8 @@ impl Tuning {
         if error.is_transient() {
             return None;
         }
-        if self.cache_mark.is_some() && says(&["cache_control", "prompt_cache", "prompt caching"]) {
+        let mentions_cache = self.cache_mark.is_some() || self.caches_only_marks;
+        if mentions_cache && says(&["cache_control", "prompt_cache", "prompt caching"]) {
             return Some(Extra::CacheMarks);
         }
         let Params { temperature, top_p, seed, reasoning, .. } = self.params;

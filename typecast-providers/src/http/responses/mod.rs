@@ -64,7 +64,7 @@ impl Api for Responses {
 
     fn support(&self, request: &Request) -> Support {
         let support = Gpt::named(&request.model).map_or(Support::UNKNOWN, Gpt::support);
-        Support { seed: false, flex: true, ..support }
+        Support { seed: false, flex: true, caches_unasked: support.cache_mark.is_some(), ..support }
     }
 
     fn write(

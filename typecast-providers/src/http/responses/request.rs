@@ -112,8 +112,9 @@ impl<'a> Body<'a> {
             reasoning: params.reasoning.map(|effort| Effort { effort }),
             include: tuning.logprobs.then_some(["message.output_text.logprobs"]),
             service_tier: params.flex.then_some("flex"),
-            // Left to itself, OpenAI charges for writing each whole prompt to its cache.
-            prompt_cache_options: tuning.cache_mark.map(|_| CacheOptions { mode: "explicit" }),
+            prompt_cache_options: tuning
+                .caches_only_marks
+                .then_some(CacheOptions { mode: "explicit" }),
             store: false,
             stream,
         }
