@@ -88,3 +88,19 @@ fn a_rate_limit_on_one_document_pauses_them_all() {
     let delays: Vec<_> = arrivals.try_iter().map(|arrival| arrival - limited).collect();
     assert!(delays.len() == 3 && delays.iter().all(|delay| *delay >= PAUSE), "{delays:?}");
 }
+
+#[test]
+fn rejections_are_the_same_whatever_their_request_ids() {
+    for (message, requests) in [("no top_k (request id: 2027010215{})", 10), ("bad page {}", 15)] {
+        let rejections = (10..25).map(|number| {
+            let error = TransportError::new(TransportErrorKind::InvalidRequest, "rejected")
+                .with_status(400);
+            error.with_provider_message(message.replace("{}", &number.to_string()))
+        });
+        let transport = Scripted::new(rejections);
+        let documents = stream::iter((0..15).map(|id| (id, "Two cats.")));
+        let tc = client_named(transport.clone(), "m");
+        block_on(tc.extract_many::<u8, _>(documents, Batch::new(1)).count());
+        assert_eq!(transport.requests().len(), requests);
+    }
+}

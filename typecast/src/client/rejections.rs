@@ -8,7 +8,7 @@ use crate::outcome::Done;
 
 pub(super) struct Rejections {
     limit: usize,
-    last: Option<TransportError>,
+    last: Option<String>,
     in_a_row: usize,
 }
 
@@ -25,8 +25,9 @@ impl Rejections {
                 if matches!(error.kind(), InvalidRequest | SchemaRefused)
                     && error.status().is_some() =>
             {
-                if self.last.as_ref() != Some(error) {
-                    self.last = Some(error.clone());
+                let wording = Some(wording(error));
+                if self.last != wording {
+                    self.last = wording;
                     self.in_a_row = 0;
                 }
                 self.in_a_row += 1;
@@ -35,4 +36,13 @@ impl Rejections {
             _ => self.last = None,
         }
     }
+}
+
+/// What an error says, without the id that some gateways give each request.
+fn wording(error: &TransportError) -> String {
+    const SHORTEST_ID: usize = 12;
+    let is_id =
+        |word: &str| word.len() >= SHORTEST_ID && word.contains(|c: char| c.is_ascii_digit());
+    let words = error.provider_message().unwrap_or_default().split_whitespace();
+    format!("{error} {}", words.filter(|word| !is_id(word)).collect::<Vec<_>>().join(" "))
 }
