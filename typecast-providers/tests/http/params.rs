@@ -52,6 +52,7 @@ async fn each_model_gets_the_effort_in_its_own_form() {
         (LlamaCpp, "m"),
         (Vllm, "m"),
         (Compatible, "m"),
+        (Compatible, "openai.gpt-oss-120b"),
     ] {
         writeln!(table, "{provider}/{model}").unwrap();
         let (plain, _) = sent(provider, model, Mode::Prompt, Params::default()).await;

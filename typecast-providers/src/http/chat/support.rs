@@ -13,7 +13,7 @@ use crate::http::turns::CacheMark;
 pub(super) fn gateway(model: &str) -> Support {
     let known =
         Gpt::named(model).map(Gpt::support).or_else(|| Claude::named(model).map(Claude::support));
-    Support { logprobs: Takes::Never, cache_mark: None, ..known.unwrap_or(Support::UNKNOWN) }
+    Support { logprobs: Takes::Never, cache_mark: None, ..known.unwrap_or(open_weights(model)) }
 }
 
 pub(super) fn openrouter(model: &str) -> Support {
@@ -26,12 +26,11 @@ pub(super) fn azure(deployment: &str) -> Support {
 }
 
 pub(super) fn groq(model: &str) -> Support {
-    let efforts = match model {
-        _ if model.contains("gpt-oss") => ALWAYS_REASONS,
-        _ if model.contains("qwen3-") => &[Reasoning::None],
-        _ => ALL_EFFORTS,
-    };
-    Support { efforts, ..Support::UNKNOWN }
+    if model.contains("qwen3-") {
+        Support { efforts: &[Reasoning::None], ..Support::UNKNOWN }
+    } else {
+        open_weights(model)
+    }
 }
 
 pub(super) fn mistral(model: &str) -> Support {
@@ -49,6 +48,11 @@ pub(super) fn deepseek(_model: &str) -> Support {
 
 /// llama.cpp and vLLM, which hand the effort to the model's chat template.
 pub(super) fn local(model: &str) -> Support {
+    Support { logprobs: Takes::Always, ..open_weights(model) }
+}
+
+/// gpt-oss cannot stop reasoning, whoever serves it.
+fn open_weights(model: &str) -> Support {
     let efforts = if model.contains("gpt-oss") { ALWAYS_REASONS } else { ALL_EFFORTS };
-    Support { efforts, logprobs: Takes::Always, ..Support::UNKNOWN }
+    Support { efforts, ..Support::UNKNOWN }
 }
