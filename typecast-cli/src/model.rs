@@ -49,7 +49,7 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<NonZero<u64>>,
     /// The sampling temperature [default: the provider's]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", value_parser = parse_amount)]
     temperature: Option<f64>,
     /// How much the model reasons before it answers [default: the provider's]
     #[arg(long, value_name = "EFFORT", value_parser = reasoning_parser())]

@@ -84,6 +84,7 @@ fn a_malformed_flag_is_named_and_a_header_is_not_shown() {
         ("--header a(b:hush", "--header"),
         ("--body-field top_k", "top_k=20"),
         ("--body-field a={b}", "not valid JSON"),
+        ("--temperature nan", "from 0 up"),
         ("--total-timeout 0", "above 0"),
         ("--connect-timeout NaN", "above 0"),
     ] {
