@@ -117,9 +117,12 @@ async fn fetch_token(command: String) -> Result<String, String> {
     let mut shell = Command::new(shell);
     // Standard input may hold the documents. The command's own errors are for the user to see.
     shell.args([flag, &command]).stdin(Stdio::null()).stderr(Stdio::inherit());
-    let output = tokio::task::spawn_blocking(move || shell.output())
+    // A runtime waits for its own threads at exit, so a command that hangs would hold up the exit.
+    let (sender, output) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || sender.send(shell.output()));
+    let output = output
         .await
-        .unwrap_or_else(|error| Err(error.into()))
+        .unwrap_or_else(|error| Err(std::io::Error::other(error)))
         .map_err(|error| format!("--token-command could not be run: {error}"))?;
     if !output.status.success() {
         return Err(format!("--token-command failed with {}", output.status));
