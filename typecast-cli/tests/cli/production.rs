@@ -156,7 +156,7 @@ fn check_says_what_works_and_its_exit_code_whether_the_model_can_be_used() {
         check(Server::new(|n, text| if n == 2 { Err(400) } else { Ok(sample(text)) }));
     assert_eq!(code, 0, "{output}");
     let expected = "extraction ok, native mode ok, tool mode failed, json mode ok, prompt mode ok, \
-                    nested schema ok, streaming ok, retry ok, usage ok, probabilities no, price no";
+                    nested schema ok, streaming no, retry ok, usage ok, probabilities no, price no";
     assert_eq!(verdicts(&output).join(", "), expected, "{output}");
 
     let (code, output, _) = check(Server::new(|_, _| Ok("I would rather not.".into())));

@@ -160,3 +160,13 @@ fn the_report_shows_what_became_of_the_settings() {
     100,000 tokens, $0.0525, 0 retries
     ");
 }
+
+#[test]
+fn check_asks_for_probabilities_at_the_users_effort() {
+    let (url, requests) = listen(|_| 200);
+    let model = format!("--model openai/gpt-6-luna --base-url {url} --header Authorization:k");
+    Folder::new().run(&format!("check {model} --reasoning none"), "");
+    let (_, last) = requests.try_iter().last().unwrap();
+    assert!(last["input"].to_string().contains("colour"));
+    assert_eq!(last["include"], json!(["message.output_text.logprobs"]));
+}

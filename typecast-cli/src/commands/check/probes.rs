@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use typecast::providers::{Message, Output, Request};
+use typecast::providers::{Finish, Message, Output, Request};
 use typecast::report::{Attempt, Summary};
 use typecast::{
     Extraction, ExtractionError, Finding, Mode, RetryPolicy, Schema, Transport, TransportErrorKind,
@@ -74,7 +74,7 @@ impl Prober {
         }
         // The last update tells of the final value, whether or not any text came before it.
         self.judge(stream.finish().await, |_| match updates {
-            ..=1 => Verdict::Absent("the reply came whole".into()),
+            ..=2 => Verdict::Absent("the reply came in one piece".into()),
             _ => Verdict::Works(format!("the reply came in {} pieces", updates - 1)),
         })
     }
@@ -100,9 +100,14 @@ impl Prober {
         };
         let question = vec![Message::user("Name one colour.")];
         let mut request = Request::new(model, "Answer in one word.", question, Output::Prompt);
+        // A model may give probabilities only while it does not reason.
+        request.params.reasoning = first.and_then(|attempt| attempt.reasoning);
         request.params.max_output_tokens = Some(256);
         request.wants_logprobs = true;
         match self.transport.send(&request).await {
+            Ok(reply) if reply.text.is_empty() && reply.finish == Finish::Cut => Verdict::Failed(
+                "the model was cut off while it reasoned; try --reasoning none".into(),
+            ),
             Ok(reply) if reply.logprobs.is_empty() => {
                 Verdict::Absent("the reply has no token probabilities".into())
             }
