@@ -11,7 +11,7 @@ use insta::assert_snapshot;
 use tempfile::TempDir;
 use typecast::providers::TransportErrorKind::{Credentials, Quota};
 use typecast::providers::{
-    Answer, BoxFuture, Cache, Finish, Price, Reply, Request, Scripted, Usage,
+    Answer, BoxFuture, Cache, Finish, Price, Reply, Request, Scripted, TokenLogprob, Usage,
 };
 use typecast::{
     Batch, Budget, Mode, PricingTable, RetryPolicy, Transport, TransportError, TypeCast, field,
@@ -147,4 +147,24 @@ async fn equal_requests_in_flight_are_paid_for_once_and_hits_pass_a_spent_cap() 
         assert!(results.all(async |(_, result)| result.is_ok()).await);
     }
     assert_eq!((model.0.load(Ordering::SeqCst), file_count(&dir)), (2, 2));
+}
+
+#[test]
+fn a_call_without_a_report_stores_the_probabilities_that_a_later_one_needs() {
+    let dir = TempDir::new().unwrap();
+    let model = || {
+        Scripted::from_fn(|request| {
+            let mut reply = Reply::complete(RESUME);
+            if request.wants_logprobs {
+                reply.logprobs =
+                    (1..=RESUME.len()).map(|end| TokenLogprob::new(end, -0.3)).collect();
+            }
+            reply
+        })
+    };
+    let evidence = |tc: TypeCast| format!("{:?}", extract::<Resume>(&tc).unwrap().report.evidence);
+    block_on(async { cached(model(), &dir).extract::<Resume>(TEXT).await }).unwrap();
+    let stored = evidence(cached(silent(), &dir));
+    assert_eq!(stored, evidence(client_named(model(), "m")));
+    assert_ne!(stored, evidence(client_named(Scripted::new([RESUME]), "m")));
 }
