@@ -9,11 +9,11 @@ use typecast::{Budget, Event, Splitting, TypeCast};
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct LongArgs {
-    /// How a document is read that is too long for one request
+    /// How to read a document that is too long for one request
     #[arg(long, value_name = "HOW", default_value = "parts")]
     pub(crate) read: Read,
-    /// The most text in one request [default: 48000; 8000 for the embedded model; for Ollama,
-    /// twice its context length]
+    /// The maximum size of one part of a long document [default: 48000; 8000 for the embedded
+    /// model; for Ollama, twice its context length]
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(200..))]
     pub(crate) part_size: Option<u32>,
     /// How many parts of one document are read at once [default: 8; 1 for a local server]
@@ -27,11 +27,11 @@ pub(crate) struct LongArgs {
 #[derive(Clone, Copy, Serialize, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Read {
-    /// In as many parts as it takes to miss nothing
+    /// Split it into parts (chunks), and merge their answers
     Parts,
-    /// Only the beginning and the best passages, in one request; the rest is missed
+    /// Send only the beginning and the most relevant passages, in one request
     Skim,
-    /// In one request, or not at all
+    /// Send it in one request, and fail if it does not fit
     Whole,
 }
 
@@ -46,11 +46,11 @@ impl LongArgs {
             splitting = splitting.with_part_bytes(bytes as usize);
         }
         let concurrency = self.part_concurrency.map_or(default_concurrency, NonZero::get);
-        let client = client.with_splitting(splitting.with_concurrency(concurrency));
-        match self.max_requests {
-            Some(requests) => client.with_budget(Budget::requests(requests.get())),
-            None => client,
-        }
+        client.with_splitting(splitting.with_concurrency(concurrency)).with_budget(self.budget())
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        self.max_requests.map(|requests| Budget::requests(requests.get())).unwrap_or_default()
     }
 }
 

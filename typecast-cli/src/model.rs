@@ -77,7 +77,7 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "record")]
     pub(crate) replay: Option<PathBuf>,
     #[command(flatten)]
-    long: LongArgs,
+    pub(crate) long: LongArgs,
     #[command(flatten)]
     strictness: Strictness,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use axum::response::Response;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use typecast::{Budget, Call, Input, Json};
+use typecast::{Call, Input, Json};
 
 use super::log::Entry;
 use super::response::{self, Failure};
@@ -46,8 +46,9 @@ pub(super) async fn handle(
 ) -> Result<Response, Failure> {
     let accepts_events = request.headers().get(ACCEPT).is_some_and(|to| to == "text/event-stream");
     let (slot, bytes) = server.limits.admit(request).await?;
+    let budget = server.budget;
     let job = slot.run(async move { prepare(&server, &bytes) }).await?;
-    let call = job.call.with_budget(Budget::deadline(slot.time_left()));
+    let call = job.call.with_budget(budget.with_deadline(slot.time_left()));
     if job.stream.unwrap_or(accepts_events) {
         return Ok(events::respond(&slot, call, job.file_text, entry));
     }

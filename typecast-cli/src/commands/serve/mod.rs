@@ -25,7 +25,7 @@ pub(super) mod worker;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 
-use typecast::{Alignment, Schema};
+use typecast::{Alignment, Budget, Schema};
 
 use self::access::Access;
 use self::limits::{LimitArgs, Limits};
@@ -71,6 +71,8 @@ struct Server {
     models: Models,
     /// How strictly `/v1/parse` judges a reply. A request can only ask for more.
     alignment: Alignment,
+    /// The operator's limits on one extraction. Each request adds its deadline.
+    budget: Budget,
 }
 
 pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
@@ -90,6 +92,7 @@ pub(crate) fn run(args: &Args, built_in: Option<Schema>) -> Result {
         schemas: Schemas::new(fixed),
         models,
         alignment: args.model.alignment(),
+        budget: args.model.long.budget(),
     };
     let timeouts = server.limits.timeouts;
     let log = Log::start();

@@ -62,6 +62,12 @@ impl Code {
         match error {
             ExtractionError::InvalidRequest { .. } => Self::InvalidRequest,
             ExtractionError::BudgetExhausted { budget: BudgetKind::Time, .. } => Self::Timeout,
+            // With no attempt, the document was refused for its length.
+            ExtractionError::BudgetExhausted { budget: BudgetKind::Requests, report, .. }
+                if report.attempts.is_empty() =>
+            {
+                Self::TooLarge
+            }
             ExtractionError::TransportFailed { error, .. } => match error.kind() {
                 TransportErrorKind::InputTooLong => Self::TooLarge,
                 _ => Self::ProviderFailed,

@@ -90,3 +90,12 @@ fn a_log_that_nobody_reads_does_not_stall_the_server() {
         assert!((0..100).all(|_| connection.finish().status == 200));
     }
 }
+
+#[test]
+fn a_document_that_needs_too_many_requests_is_too_large() {
+    let model = crate::fixtures::Server::of_people();
+    let served = Served::start(&format!("{} --part-size 300 --max-requests 3", model.flags));
+    let summary = served.extract(&person(&"Ada 36\n".repeat(1000))).summary();
+    assert!(summary.starts_with("413 too_large: reading this document takes"), "{summary}");
+    assert_eq!(model.requests(), 0);
+}
