@@ -124,6 +124,18 @@ fn a_model_adds_the_extract_tool() {
 }
 
 #[test]
+fn an_agent_is_told_what_is_doubtful_or_unread() {
+    let (folder, model) = (Folder::new(), Server::new(|_, _| Ok(r#"["Ada", "Imogen"]"#.into())));
+    folder.write("names.json", r#"{"type": "array", "items": {"type": "string"}}"#);
+    let flags = "--mode prompt --read skim --part-size 300";
+    let args = format!("mcp --schema names.json {flags} {}", model.flags);
+    let answers = answers(&mut folder.command(&args), &[extract("Ada was here.\n".repeat(100))]);
+    let out = &answers[0]["result"]["structuredContent"];
+    assert_eq!(out["review"], json!(["$[1]"]));
+    assert!(out["unchecked"].to_string().contains("may be incomplete"), "{out}");
+}
+
+#[test]
 fn a_model_in_the_environment_adds_no_tool() {
     let folder = Folder::new();
     let mut command = folder.command("mcp --schema person.json");

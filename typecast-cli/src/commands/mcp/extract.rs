@@ -28,10 +28,17 @@ impl Extractor {
 
     pub(super) fn tool() -> Tool {
         let description = "Extracts a value that matches the schema from a text, with a language \
-                           model. The evidence says what in the text supports each field.";
+                           model. `evidence` says what in the text supports each field. `review` \
+                           lists the paths of values that may be wrong, and `unchecked` lists \
+                           what could not be checked or may be incomplete.";
         let input = json!({"text": {"type": "string", "description": "The text to extract from."}});
-        let output =
-            json!({"value": {}, "evidence": {"type": "array", "items": {"type": "object"}}});
+        let list = |item| json!({"type": "array", "items": {"type": item}});
+        let output = json!({
+            "value": {},
+            "evidence": list("object"),
+            "review": list("string"),
+            "unchecked": list("object"),
+        });
         Tool::new("extract", description, object_schema(input))
             .with_raw_output_schema(object_schema(output).into())
             .with_annotations(ToolAnnotations::new().read_only(true).open_world(true))
@@ -42,9 +49,12 @@ impl Extractor {
         let call = self.client.request_as::<Box<RawValue>>(schema, text);
         match worker::spawn(call.with_report()).await {
             // The rest of the report repeats every reply, which would cost the agent tokens.
-            Ok(Ok(out)) => CallToolResult::structured(
-                json!({"value": to_lossless_value(&out.value), "evidence": out.report.evidence}),
-            ),
+            Ok(Ok(out)) => CallToolResult::structured(json!({
+                "value": to_lossless_value(&out.value),
+                "evidence": out.report.evidence,
+                "review": out.report.review,
+                "unchecked": out.report.unchecked,
+            })),
             Ok(Err(error)) => tool_error(Stop::from(error).to_string()),
             Err(Panicked) => tool_error("the extraction hit a bug"),
         }

@@ -167,13 +167,13 @@ impl ServerHandler for Server {
         let tools = [
             (
                 "get_schema",
-                "Gives the JSON Schema that a value must fit, and the further rules that `validate` checks.",
+                "Returns the JSON Schema that a value must match, and the further rules that `validate` checks.",
                 json!({}),
                 json!({"schema": {}, "other_rules": lines}),
             ),
             (
                 "validate",
-                "Judges JSON strictly against the schema. Each error starts with the path to correct.",
+                "Validates JSON against the schema, with no repair. Each error starts with the path of the value to correct.",
                 json!({"json": {"type": "string", "description": "The value, as JSON text."}}),
                 json!({"valid": {"type": "boolean"}, "errors": lines, "value": {}}),
             ),
