@@ -6,7 +6,8 @@ use axum::Extension;
 use axum::extract::{Request, State};
 use axum::http::header::ACCEPT;
 use axum::response::Response;
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use typecast::{Call, Input, Json};
@@ -44,7 +45,9 @@ pub(super) async fn handle(
     Extension(entry): Extension<Arc<Entry>>,
     request: Request,
 ) -> Result<Response, Failure> {
-    let accepts_events = request.headers().get(ACCEPT).is_some_and(|to| to == "text/event-stream");
+    // Parameters and other types may follow.
+    let accept = request.headers().get(ACCEPT).map(|accept| accept.as_bytes());
+    let accepts_events = accept.is_some_and(|accept| accept.starts_with(b"text/event-stream"));
     let (slot, bytes) = server.limits.admit(request).await?;
     let budget = server.budget;
     let job = slot.run(async move { prepare(&server, &bytes) }).await?;
@@ -76,8 +79,11 @@ fn prepare(server: &Server, bytes: &[u8]) -> Result<Job, Failure> {
 
 fn read_file(base64: &str, name: &str) -> Result<Input, Failure> {
     // The `base64` command and MIME encoders wrap their lines.
-    let bytes = BASE64_STANDARD.decode(base64.replace(['\r', '\n'], "")).map_err(|_| {
-        Failure::invalid("`file` must be the file's contents in base64, and not a path or a URL")
-    })?;
+    let bytes =
+        STANDARD_PAD_INDIFFERENT.decode(base64.replace(['\r', '\n'], "")).map_err(|_| {
+            Failure::invalid(
+                "`file` must be the file's contents in base64, and not a path or a URL",
+            )
+        })?;
     input::from_bytes(&bytes, name.as_ref()).map_err(Failure::invalid)
 }

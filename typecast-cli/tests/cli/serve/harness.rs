@@ -132,8 +132,8 @@ fn read_line(reader: &mut impl BufRead) -> String {
 pub(crate) struct Exchange(BufReader<TcpStream>);
 
 impl Exchange {
-    pub(crate) fn write(&mut self, text: &str) {
-        self.0.get_mut().write_all(text.as_bytes()).unwrap();
+    pub(crate) fn write(&mut self, bytes: impl AsRef<[u8]>) {
+        self.0.get_mut().write_all(bytes.as_ref()).unwrap();
     }
 
     pub(crate) fn head(&mut self) -> String {
@@ -241,26 +241,25 @@ pub(crate) struct ModelCall {
 
 impl ModelCall {
     fn write_head(&mut self, kind: &str) {
-        self.exchange.write(&format!(
-            "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\nconnection: close\r\n\r\n"
-        ));
+        self.exchange
+            .write(format!("HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\nconnection: close\r\n\r\n"));
     }
 
     pub(crate) fn reply(mut self, text: &str) {
         self.write_head("application/json");
         let choice = json!({"message": {"content": text}, "finish_reason": "stop"});
-        self.exchange.write(&json!({"choices": [choice]}).to_string());
+        self.exchange.write(json!({"choices": [choice]}).to_string());
     }
 
     /// Starts a streamed reply, and leaves it unfinished.
     pub(crate) fn start_streaming(&mut self, text: &str) {
         self.write_head("text/event-stream");
         let chunk = json!({"choices": [{"delta": {"content": text}}]});
-        self.exchange.write(&format!("data: {chunk}\n\n"));
+        self.exchange.write(format!("data: {chunk}\n\n"));
     }
 
     pub(crate) fn finish_streaming(mut self, text: &str) {
         let chunk = json!({"choices": [{"delta": {"content": text}, "finish_reason": "stop"}]});
-        self.exchange.write(&format!("data: {chunk}\n\ndata: [DONE]\n\n"));
+        self.exchange.write(format!("data: {chunk}\n\ndata: [DONE]\n\n"));
     }
 }

@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use super::harness::{ADA, person, schema, serve};
+use super::harness::{ADA, Served, person, schema, serve};
+use crate::fixtures::Server;
 
 #[test]
 fn overload_is_refused_without_waiting() {
@@ -86,14 +87,14 @@ fn a_log_that_nobody_reads_does_not_stall_the_server() {
     let mut connection = served.connect("");
     // More lines than the pipe and the log's queue hold together.
     for _ in 0..130 {
-        connection.write(&"GET /health HTTP/1.1\r\nhost: localhost\r\n\r\n".repeat(100));
+        connection.write("GET /health HTTP/1.1\r\nhost: localhost\r\n\r\n".repeat(100));
         assert!((0..100).all(|_| connection.finish().status == 200));
     }
 }
 
 #[test]
 fn a_document_that_needs_too_many_requests_is_too_large() {
-    let model = crate::fixtures::Server::of_people();
+    let model = Server::of_people();
     let served = Served::start(&format!("{} --part-size 300 --max-requests 3", model.flags));
     let summary = served.extract(&person(&"Ada 36\n".repeat(1000))).summary();
     assert!(summary.starts_with("413 too_large: reading this document takes"), "{summary}");

@@ -25,7 +25,7 @@ fn a_file_gives_its_text_back() {
     let utf16: Vec<_> = "\u{feff}Ada 36".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mut wrapped = BASE64_STANDARD.encode(utf16);
     wrapped.insert_str(4, "\r\n");
-    for file in [BASE64_STANDARD.encode("Ada 36"), wrapped] {
+    for file in [BASE64_STANDARD.encode("Ada 36"), wrapped.replace('=', ""), wrapped] {
         let out = served.extract(&json!({"schema": schema(), "file": file})).json();
         assert_eq!((&out["value"]["age"], &out["text"]), (&json!(36), &json!("Ada 36")));
     }
@@ -75,8 +75,8 @@ fn a_bad_request_is_told_its_fault() {
     answers.push(served.send("GET /", &[], ""));
     let answers: Vec<_> = answers.iter_mut().map(|answer| answer.finish().summary()).collect();
     assert_snapshot!(answers.join("\n"), @r#"
-    400 invalid_request: the body must be a JSON object, in UTF-8
-    400 invalid_request: the body must be a JSON object, in UTF-8
+    400 invalid_request: the body must be a JSON object
+    400 invalid_request: the body must be a JSON object
     400 invalid_request: the body is invalid: EOF while parsing an object at line 1 column 14
     400 invalid_request: give a JSON Schema in `schema`
     400 invalid_request: the schema is invalid at #: "text" is not a type; use string, number, integer, boolean, object, array or null
@@ -92,9 +92,18 @@ fn a_bad_request_is_told_its_fault() {
 }
 
 #[test]
+fn a_body_in_another_encoding_is_told_so() {
+    let served = serve("").0;
+    let head = "POST /v1/extract HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
+    let mut exchange = served.connect(&format!("{head}\r\ncontent-length: 14\r\n\r\n"));
+    exchange.write(b"{\"text\":\"Zo\xeb\"}");
+    assert_snapshot!(exchange.finish().summary(), @"400 invalid_request: the body must be in UTF-8");
+}
+
+#[test]
 fn fields_arrive_while_the_model_is_still_writing() {
     let (served, model) = serve("");
-    let accept = [("accept", "text/event-stream")];
+    let accept = [("accept", "text/event-stream;charset=UTF-8, application/json")];
     let mut events = served.send("POST /v1/extract", &accept, &person("Ada 36").to_string());
     assert!(events.head().contains("content-type: text/event-stream"));
     let mut call = model.accept();
