@@ -75,7 +75,8 @@ macro_rules! builders {
             self.set(|settings| settings.is_text_only = is_on)
         }
 
-        /// Sets how a document is read that is too long for one request.
+        /// Sets how to read a document that is too long for one request. By default it is split
+        /// into parts.
         pub fn with_splitting(self, splitting: $crate::Splitting) -> Self {
             self.set(|settings| settings.splitting = splitting)
         }

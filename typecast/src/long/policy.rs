@@ -1,9 +1,9 @@
 //! The user's say in how a long document is read.
 
-/// How a document that is too long for one request is read.
+/// How to read a document that is too long for one request.
 ///
-/// By default it is read in overlapping parts, whose answers are merged. A null or the end of a
-/// list then means that every part was read.
+/// By default it is split into overlapping parts (chunks), whose answers are merged. A field is
+/// then null, or a list complete, only after every part has been read.
 ///
 /// ```
 /// use typecast::Splitting;
@@ -32,15 +32,15 @@ impl Default for Splitting {
 }
 
 impl Splitting {
-    /// Reads as many parts as it takes to miss nothing.
+    /// Splits the document into parts, and merges their answers. This is the default.
     pub fn parts() -> Self {
         Self { method: Method::Parts, part_bytes: None, concurrency: 4 }
     }
 
     /// Reads only the beginning and the passages that best match the fields, in one request.
     ///
-    /// A value or a list item that stands elsewhere is missed. The report names each null and each
-    /// list under [`unchecked`](crate::ExtractionReport::unchecked).
+    /// A value or a list item that is elsewhere in the document is missed. The report lists each
+    /// null and each list under [`unchecked`](crate::ExtractionReport::unchecked).
     pub fn skim() -> Self {
         Self { method: Method::Skim, ..Self::parts() }
     }
@@ -50,13 +50,14 @@ impl Splitting {
         Self { method: Method::Whole, ..Self::parts() }
     }
 
-    /// The most text in one request, and at least 200 bytes. The default is four bytes for each of
-    /// the transport's [`part_tokens`](crate::Transport::part_tokens).
+    /// Sets the maximum size of one part, which is at least 200 bytes. The default is four bytes
+    /// for each of the transport's [`part_tokens`](crate::Transport::part_tokens).
     pub fn with_part_bytes(self, bytes: usize) -> Self {
         Self { part_bytes: Some(bytes.max(super::split::SMALLEST_PART)), ..self }
     }
 
-    /// How many parts of one document are in flight at once. The default is 4, and the most is 32.
+    /// Sets how many parts of one document are read at once. The default is 4, and the maximum is
+    /// 32.
     pub fn with_concurrency(self, parts: usize) -> Self {
         Self { concurrency: parts.max(1), ..self }
     }

@@ -32,7 +32,8 @@ pub struct Candidate {
     /// The value as JSON text. A redacted report has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
-    /// Where it stands or, if it is not in the text as written, its likeliest passage.
+    /// Where the value occurs in the source. If it does not occur as written, this is the most
+    /// likely passage.
     pub span: Span,
 }
 
