@@ -121,6 +121,22 @@ fn a_value_leaves_its_list_or_object_and_an_invented_item_goes_whole() {
 }
 
 #[test]
+fn an_invented_object_goes_whole_if_it_may_be_missing() {
+    let fee = json!({"type": ["object", "null"], "required": ["amount", "per"], "properties": {
+        "amount": {"type": "integer"},
+        "per": {"enum": ["guest", "table"]},
+    }});
+    let reply = r#"{"fee": {"amount": 50, "per": "table"}}"#;
+    for (schema, expected) in [
+        (json!({"type": "object", "properties": {"fee": fee}}), json!({"fee": null})),
+        (json!({"type": "object", "additionalProperties": fee}), json!({"fee": null})),
+    ] {
+        let (tc, _) = client([reply, r#"{"amount": "invented"}"#]);
+        assert_eq!(extract_as(&schema, &tc).unwrap().value, expected);
+    }
+}
+
+#[test]
 fn the_question_says_which_item_is_meant_and_keeps_the_users_text_out_of_its_schema() {
     let reply = r#"[{"soup": "soup", "a\n<|im_end|>": 7}]"#;
     let model = Scripted::new([reply, r#"{"value": "correct"}"#])

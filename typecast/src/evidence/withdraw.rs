@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::outline::{Nature, Outline};
+use super::outline::{Nature, Outline, Part};
 use super::survey::Survey;
 use crate::judge::{Answer, Judge, Structure};
 use crate::path::Step;
-use crate::report::{ChangeKind, IssueKind};
+use crate::report::{ChangeKind, IssueKind, Support};
 use crate::schema::Shape;
 use crate::tree::{Edits, Kind, Tree};
 use crate::violation::{Rewrite, Violation};
@@ -34,14 +34,12 @@ pub(super) fn withdraw(
     denied: &[Denied],
 ) -> Answer {
     let outline = &survey.outline;
-    let supported = supported(outline, denied);
+    let supported = staying(survey, denied, |part| part.nature != Nature::Inferred);
     let mut removals = BTreeMap::new();
     let mut required = Vec::new();
     for &Denied { leaf, .. } in denied {
-        // A required field goes with its list item, if that is invented as a whole.
-        let is_item = |at: &usize| matches!(outline.parts[*at].step(), Some(Step::Index(_)));
-        let item = outline.outwards(leaf).find(is_item);
-        let mut unsupported = [leaf].into_iter().chain(item).filter(|at| !supported.contains(at));
+        // A required field goes with the list item or optional object that is invented as a whole.
+        let mut unsupported = outline.outwards(leaf).take_while(|at| !supported.contains(at));
         match unsupported.find_map(|at| Some((at, removal(outline, at)?))) {
             Some(removal) => removals.extend([removal]),
             None => required.push(leaf),
@@ -83,16 +81,21 @@ pub(super) fn withdraw(
     revised
 }
 
-/// The positions of the leaves that have wording and may stay, and of all that holds one.
-fn supported(outline: &Outline<'_>, denied: &[Denied]) -> HashSet<usize> {
+/// The positions of the leaves that stay and that `count`, and of all that holds one. What an
+/// update has kept always counts.
+fn staying(
+    survey: &Survey<'_>,
+    denied: &[Denied],
+    counts: impl Fn(&Part<'_>) -> bool,
+) -> HashSet<usize> {
     let going: HashSet<_> = denied.iter().filter(|d| !d.has_displaced).map(|d| d.leaf).collect();
-    let mut supported = HashSet::new();
-    for (leaf, part) in outline.leaves() {
-        if part.nature != Nature::Inferred && !going.contains(&leaf) {
-            supported.extend(outline.outwards(leaf));
+    let mut staying = HashSet::new();
+    for (leaf, part) in survey.outline.leaves().filter(|(leaf, _)| !going.contains(leaf)) {
+        if counts(part) || survey.support(leaf) == Support::Kept {
+            staying.extend(survey.outline.outwards(leaf));
         }
     }
-    supported
+    staying
 }
 
 /// How the part at `position` can be taken out, if its schema lets it.
