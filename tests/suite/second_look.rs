@@ -121,6 +121,17 @@ fn a_value_leaves_its_list_or_object_and_an_invented_item_goes_whole() {
 }
 
 #[test]
+fn no_row_of_nulls_is_left_behind() {
+    let schema = json!({"type": "array", "items": {"type": "object", "properties": {
+        "name": {"type": ["string", "null"]},
+        "hot": {"type": ["boolean", "null"]},
+    }}});
+    let reply = r#"[{"name": "steak", "hot": null}, {"name": "steak", "hot": true}]"#;
+    let (tc, _) = client([reply, r#"{"name": "invented"}"#]);
+    assert_eq!(extract_as(&schema, &tc).unwrap().value, json!([{"name": null, "hot": true}]));
+}
+
+#[test]
 fn an_invented_object_goes_whole_if_it_may_be_missing() {
     let fee = json!({"type": ["object", "null"], "required": ["amount", "per"], "properties": {
         "amount": {"type": "integer"},

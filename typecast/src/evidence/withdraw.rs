@@ -35,6 +35,7 @@ pub(super) fn withdraw(
 ) -> Answer {
     let outline = &survey.outline;
     let supported = staying(survey, denied, |part| part.nature != Nature::Inferred);
+    let filled = staying(survey, denied, |part| part.value.kind() != Kind::Null);
     let mut removals = BTreeMap::new();
     let mut required = Vec::new();
     for &Denied { leaf, .. } in denied {
@@ -44,6 +45,10 @@ pub(super) fn withdraw(
             Some(removal) => removals.extend([removal]),
             None => required.push(leaf),
         }
+        // A row that is left with only nulls would still be counted as one.
+        let emptied = outline.outwards(leaf).take_while(|at| !filled.contains(at));
+        let rows = emptied.filter(|at| is_row(&outline.parts[*at]));
+        removals.extend(rows.filter_map(|at| Some((at, removal(outline, at)?))));
     }
 
     let mut edits = Edits::default();
@@ -96,6 +101,10 @@ fn staying(
         }
     }
     staying
+}
+
+fn is_row(part: &Part<'_>) -> bool {
+    part.value.kind() == Kind::Object && matches!(part.step(), Some(Step::Index(_)))
 }
 
 /// How the part at `position` can be taken out, if its schema lets it.
