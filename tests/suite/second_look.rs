@@ -177,6 +177,15 @@ fn a_required_value_is_retried_and_its_replacement_is_looked_at_too() {
 }
 
 #[test]
+fn an_excuse_cannot_take_the_place_of_an_invented_value() {
+    let first = r#"{"city": "N/A", "country": null, "dish": null, "guests": 2}"#;
+    let excuse =
+        r#"{"city": "The text does not say in which of all the cities the table is to be."}"#;
+    let (tc, _) = client([first, excuse, r#"{"city": "invented"}"#, r#"{"city": "Ghent"}"#]);
+    assert_eq!(extract::<Booking>(&tc).unwrap().value.city, "Ghent");
+}
+
+#[test]
 fn what_is_left_is_validated_again() {
     let schema = json!({"type": "array", "items": {"type": "string"}, "minItems": 2});
     let (tc, _) = client([r#"["soup", "pizza"]"#, r#"{"value": "invented"}"#]);

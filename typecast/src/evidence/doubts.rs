@@ -39,6 +39,8 @@ pub(crate) struct Doubts {
     rulings: HashMap<Claim, Ruling>,
     /// Where an invalid answer had a value that was found, and the first reply that wrote one.
     found: HashMap<Path, u32>,
+    /// Where an invalid answer had a value that the source does not give.
+    denied: HashSet<Path>,
     /// The strings of the examples that the model was shown.
     shown: HashSet<String>,
 }
@@ -61,19 +63,17 @@ impl Doubts {
         let survey = Survey::new(judge, answer);
         let mut open = Vec::new();
         let mut denied = Vec::new();
-        for (leaf, part) in survey.outline.leaves() {
+        for (leaf, _) in survey.outline.leaves() {
             if !self.is_in_doubt(&survey, leaf) {
                 continue;
             }
-            let claim = Claim::new(&survey, leaf);
-            match self.rulings.get(&claim) {
-                Some(ruling) if ruling.is_yes => {}
-                None if !is_placeholder(source, &part.value.text()) => {
-                    if open.len() < MOST_QUESTIONS && !open.contains(&claim) {
-                        open.push(claim);
-                    }
+            if self.is_denied(source, &survey, leaf) {
+                denied.push(Denied { leaf, has_displaced: self.has_displaced(&survey, leaf) });
+            } else if open.len() < MOST_QUESTIONS {
+                let claim = Claim::new(&survey, leaf);
+                if !self.rulings.contains_key(&claim) && !open.contains(&claim) {
+                    open.push(claim);
                 }
-                _ => denied.push(Denied { leaf, has_displaced: self.has_displaced(&survey, leaf) }),
             }
         }
         if !open.is_empty() {
@@ -160,12 +160,14 @@ impl Doubts {
         firsts.map(|leaf| survey.outline.path(leaf)).collect()
     }
 
-    /// Remembers which values of an answer are found, before a retry can replace them.
+    /// Remembers which values of an answer are found or denied, before a retry can replace them.
     pub(crate) fn before_retry(&mut self, judge: Judge<'_>, answer: &Answer) {
         let survey = Survey::new(judge, answer);
         for (leaf, part) in survey.outline.leaves() {
             if let (Support::Found, Some(origin)) = (survey.support(leaf), part.value.origin()) {
                 self.found.entry(survey.outline.path(leaf)).or_insert(origin.reply);
+            } else if judge.source.is_some_and(|source| self.is_denied(source, &survey, leaf)) {
+                self.denied.insert(survey.outline.path(leaf));
             }
         }
     }
@@ -182,14 +184,25 @@ impl Doubts {
     fn is_in_doubt(&self, survey: &Survey<'_>, leaf: usize) -> bool {
         match survey.support(leaf) {
             Support::Unchecked => true,
-            // Length is no excuse for a string that took the place of the source's own words, or
-            // that came from an example.
+            // Length is no excuse for a string that came from an example, or that took the place
+            // of the source's own words or of an invented value.
             Support::Composed => {
                 let part = &survey.outline.parts[leaf];
-                self.is_from_example(part)
-                    || (part.has_wording() && self.has_displaced(survey, leaf))
+                let is_replacement = || {
+                    self.has_displaced(survey, leaf)
+                        || self.denied.contains(&survey.outline.path(leaf))
+                };
+                self.is_from_example(part) || (part.has_wording() && is_replacement())
             }
             _ => false,
+        }
+    }
+
+    /// Whether the source is known not to give a leaf that is in doubt.
+    fn is_denied(&self, source: &Source<'_>, survey: &Survey<'_>, leaf: usize) -> bool {
+        match self.ruling(survey, leaf) {
+            Some(ruling) => !ruling.is_yes,
+            None => is_placeholder(source, &survey.outline.parts[leaf].value.text()),
         }
     }
 
