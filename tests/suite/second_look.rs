@@ -84,6 +84,14 @@ fn values_that_are_found_or_have_no_wording_cost_no_request() {
 }
 
 #[test]
+fn a_long_link_is_no_free_text() {
+    let link = format!("https://example.org/{}", "menu/".repeat(20));
+    let (tc, _) =
+        client([&json!([link, "汤".repeat(101)]).to_string(), r#"{"value": "invented"}"#]);
+    assert_eq!(extract::<Vec<String>>(&tc).unwrap().value, ["汤".repeat(101)]);
+}
+
+#[test]
 fn turned_off_it_leaves_the_values_unchecked() {
     let (tc, _) = client([REPLY]);
     let out = extract::<Booking>(&tc.with_second_look(false)).unwrap();

@@ -87,5 +87,8 @@ fn within(places: &[Range<usize>], quotation: &Range<usize>) -> Range<usize> {
 }
 
 fn is_long(text: &str) -> bool {
-    text.chars().nth(MOST_CHARACTERS).is_some() || text.split_whitespace().count() > MOST_WORDS
+    // A link or a hash is no free text, however long it is.
+    let is_one_token = text.bytes().all(|byte| byte.is_ascii_graphic());
+    let has_many_characters = text.chars().nth(MOST_CHARACTERS).is_some();
+    (has_many_characters && !is_one_token) || text.split_whitespace().count() > MOST_WORDS
 }
