@@ -155,8 +155,23 @@ fn too_few_labels_are_an_error_that_says_how_many_are_needed() {
 
     let error = ReviewPolicy::new(world(0, 40).calibration(), 1.0).unwrap_err().to_string();
     let needed: usize = error.split(' ').find_map(|word| word.parse().ok()).unwrap();
-    assert!((80..120).contains(&needed) && error.ends_with("has 40"), "{error}");
+    assert!((120..180).contains(&needed) && error.ends_with("has 40"), "{error}");
     assert!(ReviewPolicy::new(world(0, 2 * needed).calibration(), 1.0).is_ok());
+}
+
+#[test]
+fn a_run_of_right_values_that_luck_could_give_shows_nothing() {
+    let is_enough = |count: usize| {
+        let mut eval = Eval::new(&Schema::of::<String>().unwrap());
+        (0..count).for_each(|id| eval.label(id.to_string(), r#""Oslo""#).unwrap());
+        let client = TypeCast::new(Scripted::new(vec![r#""Oslo""#; count]), "small");
+        let documents = (0..count).map(|id| (id.to_string(), TEXT));
+        let predictions = block_on(eval.run(&client, documents, Batch::new(1)));
+        ReviewPolicy::new(eval.calibrate(&predictions).unwrap(), 5.0).is_ok()
+    };
+    // With 5% wrong, 44 values are all right in over a tenth of the runs.
+    assert!(!is_enough(44));
+    assert!(is_enough(50));
 }
 
 #[test]

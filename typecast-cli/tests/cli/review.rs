@@ -49,7 +49,7 @@ fn a_calibration_from_an_eval_says_which_fields_need_review() {
 fn a_promise_that_nothing_keeps_is_an_error() {
     let (folder, server) = (folder(25), Server::of_people());
     for (flags, message) in [
-        ("--save-calibration c.json --max-error 1%", "at least 82 labelled documents"),
+        ("--save-calibration c.json --max-error 1%", "at least 131 labelled documents"),
         ("--save-calibration c.json --limit 5", "at least 20 documents"),
         ("--save-calibration people.jsonl", "is not a calibration"),
         ("--calibration person.json", "is not a calibration"),

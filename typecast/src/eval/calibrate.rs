@@ -73,7 +73,10 @@ fn group(documents: &[Vec<&Sample>]) -> Group {
     let total = held_out.len();
     let effect = design_effect(documents);
     let error_percent = |wrong: usize, count: usize| {
-        let [_, high] = wilson(wrong as f64 / effect, count as f64 / effect, Z);
+        let trials = count as f64 / effect;
+        // Without this continuity correction, the bound is too low where few values are wrong.
+        let failures = (wrong as f64 / effect + 0.5).min(trials);
+        let [_, high] = wilson(failures, trials, Z);
         // Rounding up keeps the bound, and the file small.
         (high * 10.0).ceil() / 10.0
     };
