@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::json;
 use typecast::eval::{Eval, Prediction, Results};
 use typecast::providers::{Reply, Scripted, TokenLogprob};
-use typecast::{Batch, Calibration, Extractable, ExtractionReport, ReviewPolicy, Schema, TypeCast};
+use typecast::{
+    Batch, Calibration, ExampleSet, Extractable, ExtractionReport, ReviewPolicy, Schema, TypeCast,
+};
 
 const TEXT: &str = "Ada flies from Ghent, Belgium, to Oslo.";
 
@@ -185,6 +187,26 @@ fn what_the_labels_say_nothing_about_needs_review() {
     assert_eq!(review_of("small", r#""Oslo""#), [""; 0]);
     assert_eq!(review_of("small", "null"), ["$.to"]);
     assert_eq!(review_of("other", r#""Oslo""#), ["$.from", "$.to"]);
+}
+
+#[test]
+fn a_calibration_holds_only_with_its_own_settings() {
+    let review = ReviewPolicy::new(world(0, 100).calibration(), 20.0).unwrap();
+    let client = || {
+        let rulings = r#"{"from": "right", "to": "right"}"#;
+        let replies = [reply(&to(r#""Oslo""#), &[]), reply(rulings, &[])];
+        TypeCast::new(Scripted::new(replies), "small").with_review(review.clone())
+    };
+    let mut examples = ExampleSet::new(&Schema::of::<Trip>().unwrap());
+    examples.add("From Rome.", &json!({"from": "Rome", "to": null})).unwrap();
+    for (tc, cause) in [
+        (client().with_thorough_look(true), "without a thorough look"),
+        (client().with_example_set(examples), "without examples"),
+    ] {
+        let report = block_on(tc.extract_with_report::<Trip>(TEXT)).unwrap().report;
+        assert_eq!(report.review, ["$.from", "$.to"]);
+        assert!(report.render().contains(cause), "{}", report.render());
+    }
 }
 
 #[test]

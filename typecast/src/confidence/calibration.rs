@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{log_odds, probability, rounded};
+use crate::ExtractionReport;
 
 /// Turns a confidence, which only ranks values, into the probability that a value is right.
 ///
@@ -17,6 +18,9 @@ pub struct Calibration {
     pub(crate) version: u32,
     /// The models that wrote the values.
     pub(crate) models: BTreeSet<String>,
+    /// Both settings move the confidences, so the cutoffs hold only with the same ones.
+    pub(crate) is_thorough: bool,
+    pub(crate) has_examples: bool,
     pub(crate) documents: usize,
     pub(crate) values: Group,
     /// Nulls are calibrated apart. They are many and mostly right, so they would hide wrong values.
@@ -53,6 +57,23 @@ pub(crate) struct Cutoff {
     pub(crate) accepted_percent: f64,
     /// An upper bound on the share of them that are wrong.
     pub(crate) error_percent: f64,
+}
+
+impl Calibration {
+    /// Why it does not hold for the extraction of `report`, if so.
+    pub(super) fn mismatch(&self, report: &ExtractionReport) -> Option<String> {
+        let mut models = report.attempts.iter().filter_map(|attempt| attempt.model.as_ref());
+        if let Some(model) = models.find(|model| !self.models.contains(*model)) {
+            return Some(format!("{model} was not calibrated"));
+        }
+        let settings = [
+            ("a thorough look", self.is_thorough, report.is_thorough),
+            ("examples", self.has_examples, !report.examples.is_empty()),
+        ];
+        let (setting, was_on, _) = settings.into_iter().find(|(_, then, now)| then != now)?;
+        let with = if was_on { "with" } else { "without" };
+        Some(format!("the calibration was made {with} {setting}"))
+    }
 }
 
 impl Curve {

@@ -70,9 +70,8 @@ impl ReviewPolicy {
     /// Calibrates the confidence of each entry of the evidence for `value`, and adds those that
     /// fall short to the review.
     pub(crate) fn apply(&self, value: Value<'_>, report: &mut ExtractionReport) {
-        let mut models = report.attempts.iter().filter_map(|attempt| attempt.model.as_ref());
-        if let Some(model) = models.find(|model| !self.calibration.models.contains(*model)) {
-            let message = format!("needs review in full, since {model} was not calibrated");
+        if let Some(mismatch) = self.calibration.mismatch(report) {
+            let message = format!("needs review in full, since {mismatch}");
             report.unchecked.push(Issue::at_root(IssueKind::Note, message));
             report.review = report.evidence.iter().map(|entry| entry.path.clone()).collect();
             return;

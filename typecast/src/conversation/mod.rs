@@ -194,6 +194,7 @@ impl<'a> Conversation<'a> {
     pub(crate) fn record_evidence(&mut self) {
         if let Some(answer) = &self.draft {
             evidence::record(self.judge(), answer, &self.turn.doubts, &mut self.report);
+            self.report.is_thorough = self.settings.has_thorough_look;
             if let Some(review) = &self.settings.review {
                 review.apply(answer.value().root(), &mut self.report);
             }

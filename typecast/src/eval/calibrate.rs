@@ -52,6 +52,8 @@ pub(super) fn calibrate(
     Ok(Calibration {
         version: 1,
         models: attempts.filter_map(|attempt| attempt.model.clone()).collect(),
+        is_thorough: reports().any(|report| report.is_thorough),
+        has_examples: reports().any(|report| !report.examples.is_empty()),
         documents: documents.len(),
         values: group(false),
         nulls: group(true),

@@ -109,6 +109,9 @@ pub struct ExtractionReport {
     /// Whether each confidence in the evidence is a calibrated probability.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_calibrated: bool,
+    /// Whether a thorough look was turned on, which changes the confidences.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_thorough: bool,
 }
 
 /// How an extraction ended: `Ok`, or one of the variants of
@@ -318,6 +321,7 @@ impl ExtractionReport {
             is_about_batch: false,
             has_source: false,
             is_calibrated: false,
+            is_thorough: false,
         }
     }
 
