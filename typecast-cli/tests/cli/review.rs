@@ -60,4 +60,7 @@ fn a_promise_that_nothing_keeps_is_an_error() {
         assert!(code == 2 && told.contains(message), "{flags}: {told}");
         assert!(!folder.path("c.json").exists());
     }
+    let saved = "eval --schema person.json --predictions people.jsonl --calibration c.json";
+    let (code, _, told) = folder.run(saved, "");
+    assert!(code == 2 && told.contains("cannot be used with"), "{told}");
 }

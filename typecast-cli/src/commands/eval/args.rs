@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PATH")]
     pub(super) labels: Option<PathBuf>,
     /// Score a batch's output, or a second folder of labels, instead of calling a model
-    #[arg(long, value_name = "PATH", conflicts_with = "documents")]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["documents", "calibration"])]
     pub(super) predictions: Option<PathBuf>,
     /// The setups to compare. `default` is typecast with your options. The others repair nothing:
     /// prompt (A) and native (C) make one attempt, and prompt-retry (B) and native-retry (D) make
