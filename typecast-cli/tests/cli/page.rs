@@ -44,6 +44,19 @@ fn doubtful_values_come_first_and_nulls_last() {
 }
 
 #[test]
+fn a_found_value_that_needs_review_is_doubtful() {
+    let folder = Folder::new();
+    folder.write("text.txt", "Ada 36");
+    let replies = &[r#"{"name":"Ada","age":36}"#, r#"{"name":"right","age":"wrong"}"#];
+    let server = Server::in_turn(replies);
+    let extract = "extract --schema person.json text.txt --report report.json --thorough";
+    assert_eq!(folder.run(&format!("{extract} {}", server.flags), "").0, 0);
+    let page = page(&folder, PAGE);
+    assert_eq!(between(&page, "<td><bdi>", "</bdi>"), ["36", "Ada"]);
+    assert!(page.contains(">1 doubtful<") && page.contains("found, needs review"), "{page}");
+}
+
+#[test]
 fn overlapping_values_share_a_highlight() {
     let value = json!({"a": "Bank of New", "b": "New York"});
     let page = page(&parsed("Bank of New York", &value), PAGE);

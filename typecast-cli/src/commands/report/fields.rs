@@ -1,6 +1,6 @@
 //! The values of one result, each with its evidence.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::value::RawValue;
 use typecast::report::{Evidence, Support};
@@ -11,11 +11,16 @@ pub(super) struct Field<'a> {
     pub(super) evidence: &'a Evidence,
     /// `None` if the report was saved without its value.
     pub(super) json: Option<&'a str>,
+    pub(super) needs_review: bool,
 }
 
 impl Field<'_> {
-    /// Whether the text should have the value's wording, and is not known to.
     pub(super) fn is_doubtful(&self) -> bool {
+        self.needs_review || self.lacks_wording()
+    }
+
+    /// Whether the text should have the value's wording, and is not known to.
+    pub(super) fn lacks_wording(&self) -> bool {
         matches!(self.evidence.support, Support::Unchecked | Support::Confirmed) && !self.is_null()
     }
 
@@ -30,14 +35,18 @@ impl Field<'_> {
     }
 }
 
-/// The least supported come first, and nulls last. Equal ones keep the value's order.
+/// The doubtful and the least supported come first, and nulls last. Equal ones keep the value's order.
 pub(super) fn of(saved: &Saved) -> Vec<Field<'_>> {
     let leaves = saved.value.as_ref().map(|value| leaves(value.as_str())).unwrap_or_default();
+    let review: HashSet<_> = saved.report.review.iter().collect();
     let mut fields = Vec::new();
     for evidence in &saved.report.evidence {
-        fields.push(Field { evidence, json: leaves.get(&evidence.path).copied() });
+        let json = leaves.get(&evidence.path).copied();
+        fields.push(Field { evidence, json, needs_review: review.contains(&evidence.path) });
     }
-    fields.sort_by_key(|field| (field.is_null(), strength(field.evidence.support)));
+    fields.sort_by_key(|field| {
+        (!field.is_doubtful(), field.is_null(), strength(field.evidence.support))
+    });
     fields
 }
 

@@ -109,10 +109,10 @@ impl<'a> Section<'a> {
         let field = &self.fields[position];
         let json = field.json.unwrap_or_default();
         let value = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.to_owned());
-        let class = if field.is_null() {
-            "null"
-        } else if field.is_doubtful() {
+        let class = if field.is_doubtful() {
             "doubtful"
+        } else if field.is_null() {
+            "null"
         } else {
             "supported"
         };
@@ -123,6 +123,10 @@ impl<'a> Section<'a> {
             inline(&value),
             field.evidence.support
         )?;
+        // Its support alone would not say why it is doubtful.
+        if field.needs_review && !field.lacks_wording() {
+            f.write_str(", needs review")?;
+        }
         if self.text.is_some() {
             for (rank, span) in (1..).zip(&field.evidence.spans) {
                 write!(f, r##" <a href="#d{number}-at{}">{rank}</a>"##, span.start)?;
