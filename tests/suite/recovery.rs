@@ -176,6 +176,20 @@ fn a_stray_mark_is_removed_only_where_the_member_is_whole_without_it() {
 }
 
 #[test]
+fn a_key_beside_a_stray_mark_is_no_value() {
+    #[derive(Deserialize, Extractable)]
+    struct Note {
+        title: Option<String>,
+        body: Option<String>,
+    }
+    for reply in [r#"{"title": "body":}"#, r#"{"title": , "body"}"#, "{\"title\":\n\"body\":,\n}"] {
+        assert!(typecast::parse::<Note>(reply).is_err(), "{reply}");
+    }
+    let note = typecast::parse::<Note>(r#"{"title": "Soup":}"#).unwrap();
+    assert_eq!((note.title.as_deref(), note.body), (Some("Soup"), None));
+}
+
+#[test]
 fn the_source_and_the_wording_decide_what_a_reply_may_leave_unsaid() {
     #[derive(Debug, Deserialize, Extractable)]
     #[expect(dead_code)]

@@ -17,10 +17,10 @@ use std::sync::Arc;
 
 use super::Judge;
 use super::choose::Contender;
-use crate::report::{Issue, IssueKind};
+use crate::report::{Issue, IssueKind, RepairKind};
 use crate::schema::Vocabulary;
 use crate::syntax::position;
-use crate::tree::clip;
+use crate::tree::{Value, clip};
 
 /// A reply, and the JSON that was chosen from it.
 struct Audit<'a> {
@@ -39,6 +39,10 @@ pub(super) fn check(
     chosen: &Contender,
     outside: &[Range<usize>],
 ) -> Result<(), Issue> {
+    if let Some(key) = key_read_as_value(judge, chosen) {
+        let message = "a key may stand where its value is missing; answer with valid JSON";
+        return Err(Issue::at_root(IssueKind::Syntax, message).got(key.excerpt()));
+    }
     if outside.is_empty() && chosen.comments.is_empty() && chosen.bare_text.is_empty() {
         return Ok(());
     }
@@ -66,6 +70,14 @@ pub(super) fn check(
         return Err(Issue::at_root(IssueKind::Syntax, message).got(clip(audit.text(span))));
     }
     Ok(())
+}
+
+/// In `{"name": "age":}` and `{"name": , "age"}` no mark is stray: two values are missing.
+fn key_read_as_value<'c>(judge: Judge<'_>, chosen: &'c Contender) -> Option<Value<'c>> {
+    chosen.answer.repairs.iter().find(|repair| repair.kind == RepairKind::StrayMark)?;
+    let vocabulary = judge.types.vocabulary();
+    let is_key = |text: &str| vocabulary.keys.has(text) && !vocabulary.variants.has(text);
+    chosen.root().leaves().find(|leaf| leaf.as_str().is_some_and(|text| is_key(&text)))
 }
 
 impl<'a> Audit<'a> {
