@@ -1,5 +1,6 @@
 //! Documents that are read in parts.
 
+mod cuts;
 mod fields;
 mod limits;
 mod messages;

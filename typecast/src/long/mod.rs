@@ -96,6 +96,8 @@ impl Part {
 }
 
 struct PartAnswer {
+    /// Where it goes among the others.
+    offset: usize,
     excerpt: Excerpt,
     gaps: Vec<usize>,
     tree: Tree,
@@ -288,7 +290,12 @@ impl<'a> Reading<'a> {
             }
             _ => self.rank_unread(),
         }
-        self.answers.push(PartAnswer { excerpt: part.excerpt, gaps: part.gaps, tree: answer });
+        let offset = match &part.purpose {
+            Purpose::Stretch(stretch) => stretch.bytes.start,
+            _ => part.excerpt.ranges().last().map_or(0, |range| range.start),
+        };
+        let Part { excerpt, gaps, .. } = part;
+        self.answers.push(PartAnswer { offset, excerpt, gaps, tree: answer });
     }
 
     /// Takes back a part for which [`splits`](Self::splits) holds. All parts from now on are
@@ -360,8 +367,7 @@ impl<'a> Reading<'a> {
     }
 
     fn merge(&mut self) -> (Tree, Notes<'a>) {
-        // By its end, the rest of a stretch comes after that stretch and before the next.
-        self.answers.sort_by_key(|answer| answer.excerpt.ranges().last().map(|r| (r.end, r.start)));
+        self.answers.sort_by_key(|answer| answer.offset);
         let said: Vec<_> = self
             .answers
             .iter()
