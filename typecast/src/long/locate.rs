@@ -33,6 +33,8 @@ pub(super) struct Places {
 pub(super) struct Run {
     pub(super) bytes: Range<usize>,
     pub(super) items: usize,
+    /// Where the last item starts, if it has fewer values than another.
+    pub(super) unfinished: Option<usize>,
 }
 
 impl Places {
@@ -106,6 +108,8 @@ impl<'t> Locator<'_, 't> {
         for value in items.iter().flat_map(|(values, _)| values) {
             *uses.entry(value.json()).or_default() += 1;
         }
+        let filled = |values: &[Value<'_>]| values.iter().filter(|value| !value.is_blank()).count();
+        let fullest = items.iter().map(|(values, _)| filled(values)).max().unwrap_or(0);
         let mut taken = HashSet::new();
         let mut cursor = parent.unwrap_or(0);
         let mut run: Option<Run> = None;
@@ -146,7 +150,9 @@ impl<'t> Locator<'_, 't> {
             }
             if let Some(extent) = extent {
                 let items = run.as_ref().map_or(0, |run| run.items) + 1;
-                run = Some(Run { bytes: hull(run.map(|run| run.bytes), extent), items });
+                let unfinished = (filled(&values) < fullest).then_some(extent.start);
+                run =
+                    Some(Run { bytes: hull(run.map(|run| run.bytes), extent), items, unfinished });
             }
         }
         run
@@ -247,7 +253,9 @@ impl<'t> Placement<'t> {
             };
             let on_line = first_in(&line);
             is_on_one_line &= on_line.is_some();
-            if let Some(place) = on_line.or_else(|| first_in(&near)) {
+            // A long record's name may be far above its other values.
+            let far_above = || first_in(&(from..at.start)).filter(|_| leaf.places.len() == 1);
+            if let Some(place) = on_line.or_else(|| first_in(&near)).or_else(far_above) {
                 used.insert(place.start);
                 placed.push((leaf.value, place.clone()));
             }

@@ -37,7 +37,7 @@ use self::locate::{Places, Run, line_around};
 use self::merge::{Merger, Notes, Said};
 use self::passages::Passages;
 use self::policy::Method;
-use self::split::{SMALLEST_PART, Size, Stretch, joined, stretches};
+use self::split::{SMALLEST_PART, Size, Stretch, joined, stretches, surroundings};
 use crate::conversation::Settings;
 use crate::outcome::Cause;
 use crate::path::Path;
@@ -283,9 +283,11 @@ impl<'a> Reading<'a> {
         }
         match &part.purpose {
             Purpose::Stretch(stretch) => {
-                let rests = runs.iter().filter_map(|run| self.left_out(run, stretch));
-                if let Some(start) = rests.min() {
-                    self.unread.push_front(Stretch { bytes: start..stretch.bytes.end, ..*stretch });
+                let again = runs.iter().filter_map(|run| {
+                    self.across_cut(run, stretch).or_else(|| self.left_out(run, stretch))
+                });
+                if let Some(again) = again.min_by_key(|again| again.bytes.start) {
+                    self.unread.push_front(again);
                 }
             }
             _ => self.rank_unread(),
@@ -343,16 +345,31 @@ impl<'a> Reading<'a> {
         self.unread.make_contiguous().sort_by(|a, b| score(b).total_cmp(&score(a)));
     }
 
-    /// Where the rest of a stretch begins, if a long list ended with room for more items after it.
+    /// The text on both sides of a stretch's end, if that may have cut a record which is longer than
+    /// the overlap. Neither stretch then has it whole, and its halves would pass for two items.
+    fn across_cut(&self, run: &Run, stretch: &Stretch) -> Option<Stretch> {
+        let text = self.passages.text;
+        let record = run.unfinished?;
+        let start = line_around(text, &(record..record)).start;
+        let end = stretch.bytes.end;
+        let reach = stretch.bytes.len() / 3;
+        let is_cut = end < text.len() && (end - reach..stretch.next).contains(&start);
+        let bytes = start..surroundings(text, &(end..end), reach).end;
+        // With no overlap of its own, it leads to no further stretch.
+        is_cut.then_some(Stretch { bytes, next: start })
+    }
+
+    /// The rest of a stretch, if a long list ended with room for more items after it.
     /// Models end a long list early and say nothing, so that rest is read again.
-    fn left_out(&self, run: &Run, stretch: &Stretch) -> Option<usize> {
+    fn left_out(&self, run: &Run, stretch: &Stretch) -> Option<Stretch> {
         let text = self.passages.text;
         let line = line_around(text, &(run.bytes.end..run.bytes.end));
         let start = if text[..line.end].ends_with('\n') { line.end } else { run.bytes.end };
         let rest = text.get(start..stretch.bytes.end)?.trim();
         let has_room = rest.len() > run.bytes.len() / run.items / 2;
         let is_inside = stretch.bytes.start < start && start < stretch.next;
-        (run.items >= LONG_LIST && has_room && is_inside).then_some(start)
+        let rest = Stretch { bytes: start..stretch.bytes.end, ..*stretch };
+        (run.items >= LONG_LIST && has_room && is_inside).then_some(rest)
     }
 
     fn conflict_round(&mut self, most: usize) -> Vec<Part> {
