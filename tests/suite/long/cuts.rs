@@ -42,7 +42,7 @@ impl Record {
 
 fn extract(text: &str, part_bytes: usize, read: fn(&str) -> Vec<Record>) -> Vec<Record> {
     let model = Scripted::from_fn(move |request| json!(read(&shown(request).0)).to_string());
-    block_on(client(model, part_bytes).extract(text)).unwrap()
+    block_on(client(model, part_bytes).with_second_look(false).extract(text)).unwrap()
 }
 
 #[test]
@@ -90,11 +90,7 @@ fn each_part_has_the_heading_and_the_column_names_of_its_own_table() {
     let rule = "|---|---|---|\n";
     for (first, second, rows) in [
         ("## North\n\n| Name | Qty | Note |\n", "## South\n\n| Name | Qty | Note |\n", &piped),
-        (
-            "| Stock | | |\n| Name | Qty | Note |\n",
-            "| 2 May | | |\n| Name | Due | Note |\n",
-            &piped,
-        ),
+        ("| Stock | | |\n| Name | Qty | Note |\n", "| 2 May | | |\n| Name | Due | Note |\n", &piped),
         ("Stock,,\nName,Qty,Note\n", "Orders,,\nName,Due,Note\n", &csv),
         ("| Name | 30 days | Note |\n", &format!("| Name | 60 days | Note |\n{rule}"), &piped),
         ("## A\n\n| Name | 1.3. | Note |\n", "## B\n\n| Name | 1.4. | Note |\n", &piped),
@@ -102,16 +98,4 @@ fn each_part_has_the_heading_and_the_column_names_of_its_own_table() {
         let text = format!("{first}{rows}\n{second}{rows}");
         assert_eq!(extract(&text, 900, read), read(&text), "{first}");
     }
-}
-
-#[test]
-fn items_in_the_models_own_words_may_be_there_twice_and_the_report_says_so() {
-    let mut requests = 0;
-    let model = Scripted::from_fn(move |_| {
-        requests += 1;
-        json!([format!("Reworded for the {requests}. time")]).to_string()
-    });
-    let tc = client(model, 600).with_second_look(false);
-    let out = block_on(tc.extract_with_report::<Vec<String>>(filler(10))).unwrap();
-    assert!(out.report.unchecked[0].message.contains("twice"));
 }

@@ -15,9 +15,9 @@ const GAP: &str = "[...]";
 pub(crate) struct Excerpt(Vec<Range<usize>>);
 
 impl Excerpt {
-    /// `ranges`, each with the header that it needs.
+    /// `ranges`, each with the heading and the header that it needs.
     pub(super) fn new(ranges: impl IntoIterator<Item = Range<usize>>, headers: &Headers) -> Self {
-        let with_header = |range: Range<usize>| headers.of(range.start).into_iter().chain([range]);
+        let with_header = |range: Range<usize>| headers.of(range.start).chain([range]);
         Self(joined(ranges.into_iter().flat_map(with_header)))
     }
 

@@ -1,5 +1,5 @@
-//! Finds the lines without which the lines below them cannot be read: the header row of a table,
-//! and the line that says who wrote a quoted message.
+//! Finds the lines without which the lines below them cannot be read: the heading of a section,
+//! the header row of a table, and the line that says who wrote a quoted message.
 
 use std::ops::Range;
 
@@ -7,9 +7,15 @@ use std::ops::Range;
 const LONGEST_GAP: usize = 4;
 /// In bytes. A longer line is no header.
 const LONGEST_HEADER: usize = 1_000;
+/// How many rows may stand above the names of a table's columns.
+const MOST_TITLES: usize = 6;
 
 /// In the order of the text.
-pub(super) struct Headers(Vec<Block>);
+pub(super) struct Headers {
+    /// Each with the empty lines below it.
+    headings: Vec<Range<usize>>,
+    blocks: Vec<Block>,
+}
 
 struct Block {
     header: Range<usize>,
@@ -27,6 +33,7 @@ struct Line<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
     Prose,
+    Heading,
     Quoted,
     Row,
 }
@@ -42,7 +49,8 @@ impl Headers {
             let is_table = run[0].form == Form::Row;
             let columns = columns(run[run.len() / 2].text);
             let end = run[run.len() - 1].bytes.end;
-            let is_near = table.is_some_and(|(had, gap)| had == columns && gap <= LONGEST_GAP);
+            let is_near = table.is_some_and(|(had, gap)| had == columns && gap <= LONGEST_GAP)
+                && !is_sheet(before.last(), run);
             match (blocks.last_mut(), header(before.last(), run)) {
                 (Some(block), own) if is_table && is_near && goes_on(text, block, &own, run) => {
                     block.end = end;
@@ -56,13 +64,18 @@ impl Headers {
             }
             before = run;
         }
-        Self(blocks)
+        let headings = lines.windows(2).filter(|pair| pair[0].form == Form::Heading);
+        let headings = headings.map(|pair| pair[0].bytes.start..pair[1].bytes.start).collect();
+        Self { headings, blocks }
     }
 
-    /// The header of the block that `offset` lies in.
-    pub(super) fn of(&self, offset: usize) -> Option<Range<usize>> {
-        let block = self.0[..self.0.partition_point(|block| block.header.start < offset)].last()?;
-        (offset < block.end).then(|| block.header.clone())
+    /// The heading of the section that `offset` lies in, and the header of its block.
+    pub(super) fn of(&self, offset: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let Self { headings, blocks } = self;
+        let heading = headings[..headings.partition_point(|line| line.start <= offset)].last();
+        let block = blocks[..blocks.partition_point(|block| block.header.start < offset)].last();
+        let header = block.filter(|block| offset < block.end).map(|block| block.header.clone());
+        heading.cloned().into_iter().chain(header)
     }
 }
 
@@ -72,6 +85,7 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     for line in text.split_inclusive('\n') {
         let form = match line {
             _ if line.starts_with('>') => Form::Quoted,
+            _ if is_heading(line) => Form::Heading,
             _ if is_row(line) => Form::Row,
             _ => Form::Prose,
         };
@@ -83,24 +97,51 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-/// The header of a run of lines: its own first line, or the line before it.
+/// The header of a run of lines: its own first lines, or the line before it.
 fn header(before: Option<&Line<'_>>, run: &[Line<'_>]) -> Option<Range<usize>> {
+    let start = run[0].bytes.start;
     let header = match (run[0].form, run) {
         (Form::Quoted, _) => before?.bytes.clone(),
+        (Form::Row, _) if let Some(names) = column_names(run) => start..names.bytes.end,
         (Form::Row, [names, rule, rows @ ..]) if is_rule(rule.text) => {
             // Shown with every part, a row of data would be read again and again.
             let digits = |line: &Line<'_>| line.text.bytes().filter(u8::is_ascii_digit).count();
-            let is_like_row = rows.first().is_some_and(|row| digits(names) * 2 > digits(row));
-            if is_like_row && !is_wordy(names.text) {
+            if rows.first().is_some_and(|row| digits(names) * 2 > digits(row)) {
                 return None;
             }
-            names.bytes.start..rule.bytes.end
+            start..rule.bytes.end
         }
-        (Form::Row, [names, _, _, ..]) if is_wordy(names.text) => names.bytes.clone(),
+        (Form::Row, [names, _, _, ..]) if is_sheet(before, run) => names.bytes.clone(),
         (Form::Row, [_, _, _, ..]) => before.filter(|line| is_wordy(line.text))?.bytes.clone(),
         _ => return None,
     };
     (header.len() <= LONGEST_HEADER).then_some(header)
+}
+
+/// The row that names a table's columns, or the rule below it. Title rows may come before it.
+fn column_names<'r, 'a>(run: &'r [Line<'a>]) -> Option<&'r Line<'a>> {
+    let body = run[run.len() / 2].text;
+    let filled = |line| cells(line).filter(|cell| !cell.is_empty()).count();
+    // Above rows of words, a shorter line may as well be the head of a page.
+    let is_title = |line: &&Line<'a>| {
+        let is_sparse = is_rule(line.text) || filled(line.text) * 2 <= filled(body);
+        is_sparse && (have_same_cells(line.text, body) || !is_wordy(body))
+    };
+    let titles = run.iter().take(MOST_TITLES).take_while(is_title).count();
+    [titles, 0].into_iter().find_map(|position| match &run[position..] {
+        [names, ..] if !are_names(names.text, body) => None,
+        [_, rule, ..] if is_rule(rule.text) => Some(rule),
+        [names, _, _, ..] => Some(names),
+        _ => None,
+    })
+}
+
+/// Whether a run is the table of a sheet or a web page, right below its heading. Those have no
+/// rule, and are not broken by pages.
+fn is_sheet(before: Option<&Line<'_>>, run: &[Line<'_>]) -> bool {
+    before.is_some_and(|line| line.form == Form::Heading)
+        && run[0].text.starts_with('|')
+        && !run.get(1).is_some_and(|line| is_rule(line.text))
 }
 
 /// Whether a run of rows continues the table before it, although it may seem to have a header of
@@ -110,7 +151,7 @@ fn goes_on(text: &str, table: &Block, own: &Option<Range<usize>>, run: &[Line<'_
     let words = |line: &Range<usize>| text[line.clone()].split_whitespace().count();
     match own {
         Some(own) if own.start < run[0].bytes.start => words(own) != words(&table.header),
-        Some(_) => !is_wordy(run[0].text),
+        Some(_) => column_names(run).is_none(),
         None => true,
     }
 }
@@ -133,13 +174,44 @@ fn ends_quotation(line: &str) -> bool {
     line.contains(",” ") || line.contains(",\" ")
 }
 
+/// As in Markdown, which is how the readers of files write a heading or the name of a sheet.
+fn is_heading(line: &str) -> bool {
+    const LONGEST: usize = 200;
+    let words = line.strip_prefix('#').map(|rest| rest.trim_start_matches('#'));
+    line.len() <= LONGEST && words.is_some_and(|words| words.starts_with(' '))
+}
+
 fn is_rule(line: &str) -> bool {
     line.contains("--") && line.chars().all(|c| c.is_whitespace() || "|-:+".contains(c))
 }
 
-/// Whether a line has names, and no cell that is a figure. A year may be a column's name.
+/// Whether `line` names the columns of a row like `body`. A name such as `30 days` is known by the
+/// bare figure below it.
+fn are_names(line: &str, body: &str) -> bool {
+    let has_letters = |cell: &str| cell.contains(char::is_alphabetic);
+    let is_figure = |cell: &str| cell.contains(|c: char| c.is_ascii_digit()) && !has_letters(cell);
+    let mut columns = cells(line).zip(cells(body));
+    is_wordy(line)
+        || (have_same_cells(line, body)
+            && cells(line).all(|cell| !is_figure(cell) || is_year(cell))
+            && columns.any(|(name, below)| has_letters(name) && is_figure(below)))
+}
+
+fn have_same_cells(a: &str, b: &str) -> bool {
+    cells(a).count() > 1 && cells(a).count() == cells(b).count()
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let separator = ['|', '\t', ';'].into_iter().find(|mark| line.contains(*mark));
+    line.split(separator.unwrap_or(',')).map(str::trim)
+}
+
+fn is_year(word: &str) -> bool {
+    word.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
+}
+
+/// Whether a line has no word that is a figure. A year may be a column's name.
 fn is_wordy(line: &str) -> bool {
-    let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
     let mut words = line.split(|c: char| !c.is_alphanumeric());
     !words.any(|word| word.starts_with(|c: char| c.is_ascii_digit()) && !is_year(word))
 }

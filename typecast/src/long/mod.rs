@@ -366,7 +366,9 @@ impl<'a> Reading<'a> {
         let line = line_around(text, &(run.bytes.end..run.bytes.end));
         let start = if text[..line.end].ends_with('\n') { line.end } else { run.bytes.end };
         let rest = text.get(start..stretch.bytes.end)?.trim();
-        let has_room = rest.len() > run.bytes.len() / run.items / 2;
+        // An item may have been read from a heading far above.
+        let listed = run.bytes.end.saturating_sub(run.bytes.start.max(stretch.bytes.start));
+        let has_room = rest.len() > listed / run.items / 2;
         let is_inside = stretch.bytes.start < start && start < stretch.next;
         let rest = Stretch { bytes: start..stretch.bytes.end, ..*stretch };
         (run.items >= LONG_LIST && has_room && is_inside).then_some(rest)
