@@ -99,3 +99,15 @@ fn each_part_has_the_heading_and_the_column_names_of_its_own_table() {
         assert_eq!(extract(&text, 900, read), read(&text), "{first}");
     }
 }
+
+#[test]
+fn items_in_the_models_own_words_may_be_there_twice_and_the_report_says_so() {
+    let mut requests = 0;
+    let model = Scripted::from_fn(move |_| {
+        requests += 1;
+        json!([format!("Reworded for the {requests}. time")]).to_string()
+    });
+    let tc = client(model, 600).with_second_look(false);
+    let out = block_on(tc.extract_with_report::<Vec<String>>(filler(10))).unwrap();
+    assert!(out.report.unchecked[0].message.contains("twice"));
+}

@@ -1,5 +1,6 @@
 //! Every item of a long list comes back once, and in order.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -268,7 +269,10 @@ fn equal_strings_are_kept_unless_they_are_mentions_of_one_name() {
     assert_eq!(extract(schema.clone(), &far_apart, read), json!(["Ann", "Bo", "Ann"]));
 
     let mentioned = format!("Ann and Bo agree.\n\n{far_apart}");
-    assert_eq!(extract(schema, &mentioned, read), json!(["Ann", "Bo"]));
+    assert_eq!(extract(schema.clone(), &mentioned, read), json!(["Ann", "Bo", "Ann"]));
+
+    let read_names = |text: &str| json!(BTreeSet::from_iter(stated(text, "Signed by ")));
+    assert_eq!(extract(schema, &mentioned, read_names), json!(["Ann", "Bo"]));
 }
 
 #[test]

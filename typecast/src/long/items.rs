@@ -54,6 +54,8 @@ pub(super) struct Items<'t> {
     pub(super) mentions: Vec<(usize, Value<'t>)>,
     /// Some items have no place, so those of an overlap may be there twice.
     pub(super) may_repeat: bool,
+    /// The first string that was taken for a further mention of a name, and the item that it joined.
+    pub(super) first_mention: Option<[Value<'t>; 2]>,
     /// The groups that have a value at each place, by its start.
     by_place: BTreeMap<usize, Vec<(Range<usize>, usize)>>,
 }
@@ -62,11 +64,12 @@ impl<'t> Items<'t> {
     pub(super) fn new(
         lists: &[Said<'t>],
         unique: Option<Unique<'_>>,
+        may_have_names: bool,
         source: &Source<'_>,
         places: &Places,
     ) -> Self {
         let is_set = unique.is_none() && lists.len() > 1 && !lists.iter().any(has_repeat);
-        let has_names = is_set && passes_over_mentions(lists, source, places);
+        let has_names = may_have_names && is_set && passes_over_mentions(lists, source, places);
         let mut items = Self::default();
         let mut by_identity = HashMap::new();
         for (position, list) in lists.iter().enumerate() {
@@ -78,13 +81,18 @@ impl<'t> Items<'t> {
                     Some(unique) => unique.identity(value),
                     None => (has_names || (is_set && !is_placed)).then(|| folded(value)),
                 };
-                items.may_repeat |= position > 0 && !is_placed && identity.is_none();
 
                 let twin = items.at_same_place(item, places);
                 let namesake = identity.as_ref().and_then(|id| by_identity.get(id).copied());
                 if let (None, Some(group), None) = (twin, namesake, unique) {
                     items.mentions.push((group, value));
+                    if is_placed {
+                        items.first_mention.get_or_insert([value, items.groups[group][0].value]);
+                    }
                 }
+                // In the model's own words, one thing may be said in two ways.
+                let has_key = unique.is_some() && identity.is_some();
+                items.may_repeat |= position > 0 && !is_placed && !has_key && namesake.is_none();
                 let group = namesake.or(twin).unwrap_or(items.groups.len());
                 by_identity.extend(identity.map(|identity| (identity, group)));
                 items.add(group, item, places);
@@ -137,7 +145,8 @@ fn has_repeat(list: &Said<'_>) -> bool {
 }
 
 /// Whether the lists are of strings, one of which also stands where no part made an item of it.
-/// Then they name things, such as a contract's parties, and a further mention is no further item.
+/// Then they may name things, such as a contract's parties, so that a further mention is no further
+/// item.
 fn passes_over_mentions(lists: &[Said<'_>], source: &Source<'_>, places: &Places) -> bool {
     let items = || lists.iter().flat_map(|list| list.value.items());
     if !items().all(|item| item.kind() == Kind::String) {

@@ -7,7 +7,8 @@ use super::conflict::Conflict;
 use super::fields::{DEEPEST, has_content, is_cited, is_list};
 use super::items::{Items, Unique, folded};
 use super::locate::{Places, overlap};
-use crate::path::{Step, Trail};
+use super::repeat::Repeat;
+use crate::path::{Path, Step, Trail};
 use crate::report::{ChangeKind, Issue, IssueKind};
 use crate::schema::{Field, Object, Shape, Type, TypeGraph};
 use crate::source::Source;
@@ -28,6 +29,8 @@ pub(super) struct Said<'t> {
 pub(super) struct Notes<'a> {
     /// For each, the merged value has the first part's value so far.
     pub(super) conflicts: Vec<Conflict<'a>>,
+    /// For each, the merged list has the string once so far.
+    pub(super) repeats: Vec<Repeat>,
     pub(super) changes: Vec<Rewrite>,
     pub(super) unchecked: Vec<Issue>,
     /// What cannot be merged without a loss.
@@ -38,13 +41,20 @@ pub(super) struct Merger<'a, 'r> {
     types: &'a TypeGraph,
     source: &'r Source<'r>,
     places: &'r Places,
+    /// The lists that have a string for each time that the text does.
+    counted: &'r [Path],
     out: Builder,
     notes: Notes<'a>,
 }
 
 impl<'a, 'r> Merger<'a, 'r> {
     pub(super) fn new(types: &'a TypeGraph, source: &'r Source<'r>, places: &'r Places) -> Self {
-        Self { types, source, places, out: Builder::default(), notes: Notes::default() }
+        let (out, notes) = Default::default();
+        Self { types, source, places, counted: &[], out, notes }
+    }
+
+    pub(super) fn keeping_repeats_in(self, counted: &'r [Path]) -> Self {
+        Self { counted, ..self }
     }
 
     /// One value of the user's type `ty`, which is `None` inside a free-form value.
@@ -181,7 +191,11 @@ impl<'a, 'r> Merger<'a, 'r> {
             said = &said[..said.len().min(1)];
         }
         let unique = ty.and_then(|ty| Unique::of(self.types, ty));
-        let items = Items::new(said, unique, self.source, self.places);
+        let may_have_names = self.counted.is_empty() || !self.counted.contains(&at.to_path());
+        let items = Items::new(said, unique, may_have_names, self.source, self.places);
+        if let Some(mentions) = items.first_mention {
+            self.notes.repeats.extend(Repeat::new(at.to_path(), mentions, self.places));
+        }
         if items.may_repeat {
             let message = "has items that are not in the text as written, and so may have one twice \
                            where two parts overlap";

@@ -3,7 +3,7 @@
 //! ```text
 //! text ─split, passages─► parts ─► a conversation each ─locate─► answers ─merge, items─► value
 //!                           ▲                                                   │
-//!                           └───────────────────── conflict ◄───────────────────┘
+//!                           └───────────────── repeat, conflict ◄───────────────┘
 //! ```
 //!
 //! Parts go out in rounds, and their answers are taken in the order of the round. So no request
@@ -20,6 +20,7 @@ mod merged;
 mod passages;
 mod policy;
 mod relax;
+mod repeat;
 mod split;
 mod update;
 
@@ -37,6 +38,7 @@ use self::locate::{Places, Run, line_around};
 use self::merge::{Merger, Notes, Said};
 use self::passages::Passages;
 use self::policy::Method;
+use self::repeat::Repeat;
 use self::split::{SMALLEST_PART, Size, Stretch, joined, stretches, surroundings};
 use crate::conversation::Settings;
 use crate::outcome::Cause;
@@ -76,6 +78,7 @@ enum Purpose {
     Stretch(Stretch),
     /// Settles the conflict at this position.
     Conflict(usize),
+    Repeat(Repeat),
 }
 
 impl Part {
@@ -84,13 +87,14 @@ impl Part {
         match &self.purpose {
             Purpose::Stretch(stretch) => stretch.bytes.start == 0,
             Purpose::Digest | Purpose::Conflict(_) => true,
+            Purpose::Repeat(_) => false,
         }
     }
 
     fn length(&self) -> usize {
         match &self.purpose {
             Purpose::Stretch(stretch) => stretch.bytes.len(),
-            Purpose::Digest | Purpose::Conflict(_) => self.excerpt.len(),
+            _ => self.excerpt.len(),
         }
     }
 }
@@ -122,6 +126,10 @@ pub(crate) struct Reading<'a> {
     round: usize,
     answers: Vec<PartAnswer>,
     places: Places,
+    /// The repeats that are still to be asked about. Set by the first merge.
+    repeats: Option<Vec<Repeat>>,
+    /// The lists in which the model has counted a repeat as a further item.
+    counted: Vec<Path>,
     /// Set once all is read.
     merged: Option<(Tree, Notes<'a>)>,
     /// How many of its conflicts have been asked about.
@@ -200,6 +208,8 @@ impl<'a> Reading<'a> {
             round: 1,
             answers: Vec::new(),
             places: Places::default(),
+            repeats: None,
+            counted: Vec::new(),
             merged: None,
             asked: 0,
         }
@@ -227,7 +237,7 @@ impl<'a> Reading<'a> {
 
     /// Whether `part` is to be read again in smaller parts after `cause`.
     pub(crate) fn splits(&self, part: &Part, cause: &Cause) -> bool {
-        !matches!(part.purpose, Purpose::Conflict(_))
+        matches!(part.purpose, Purpose::Digest | Purpose::Stretch(_))
             && self.method != Method::Whole
             && self.size.bytes > SMALLEST_PART
             && splitting_helps(cause, part.length(), self.size.rows.is_some())
@@ -245,7 +255,9 @@ impl<'a> Reading<'a> {
             return vec![self.digest()];
         }
         if self.unread.is_empty() {
-            return self.conflict_round(most.min(LARGEST_ROUND));
+            let most = most.min(LARGEST_ROUND);
+            let repeats = self.repeat_round(most);
+            return if repeats.is_empty() { self.conflict_round(most) } else { repeats };
         }
         let has_all_fields = self.missing.len() == self.fields.len();
         let schema = match has_all_fields {
@@ -273,6 +285,13 @@ impl<'a> Reading<'a> {
     pub(crate) fn receive(&mut self, part: Part, answer: Tree) {
         if let (Purpose::Conflict(position), Some((_, notes))) = (&part.purpose, &mut self.merged) {
             return notes.conflicts[*position].settle(&answer);
+        }
+        if let Purpose::Repeat(repeat) = &part.purpose {
+            if repeat.is_listed_twice(&answer) {
+                self.counted.push(repeat.path.clone());
+                self.merged = None;
+            }
+            return;
         }
         let runs = self.places.add(self.source, &part.excerpt, answer.root());
         if self.size.rows.is_none() {
@@ -374,6 +393,21 @@ impl<'a> Reading<'a> {
         (run.items >= LONG_LIST && has_room && is_inside).then_some(rest)
     }
 
+    fn repeat_round(&mut self, most: usize) -> Vec<Part> {
+        let mut repeats = self.repeats.take().unwrap_or_else(|| {
+            let (tree, mut notes) = self.merge();
+            let mut repeats = std::mem::take(&mut notes.repeats);
+            // A list inside an item is merged only from two readings of that same item.
+            repeats.retain(|repeat| self.fields.contains(&repeat.path));
+            self.merged = Some((tree, notes));
+            repeats
+        });
+        let asked = repeats.drain(..most.min(repeats.len()));
+        let parts = asked.map(|repeat| repeat.question(self)).collect();
+        self.repeats = Some(repeats);
+        parts
+    }
+
     fn conflict_round(&mut self, most: usize) -> Vec<Part> {
         let (tree, mut notes) = self.merged.take().unwrap_or_else(|| self.merge());
         let most = if notes.errors.is_empty() { most } else { 0 };
@@ -393,13 +427,14 @@ impl<'a> Reading<'a> {
             .enumerate()
             .map(|(part, answer)| Said { part, value: answer.tree.root() })
             .collect();
-        Merger::new(self.types, self.source, &self.places).merge(Some(&self.types.root), &said)
+        let merger = Merger::new(self.types, self.source, &self.places);
+        merger.keeping_repeats_in(&self.counted).merge(Some(&self.types.root), &said)
     }
 
     /// The merged value, once [`next_round`](Self::next_round) has no more parts.
     pub(crate) fn finish(mut self) -> Result<Merged<'a>, Cause> {
         let (tree, notes) = self.merged.take().unwrap_or_else(|| self.merge());
-        let Notes { conflicts, changes, mut unchecked, errors } = notes;
+        let Notes { conflicts, changes, mut unchecked, errors, .. } = notes;
         if !errors.is_empty() {
             return Err(Cause::Invalid(errors));
         }
