@@ -111,3 +111,15 @@ fn items_in_the_models_own_words_may_be_there_twice_and_the_report_says_so() {
     let out = block_on(tc.extract_with_report::<Vec<String>>(filler(10))).unwrap();
     assert!(out.report.unchecked[0].message.contains("twice"));
 }
+
+#[test]
+fn a_list_that_skips_rows_is_right_or_the_report_says_that_it_may_not_be() {
+    for step in 3..12 {
+        let row = |n| format!("{} C{}x.\n", if n % step < 2 { "Late" } else { "Paid" }, n % 13);
+        let text: String = (0..400).map(row).collect();
+        let model =
+            Scripted::from_fn(|request| json!(stated(&shown(request).0, "Late ")).to_string());
+        let out = block_on(client(model, 900).extract_with_report::<Vec<String>>(&text)).unwrap();
+        assert!(out.value == stated(&text, "Late ") || !out.report.unchecked.is_empty(), "{step}");
+    }
+}

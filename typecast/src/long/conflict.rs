@@ -132,7 +132,8 @@ impl<'a> Conflict<'a> {
     /// Puts the ruling in the place of the value that `merged` has so far.
     pub(super) fn apply(&self, reading: &Reading<'a>, merged: Value<'_>, edits: &mut Edits) {
         let Some(old) = merged.at(&self.path) else { return };
-        let ruling = self.ruling.as_ref().map(|ruling| Said { part: 0, value: ruling.root() });
+        let ruling =
+            self.ruling.as_ref().map(|ruling| Said { part: 0, end: 0, value: ruling.root() });
         let merger = Merger::new(reading.types, reading.source, &reading.places);
         let (new, _) = merger.merge(self.ty, ruling.as_slice());
         let takes_null = self.ty.is_none_or(|ty| takes(reading.types, ty, Kind::Null));

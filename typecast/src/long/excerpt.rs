@@ -29,6 +29,10 @@ impl Excerpt {
         &self.0
     }
 
+    pub(super) fn end(&self) -> usize {
+        self.0.last().map_or(0, |range| range.end)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.0.iter().map(Range::len).sum()
     }

@@ -52,7 +52,7 @@ pub(super) struct Items<'t> {
     pub(super) groups: Vec<Vec<Said<'t>>>,
     /// The groups that a further mention, from another place, has joined.
     pub(super) mentions: Vec<(usize, Value<'t>)>,
-    /// Some items have no place, so those of an overlap may be there twice.
+    /// Some items have no certain place, so those of an overlap may be there twice.
     pub(super) may_repeat: bool,
     /// The first string that was taken for a further mention of a name, and the item that it joined.
     pub(super) first_mention: Option<[Value<'t>; 2]>,
@@ -90,9 +90,10 @@ impl<'t> Items<'t> {
                         items.first_mention.get_or_insert([value, items.groups[group][0].value]);
                     }
                 }
-                // In the model's own words, one thing may be said in two ways.
                 let has_key = unique.is_some() && identity.is_some();
-                items.may_repeat |= position > 0 && !is_placed && !has_key && namesake.is_none();
+                if !has_key && namesake.or(twin).is_none() && position > 0 {
+                    items.may_repeat |= may_be_in(&lists[position - 1], value, places);
+                }
                 let group = namesake.or(twin).unwrap_or(items.groups.len());
                 by_identity.extend(identity.map(|identity| (identity, group)));
                 items.add(group, item, places);
@@ -137,6 +138,15 @@ impl<'t> Items<'t> {
         });
         candidates.min().map(|(_, group)| group)
     }
+}
+
+/// Whether the part before may have given `item`, although it has none at the same place. The model's
+/// own words can say one thing in two ways. And where a list skips some rows, an equal item may
+/// have been placed at a skipped one.
+fn may_be_in(earlier: &Said<'_>, item: Value<'_>, places: &Places) -> bool {
+    places.within(item).next().is_none_or(|place| {
+        place.start < earlier.end && earlier.value.items().any(|other| other.equals(item))
+    })
 }
 
 fn has_repeat(list: &Said<'_>) -> bool {

@@ -21,6 +21,8 @@ use crate::violation::Rewrite;
 pub(super) struct Said<'t> {
     /// The part's position in the document.
     pub(super) part: usize,
+    /// Where the part's text ends.
+    pub(super) end: usize,
     pub(super) value: Value<'t>,
 }
 
@@ -197,8 +199,8 @@ impl<'a, 'r> Merger<'a, 'r> {
             self.notes.repeats.extend(Repeat::new(at.to_path(), mentions, self.places));
         }
         if items.may_repeat {
-            let message = "has items that are not in the text as written, and so may have one twice \
-                           where two parts overlap";
+            let message = "has items whose place in the text is not certain, and so may have one \
+                           twice where two parts overlap";
             self.notes.unchecked.push(Issue::new(&at.to_path(), IssueKind::Unique, message));
         }
         for (index, mention) in items.mentions {

@@ -425,7 +425,11 @@ impl<'a> Reading<'a> {
             .answers
             .iter()
             .enumerate()
-            .map(|(part, answer)| Said { part, value: answer.tree.root() })
+            .map(|(part, answer)| Said {
+                part,
+                end: answer.excerpt.end(),
+                value: answer.tree.root(),
+            })
             .collect();
         let merger = Merger::new(self.types, self.source, &self.places);
         merger.keeping_repeats_in(&self.counted).merge(Some(&self.types.root), &said)
