@@ -8,7 +8,7 @@ use futures_executor::block_on;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 use typecast::providers::{
-    Answer, BoxFuture, Recorder, Replay, Reply, Request, Scripted, TransportErrorKind, Usage,
+    Answer, BoxFuture, Cache, Recorder, Replay, Reply, Request, Scripted, TransportErrorKind, Usage,
 };
 use typecast::{
     Batch, Budget, BudgetKind, Event, ExtractionError, Splitting, Transport, TransportError,
@@ -149,4 +149,22 @@ fn an_observer_sees_the_progress() {
     let parts = model.requests().len();
     let seen = seen.lock().unwrap();
     assert_eq!((seen[0], seen[seen.len() - 1]), ((0, parts), (parts, parts)));
+}
+
+#[test]
+fn the_cache_keeps_the_parts_only_while_their_merged_value_is_valid() {
+    let (text, rows) = lines(300);
+    let folder = tempfile::tempdir().unwrap();
+    let model = perfect_reader();
+    let tc = client(model.clone(), 500).with_cache(Cache::open(&folder).unwrap());
+    let extract = || assert_eq!(block_on(tc.extract::<Vec<Row>>(&text)).unwrap(), rows);
+    extract();
+    let parts = model.requests().len();
+    extract();
+    assert_eq!(model.requests().len(), parts);
+
+    let reject = async |_: &Vec<Row>| Ok::<_, std::io::Error>(Some("does not add up"));
+    block_on(tc.request::<Vec<Row>>(&text).check(reject).into_future()).unwrap_err();
+    extract();
+    assert_eq!(model.requests().len(), 2 * parts);
 }

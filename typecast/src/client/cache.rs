@@ -34,6 +34,17 @@ impl<'a> Session<'a> {
         Self { cache, ..Self::default() }
     }
 
+    /// Takes over the replies of a part, so that they are removed if the merged value fails.
+    pub(super) fn adopt(&mut self, other: Self) {
+        self.hits.extend(other.hits);
+        self.hits.extend(other.fresh.into_iter().map(|(entry, _)| entry));
+    }
+
+    /// Lets the conversations go on that wait for this one's replies.
+    pub(super) fn unlock(&mut self) {
+        self.lock = None;
+    }
+
     pub(super) fn holds(&self, outgoing: &Outgoing<'_>) -> bool {
         self.entry(outgoing).is_some_and(|entry| entry.read().is_some())
     }
@@ -62,7 +73,7 @@ impl<'a> Session<'a> {
 
     /// Stores the replies of a success. Stored replies that have led to a failure this time, as
     /// under a stricter check, are removed, so that the next run asks the model.
-    pub(super) fn end<T>(self, result: &Result<T, Cause>) -> io::Result<()> {
+    pub(super) fn end<T>(&self, result: &Result<T, Cause>) -> io::Result<()> {
         match result {
             Ok(_) => self.fresh.iter().try_for_each(|(entry, reply)| entry.write(reply)),
             Err(Cause::Unreadable | Cause::Invalid(_) | Cause::Truncated | Cause::Refused) => {

@@ -68,15 +68,15 @@ impl<T: DeserializeOwned> Driver<'_, T> {
     pub(super) async fn converse(
         &self,
         conversation: &mut Conversation<'_>,
+        cache: &mut Session<'_>,
         mut next: Next<T>,
         deadline: Option<Instant>,
     ) -> Result<T, Cause> {
-        let mut cache = Session::new(self.config.cache.as_ref());
         let result = loop {
             next = match next {
                 Next::Send(pause) => {
                     wait(pause, deadline).await?;
-                    self.exchange(conversation, &mut cache, deadline).await?
+                    self.exchange(conversation, cache, deadline).await?
                 }
                 Next::Check(value) => {
                     let (value, findings) = self.check(value).await?;

@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::iter;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::cache::Session;
 use super::drive::{Driver, until};
 use crate::Event;
 use crate::conversation::{Conversation, Next, PartOutcome, Settings};
@@ -28,7 +29,9 @@ impl<T: DeserializeOwned> Driver<'_, T> {
             Some(reading) => reading,
             None if self.task.existing.is_some() => Reading::of_one_part(types, source, settings),
             None => {
-                let whole = self.converse(conversation, Next::Send(Duration::ZERO), deadline);
+                let mut cache = self.cache_session();
+                let whole =
+                    self.converse(conversation, &mut cache, Next::Send(Duration::ZERO), deadline);
                 match until(deadline, whole).await {
                     Ok(value) => return Ok(value),
                     Err(cause) => Reading::after(&cause, types, source, settings).ok_or(cause)?,
@@ -37,6 +40,10 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         };
         // Boxed, so that the future of a short document stays small.
         Box::pin(self.read_in_parts(reading, conversation, deadline)).await
+    }
+
+    fn cache_session(&self) -> Session<'_> {
+        Session::new(self.config.cache.as_ref())
     }
 
     async fn read_in_parts<'c>(
@@ -51,6 +58,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         if self.pace.as_ref().zip(cost).is_some_and(|(pace, cost)| pace.is_over_cap(cost)) {
             return Err(Cause::Budget(BudgetKind::Document));
         }
+        let mut cache = self.cache_session();
         let mut read = 0;
         loop {
             let parts = reading.next_round(conversation.affordable_parts(&reading));
@@ -65,11 +73,12 @@ impl<T: DeserializeOwned> Driver<'_, T> {
             let mut failure = None;
             let mut too_long = Vec::new();
             for (part, outcome) in parts.into_iter().zip(outcomes) {
-                match outcome.map(|outcome| conversation.absorb(outcome)) {
-                    Some(Ok(answer)) => reading.receive(part, answer),
-                    Some(Err(cause)) if reading.splits(&part, &cause) => too_long.push(part),
-                    Some(Err(cause)) => failure = failure.or(Some(cause)),
-                    None => {}
+                let Some((outcome, replies)) = outcome else { continue };
+                cache.adopt(replies);
+                match conversation.absorb(outcome) {
+                    Ok(answer) => reading.receive(part, answer),
+                    Err(cause) if reading.splits(&part, &cause) => too_long.push(part),
+                    Err(cause) => failure = failure.or(Some(cause)),
                 }
             }
             if let Some(cause) = failure {
@@ -77,8 +86,11 @@ impl<T: DeserializeOwned> Driver<'_, T> {
             }
             too_long.into_iter().for_each(|part| reading.split(part));
         }
-        let next = conversation.adopt(reading.finish()?);
-        until(deadline, self.converse(conversation, next, deadline)).await
+        let next = match reading.finish() {
+            Ok(merged) => conversation.adopt(merged),
+            Err(cause) => Next::Finish(Err(cause)),
+        };
+        until(deadline, self.converse(conversation, &mut cache, next, deadline)).await
     }
 
     /// The outcome of each part, in order. Once one has failed for good, the rest have none.
@@ -89,7 +101,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         settings: &Settings,
         read: usize,
         deadline: Option<Instant>,
-    ) -> Vec<Option<PartOutcome>> {
+    ) -> Vec<Option<(PartOutcome, Session<'_>)>> {
         let has_failed = &AtomicBool::new(false);
         let mut work = Vec::new();
         for (position, part) in parts.iter().enumerate() {
@@ -98,7 +110,8 @@ impl<T: DeserializeOwned> Driver<'_, T> {
                     return None;
                 }
                 let outcome = self.read_part(part, reading, settings, deadline).await;
-                let is_fatal = outcome.result.as_ref().is_err_and(|why| !reading.splits(part, why));
+                let is_fatal =
+                    outcome.0.result.as_ref().is_err_and(|why| !reading.splits(part, why));
                 has_failed.fetch_or(is_fatal, Ordering::Relaxed);
                 Some((position, outcome))
             });
@@ -123,7 +136,7 @@ impl<T: DeserializeOwned> Driver<'_, T> {
         reading: &Reading<'_>,
         settings: &Settings,
         deadline: Option<Instant>,
-    ) -> PartOutcome {
+    ) -> (PartOutcome, Session<'_>) {
         let driver = Driver::<IgnoredAny> {
             task: self.task.for_part(part, reading.splits(part, &Cause::Truncated)),
             config: Arc::clone(&self.config),
@@ -133,8 +146,12 @@ impl<T: DeserializeOwned> Driver<'_, T> {
             pace: self.pace.clone(),
         };
         let mut conversation = Conversation::new(&driver.task, settings);
-        let work = driver.converse(&mut conversation, Next::Send(Duration::ZERO), deadline);
+        let mut cache = self.cache_session();
+        let work =
+            driver.converse(&mut conversation, &mut cache, Next::Send(Duration::ZERO), deadline);
         let result = until(deadline, work).await;
-        conversation.into_part(result.map(drop))
+        // An equal part of the same round may be waiting for this one.
+        cache.unlock();
+        (conversation.into_part(result.map(drop)), cache)
     }
 }
