@@ -26,7 +26,7 @@ use crate::{
 pub struct Recorder<T> {
     transport: T,
     path: PathBuf,
-    /// The latest exchange, and where the exchanges end in the file.
+    /// The exchanges that are not saved yet, and where the others end in the file.
     written: Arc<Mutex<(Recording, Option<u64>)>>,
     /// Its position among the recording's fallbacks, if it is one.
     fallback: Option<usize>,
@@ -76,15 +76,22 @@ impl<T: Transport> Recorder<T> {
         let outcome = match &result {
             Ok(reply) => Outcome::Reply(reply.clone()),
             Err(error) => match error.kind() {
-                SchemaRefused | InputTooLong => Outcome::Error(error.clone().redacted()),
-                // As the first outcome it is more likely a wrong address, and must not replace a file.
-                InvalidRequest if end.is_some() => Outcome::Error(error.clone().redacted()),
+                SchemaRefused | InputTooLong | InvalidRequest => {
+                    Outcome::Error(error.clone().redacted())
+                }
                 _ => return result,
             },
         };
-        recording.exchanges =
-            vec![Exchange { fallback: self.fallback, request: Transcript::new(request), outcome }];
-        *end = Some(recording.save(&self.path, *end)?);
+        let request = Transcript::new(request);
+        recording.exchanges.push(Exchange { fallback: self.fallback, request, outcome });
+        // As the first outcome it may be a wrong address, which must not replace a file. So it waits
+        // for the next, such as the reply to the text of a PDF that was refused.
+        if end.is_none() && result.as_ref().is_err_and(|error| error.kind() == InvalidRequest) {
+            return result;
+        }
+        let saved = recording.save(&self.path, *end);
+        recording.exchanges.clear();
+        *end = Some(saved?);
         result
     }
 }

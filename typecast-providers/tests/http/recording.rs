@@ -122,3 +122,18 @@ async fn a_run_that_gets_no_reply_leaves_the_recording() {
         assert!(Replay::open(path("kept.json")).unwrap().send(&request).await.is_ok());
     }
 }
+
+#[tokio::test]
+async fn a_first_request_that_is_rejected_is_recorded_once_another_is_answered() {
+    use typecast_providers::TransportErrorKind::InvalidRequest;
+
+    let (rejected, answered) = (request(Mode::Json), request(Mode::Prompt));
+    let answers: [typecast_providers::Answer; 2] =
+        [TransportError::new(InvalidRequest, "no").into(), "{}".into()];
+    let recorder = Recorder::new(Scripted::new(answers), path("rejected.json"));
+    recorder.send(&rejected).await.unwrap_err();
+    recorder.send(&answered).await.unwrap();
+    let replay = Replay::open(path("rejected.json")).unwrap();
+    assert_eq!(replay.send(&rejected).await.unwrap_err().kind(), InvalidRequest);
+    assert!(replay.send(&answered).await.is_ok());
+}
