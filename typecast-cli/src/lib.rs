@@ -49,6 +49,7 @@ use crate::exit::Stop;
 /// ```
 #[must_use]
 pub fn run(schema: Option<Schema>) -> ExitCode {
+    silence_file_readers();
     match cli::run(schema) {
         Ok(()) | Err(Stop::PipeClosed) => ExitCode::SUCCESS,
         Err(Stop::Failed) => ExitCode::from(1),
@@ -57,4 +58,14 @@ pub fn run(schema: Option<Schema>) -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// A reader's panic becomes that file's error. Its message may quote the file, so it is not printed.
+fn silence_file_readers() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name() != Some("file reader") {
+            usual(panic);
+        }
+    }));
 }

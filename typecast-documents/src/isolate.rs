@@ -10,6 +10,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub(crate) fn run<T: Send>(reader: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     thread::scope(|scope| {
+        // The command line's panic hook knows the thread by its name.
         let thread = thread::Builder::new().name("file reader".into()).stack_size(STACK_BYTES);
         let running = thread.spawn_scoped(scope, reader).map_err(ReadErrorKind::Io)?;
         running.join().unwrap_or(Err(ReadErrorKind::Broken("its reader failed on it")))
