@@ -11,6 +11,7 @@ use super::{Row, client, filler, lines, read_lines, shown, stated};
 #[test]
 fn the_rest_of_a_list_keeps_its_place_when_it_is_split() {
     let (text, rows) = lines(400);
+    let text = filler(50).replace("\n\n", "\n") + &text;
     let mut requests = 0;
     let model = Scripted::from_fn(move |request| -> Answer {
         let rows = read_lines(&shown(request).0);
@@ -22,8 +23,7 @@ fn the_rest_of_a_list_keeps_its_place_when_it_is_split() {
             _ => json!(rows).to_string().into(),
         }
     });
-    let got: Vec<Row> =
-        block_on(TypeCast::new(model, "test").extract(&(filler(50) + &text))).unwrap();
+    let got: Vec<Row> = block_on(TypeCast::new(model, "test").extract(&text)).unwrap();
     assert_eq!(got, rows);
 }
 
@@ -90,7 +90,11 @@ fn each_part_has_the_heading_and_the_column_names_of_its_own_table() {
     let rule = "|---|---|---|\n";
     for (first, second, rows) in [
         ("## North\n\n| Name | Qty | Note |\n", "## South\n\n| Name | Qty | Note |\n", &piped),
-        ("| Stock | | |\n| Name | Qty | Note |\n", "| 2 May | | |\n| Name | Due | Note |\n", &piped),
+        (
+            "| Stock | | |\n| Name | Qty | Note |\n",
+            "| 2 May | | |\n| Name | Due | Note |\n",
+            &piped,
+        ),
         ("Stock,,\nName,Qty,Note\n", "Orders,,\nName,Due,Note\n", &csv),
         ("| Name | 30 days | Note |\n", &format!("| Name | 60 days | Note |\n{rule}"), &piped),
         ("## A\n\n| Name | 1.3. | Note |\n", "## B\n\n| Name | 1.4. | Note |\n", &piped),
