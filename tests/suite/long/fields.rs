@@ -118,7 +118,7 @@ fn one_request_with_both_passages_settles_a_conflict() {
 
     let (passages, _) = shown(model.requests().last().unwrap());
     assert!(passages.contains("is 900") && passages.contains("is 950") && passages.len() < 1_500);
-    assert_eq!(out.report.review, ["$.rent"]);
+    assert!(out.report.review.contains(&"$.rent.value".to_owned()), "{:?}", out.report.review);
     let [conflict] = &out.report.conflicts[..] else { panic!() };
     let places: Vec<_> = conflict.candidates.iter().map(|c| &text[c.span.bytes()]).collect();
     assert_eq!((&*conflict.path, places), ("$.rent", vec!["rent is 900", "rent is 950"]));

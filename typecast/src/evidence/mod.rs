@@ -49,10 +49,11 @@ pub(crate) fn record(
     report.has_source = judge.source.is_some();
     report.evidence = Vec::with_capacity(bases.len());
     report.review = Vec::new();
-    let conflicts: HashSet<_> = report.conflicts.iter().map(|conflict| &conflict.path).collect();
+    let conflicts: HashSet<_> = report.conflicts.iter().map(|conflict| &*conflict.path).collect();
     for (path, basis) in outline.leaf_paths().into_iter().zip(bases) {
         let Basis { mut signals, spans, is_disputed } = basis;
-        signals.is_contested = conflicts.contains(&path.text);
+        signals.is_contested =
+            !conflicts.is_empty() && outwards(&path.text).any(|path| conflicts.contains(path));
         let entry = Evidence::new(path, signals.support, signals.confidence(), &spans, pages);
         let is_missing = report.has_source && entry.support == Support::Unchecked;
         if is_missing || is_disputed || signals.is_contested {
@@ -64,4 +65,9 @@ pub(crate) fn record(
         let message = "is so large that its last values have no evidence";
         report.unchecked.push(Issue::at_root(IssueKind::Limit, message));
     }
+}
+
+/// A rendered path, and that of each value around it. A `Cited` or a tuple is in conflict as a whole.
+fn outwards(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices(['.', '[']).map(|(step, _)| &path[..step]).chain([path])
 }
