@@ -169,7 +169,7 @@ fn sums(documents: &mut dyn Iterator<Item = &DocumentScore>) -> Vec<Tally> {
 
 fn overall(documents: &mut dyn Iterator<Item = &DocumentScore>) -> f64 {
     let sums = sums(documents);
-    sums.iter().map(|tally| tally.f1()).sum::<f64>() / sums.len().max(1) as f64
+    sums.iter().fold(0.0, |total, tally| total + tally.f1()) / sums.len().max(1) as f64
 }
 
 pub(super) fn score(eval: &Eval, predictions: &[&Prediction]) -> Scores {
