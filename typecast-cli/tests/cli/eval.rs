@@ -22,7 +22,7 @@ fn it_asks_first_and_resumes() {
     assert_eq!((code, server.requests()), (2, 0));
     assert_snapshot!(told, @r"
     documents: 3; runs: 2 of prompt (A), prompt-retry (B), native (C), native-retry (D), default; model: compatible/m
-    that takes 30 to 66 calls, less any that the folder `eval` holds already
+    short documents take 30 to 66 calls and long ones more, less any that the folder `eval` holds already
     error: there is no terminal to ask on; add --yes to go ahead
     ");
     for _ in 0..2 {

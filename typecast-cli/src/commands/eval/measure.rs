@@ -135,7 +135,7 @@ fn announce(args: &Args, documents: usize, setups: &[Setup], model: &str) {
         names.join(", ")
     ));
     eprint(format_args!(
-        "that takes {fewest} to {most} calls, less any that the folder `{}` holds already",
+        "short documents take {fewest} to {most} calls and long ones more, less any that the folder `{}` holds already",
         args.out.display()
     ));
 }
