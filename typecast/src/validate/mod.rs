@@ -13,7 +13,6 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 pub(crate) use allowance::Allowance;
-#[cfg(feature = "eval")]
 pub(crate) use constraint::caseless;
 pub(crate) use constraint::repeats;
 pub(crate) use rules::violation_of;
