@@ -11,6 +11,8 @@ from embedded import OUTSIDE, RESULTS, Scores, print_heading, print_row, run_eva
 from score import estimates
 
 WAYS = ["whole", "parts", "skim"]
+# The default size would leave most agreements in one piece.
+PART_SIZE = "--part-size=8000"
 # The set's authors have a model judge these, since no exact comparison fits.
 FREE_TEXT = ["use_of_proceeds", "borrowing_request", "authorized_officer_definition"]
 
@@ -56,7 +58,7 @@ def table() -> Scores:
     (out / "labels" / "table.json").write_text(json.dumps(table_label(pdf)))
     (out / "schema.json").write_text(json.dumps(NOTICES))
     flags = [f"{out}/documents", f"--labels={out}/labels", f"--schema={out}/schema.json"]
-    return run_eval(out, flags, out)
+    return run_eval(out, [*flags, PART_SIZE], out)
 
 
 def main() -> None:
@@ -74,7 +76,7 @@ def main() -> None:
             skips = [f"--compare=terms.{field}=skip" for field in FREE_TEXT]
             results["A credit agreement"] = labelled("credit", 1, run, skips)
         else:
-            scores = labelled("nda", arguments.agreements, run, [f"--read={run}"])
+            scores = labelled("nda", arguments.agreements, run, [f"--read={run}", PART_SIZE])
             results[f"{arguments.agreements} agreements, `--read {run}`"] = scores
 
     print_heading("Documents", "F1", "Precision", "Recall", "Calls", "CPU seconds")

@@ -132,11 +132,6 @@ impl Transport for Embedded {
             _ => SchemaSubset::default_for(mode),
         }
     }
-
-    /// The context holds more, but models of this size overlook much of a longer text.
-    fn part_tokens(&self, _model: &str) -> u64 {
-        2_000
-    }
 }
 
 impl fmt::Debug for Embedded {
