@@ -15,8 +15,8 @@ use typecast::providers::{
 };
 use typecast::stream::Update;
 use typecast::{
-    Cited, Extractable, ExtractionError, Input, Mode, Params, Reasoning, RetryPolicy, Transport,
-    TypeCast, field,
+    Cited, Extractable, ExtractionError, Input, Mode, Params, Reasoning, RetryPolicy, Splitting,
+    Transport, TypeCast, field,
 };
 
 use crate::fixtures::client_named;
@@ -166,7 +166,12 @@ async fn ollama() {
     let tc = server(Ollama::new(variable("OLLAMA_HOST")));
     extracts_and_streams(&tc).await;
     takes_the_gallery(&tc, true).await;
-    let failure = async |tc: &TypeCast, input: Input| match tc.extract::<Person>(input).await {
+    // By default, a text that is too long would be split.
+    let failure = async |tc: &TypeCast, input: Input| match tc
+        .request::<Person>(input)
+        .with_splitting(Splitting::whole())
+        .await
+    {
         Err(ExtractionError::TransportFailed { error, .. }) => error.kind(),
         other => panic!("{other:?}"),
     };
