@@ -168,6 +168,11 @@ fn a_loose_comparison_forgives_punctuation_and_no_other_number() {
         (r#"["2.5 mg"]"#, r#"["25 mg"]"#, false),
         (r#"["-5"]"#, r#"["5"]"#, false),
         (r#"["C++"]"#, r#"["C"]"#, false),
+        (r#"["C#"]"#, r#"["C"]"#, false),
+        (r#"["1/2"]"#, r#"["12"]"#, false),
+        (r#"["3-5 days"]"#, r#"["35 days"]"#, false),
+        (r#"["Unit #4, 12 Elm St."]"#, r#"["unit 4 12 elm st"]"#, true),
+        (r#"["$1,250"]"#, r#"["$1250"]"#, true),
         ("[2.5]", "[25]", false),
     ] {
         let mut eval = Eval::new(&schema).compare_all(Match::Loose).unwrap();
