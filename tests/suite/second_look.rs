@@ -194,6 +194,22 @@ fn an_excuse_cannot_take_the_place_of_an_invented_value() {
 }
 
 #[test]
+fn an_empty_string_cannot_take_the_place_of_an_invented_value() {
+    let first = r#"{"city": "N/A", "country": null, "dish": null, "guests": 2}"#;
+    let (tc, _) = client([first, r#"{"city": ""}"#, r#"{"city": "Ghent"}"#]);
+    assert_eq!(extract::<Booking>(&tc).unwrap().value.city, "Ghent");
+}
+
+#[test]
+fn a_code_is_not_found_in_a_small_word() {
+    for (text, is_kept) in [("Send it to us.", false), ("Send it to the U.S.", true)] {
+        let (tc, _) = client([r#"["US"]"#, r#"{"value": "invented"}"#]);
+        let codes: Vec<String> = block_on(tc.extract(text)).unwrap();
+        assert_eq!(codes == ["US"], is_kept, "{text}");
+    }
+}
+
+#[test]
 fn what_is_left_is_validated_again() {
     let schema = json!({"type": "array", "items": {"type": "string"}, "minItems": 2});
     let (tc, _) = client([r#"["soup", "pizza"]"#, r#"{"value": "invented"}"#]);

@@ -166,7 +166,9 @@ impl Doubts {
         for (leaf, part) in survey.outline.leaves() {
             if let (Support::Found, Some(origin)) = (survey.support(leaf), part.value.origin()) {
                 self.found.entry(survey.outline.path(leaf)).or_insert(origin.reply);
-            } else if judge.source.is_some_and(|source| self.is_denied(source, &survey, leaf)) {
+            } else if self.is_in_doubt(&survey, leaf)
+                && judge.source.is_some_and(|source| self.is_denied(source, &survey, leaf))
+            {
                 self.denied.insert(survey.outline.path(leaf));
             }
         }
@@ -182,27 +184,28 @@ impl Doubts {
     }
 
     fn is_in_doubt(&self, survey: &Survey<'_>, leaf: usize) -> bool {
+        let part = &survey.outline.parts[leaf];
+        let is_replacement =
+            || self.has_displaced(survey, leaf) || self.denied.contains(&survey.outline.path(leaf));
         match survey.support(leaf) {
             Support::Unchecked => true,
             // Length is no excuse for a string that came from an example, or that took the place
             // of the source's own words or of an invented value.
             Support::Composed => {
-                let part = &survey.outline.parts[leaf];
-                let is_replacement = || {
-                    self.has_displaced(survey, leaf)
-                        || self.denied.contains(&survey.outline.path(leaf))
-                };
                 self.is_from_example(part) || (part.has_wording() && is_replacement())
             }
+            // Nor is an empty string an answer there.
+            Support::Inferred => part.is_empty_text() && is_replacement(),
             _ => false,
         }
     }
 
     /// Whether the source is known not to give a leaf that is in doubt.
     fn is_denied(&self, source: &Source<'_>, survey: &Survey<'_>, leaf: usize) -> bool {
+        let part = &survey.outline.parts[leaf];
         match self.ruling(survey, leaf) {
             Some(ruling) => !ruling.is_yes,
-            None => is_placeholder(source, &survey.outline.parts[leaf].value.text()),
+            None => part.is_empty_text() || is_placeholder(source, &part.value.text()),
         }
     }
 

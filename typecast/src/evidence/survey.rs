@@ -6,8 +6,9 @@ use super::outline::{Nature, Outline, Part};
 use super::rank::first_from;
 use crate::judge::{Answer, Judge, locate};
 use crate::report::Support;
-use crate::schema::Constraint;
+use crate::schema::{Constraint, Shape};
 use crate::source::{Places, Source};
+use crate::tree::Kind;
 
 /// A string with more words or characters is free text, such as a summary.
 const MOST_WORDS: usize = 12;
@@ -69,6 +70,12 @@ impl<'a> Survey<'a> {
 impl Part<'_> {
     pub(super) fn has_wording(&self) -> bool {
         matches!(self.nature, Nature::Text | Nature::Number)
+    }
+
+    pub(super) fn is_empty_text(&self) -> bool {
+        let is_text =
+            matches!(self.shape, Some(Shape::String)) && self.value.kind() == Kind::String;
+        is_text && self.value.is_blank()
     }
 
     pub(super) fn places(&self, source: &Source<'_>) -> Places {

@@ -137,7 +137,12 @@ impl<'a> Source<'a> {
         if let Some(places) = located.get(value) {
             return Arc::clone(places);
         }
-        let places = match self.places(value, MOST_PLACES) {
+        let mut places = self.places(value, MOST_PLACES);
+        // The codes `US`, `IT` and `NO` are not the words us, it and no.
+        if value.len() == 2 && value.bytes().all(|byte| byte.is_ascii_uppercase()) {
+            places.retain(|place| !self.text[place.clone()].contains(char::is_lowercase));
+        }
+        let places = match places {
             places if !places.is_empty() => places.into(),
             _ if is_json_number(value) => self.number_places(value),
             _ => self.date_places(value.trim()).into(),
