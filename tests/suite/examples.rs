@@ -64,6 +64,19 @@ fn the_fixed_examples_come_first_and_the_nearest_last() {
 }
 
 #[test]
+fn by_default_every_document_gets_the_same_examples_and_they_are_cached() {
+    let long = "lamp ".repeat(10_000);
+    let mut texts = vec!["A lamp"; 40];
+    texts[1] = &long;
+    let (tc, model) = client(&texts, ExamplePolicy::default());
+    block_on(tc.extract::<u8>("A violin bow")).unwrap();
+    let request = &model.requests()[0];
+    assert_eq!(shown(request), [vec![1], Vec::from_iter(3..=25)].concat());
+    let last_example = typecast::providers::CachePoint::Part { message: 46, part: 0 };
+    assert!(request.cache_points.contains(&last_example), "{:?}", request.cache_points);
+}
+
+#[test]
 fn a_few_examples_are_all_shown_unless_a_budget_is_set() {
     let long = "lamp ".repeat(10_000);
     let (tc, _) = client(&[&long, &long], ExamplePolicy::default());

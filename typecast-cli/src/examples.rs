@@ -20,13 +20,14 @@ pub(crate) struct ExampleArgs {
     /// for each field, or a batch's output that you have corrected
     #[arg(long, value_name = "FILE")]
     examples: Option<PathBuf>,
-    /// How many examples, from the top of the file, are shown with every document [default: 4]
+    /// How many examples, from the top of the file, are shown with every document [default: 24]
     #[arg(long, value_name = "N", requires = "examples")]
     fixed_examples: Option<usize>,
-    /// How many further examples are chosen by their similarity to each document [default: 2]
+    /// How many further examples are chosen by their similarity to each document [default: 0]
     #[arg(long, value_name = "N", requires = "examples")]
     nearest_examples: Option<usize>,
-    /// The maximum number of tokens of examples in one request [default: 4000]
+    /// The maximum number of tokens of examples in one request [default: 4000, or less for a
+    /// small context]
     #[arg(long, value_name = "N", requires = "examples")]
     example_tokens: Option<u64>,
 }

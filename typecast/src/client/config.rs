@@ -84,7 +84,13 @@ impl Config {
                 Owner::Schema(own) => **own == **json,
             };
             if is_own {
-                chosen.extend(pool.choose(text, self.example_policy, self.hides_own_example)?);
+                let room = self.settings.transport.part_tokens(&self.settings.model);
+                chosen.extend(pool.choose(
+                    text,
+                    self.example_policy,
+                    self.hides_own_example,
+                    room,
+                )?);
             }
         }
         Ok(chosen)

@@ -21,10 +21,8 @@ impl Conversation<'_> {
             return points;
         }
 
-        // The examples that every document gets are the user's first ones, in their order.
         let examples = &self.task.examples;
-        let fixed =
-            examples.iter().zip(1..).take_while(|(example, n)| example.number == *n).count();
+        let fixed = examples.iter().take_while(|example| example.is_fixed).count();
         // Each is a question and an answer, and only the user's turns can be marked.
         if let Some(last) = fixed.checked_sub(1) {
             points.extend(before_closing(request, 2 * last));

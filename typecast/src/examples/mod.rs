@@ -1,4 +1,4 @@
-//! Labelled documents, of which a few are shown to the model before each new one.
+//! Labelled documents, of which some are shown to the model before each new one.
 
 mod policy;
 mod pool;
@@ -18,7 +18,7 @@ use crate::{Limits, Schema};
 /// Few-shot examples for one schema: any number of documents with their correct values.
 ///
 /// Give it to [`with_example_set`](crate::TypeCast::with_example_set). An [`ExamplePolicy`]
-/// chooses the few that are shown with each document.
+/// chooses those that are shown with each document.
 ///
 /// ```
 /// use typecast::{ExampleSet, Schema};
@@ -78,6 +78,8 @@ impl fmt::Debug for ExampleSet {
 pub(crate) struct Example {
     /// Its position among those of its type or schema, from 1.
     pub(crate) number: usize,
+    /// Whether every document is shown it, so that a prompt cache can serve it.
+    pub(crate) is_fixed: bool,
     pub(crate) text: Arc<str>,
     /// The value, or why it could not be serialized.
     json: Result<Arc<str>, ExampleError>,
@@ -89,7 +91,7 @@ impl Example {
             Ok(json) => Ok(json.into()),
             Err(error) => Err(ExampleError(error.to_string())),
         };
-        Self { number: 0, text: text.into(), json }
+        Self { number: 0, is_fixed: false, text: text.into(), json }
     }
 
     /// The value, read as a reply would be.

@@ -2,11 +2,15 @@
 
 use std::sync::OnceLock;
 
-use super::policy::DEFAULT_TOKENS;
 use super::{Example, ExamplePolicy};
 use crate::bm25::Bm25;
 use crate::conversation::estimate_tokens;
 use crate::outcome::Cause;
+
+/// The default token budget, for a model whose context has room for it.
+const DEFAULT_TOKENS: u64 = 4_000;
+/// A user who gives so few examples means each to be shown, however long it is.
+const FEW: usize = 6;
 
 /// All examples of one type or schema.
 #[derive(Clone, Default)]
@@ -36,34 +40,40 @@ impl Pool {
     }
 
     /// The examples to show before `document`, in order. With `hides_own`, none has its text.
+    /// `part_tokens` is the most text that the model is given at once.
     pub(crate) fn choose(
         &self,
         document: &str,
         policy: ExamplePolicy,
         hides_own: bool,
+        part_tokens: u64,
     ) -> Result<Vec<Example>, Cause> {
         let wanted = policy.fixed.saturating_add(policy.nearest);
         let is_allowed = |at: &usize| !hides_own || !is_same(&self.examples[*at].text, document);
         let in_order = (0..self.len()).filter(is_allowed);
-        let shown = |at: usize| self.examples[at].clone();
+        let shown = |at: &usize, is_fixed| Example { is_fixed, ..self.examples[*at].clone() };
+        let budget = policy.tokens.unwrap_or(match self.len() <= wanted.min(FEW) {
+            true => u64::MAX,
+            // The document and the answer must fit beside them.
+            false => DEFAULT_TOKENS.min(part_tokens / 2),
+        });
 
         // With nothing to choose, the user's order makes the same prompt for every document.
-        let total: u64 = self.tokens.iter().take(wanted).sum();
-        if self.len() <= wanted && policy.tokens.is_none_or(|most| total <= most) {
-            return Ok(in_order.map(shown).collect());
+        if self.len() <= wanted && self.tokens.iter().sum::<u64>() <= budget {
+            return Ok(in_order.map(|at| shown(&at, true)).collect());
         }
 
-        // Each kind gets its share of the budget, so the fixed ones cannot crowd out the others.
-        let budget = policy.tokens.unwrap_or(DEFAULT_TOKENS);
-        let fixed_share = budget as f64 * policy.fixed as f64 / wanted.max(1) as f64;
-        let mut chosen = self.take(in_order.clone(), policy.fixed, fixed_share as u64);
+        // The fixed ones leave room for the nearest, which are fewer but matter as much.
+        let fixed_share = if policy.nearest > 0 { budget / 2 } else { budget };
+        let fixed = self.take(in_order.clone(), policy.fixed, fixed_share);
+        let mut chosen: Vec<_> = fixed.iter().map(|at| shown(at, true)).collect();
         if policy.nearest > 0 {
-            let left = budget - chosen.iter().map(|at| self.tokens[*at]).sum::<u64>();
+            let left = budget - fixed.iter().map(|at| self.tokens[*at]).sum::<u64>();
             let ranking = self.index().ranking(document).into_iter();
-            let candidates = ranking.filter(|at| !chosen.contains(at) && is_allowed(at));
+            let candidates = ranking.filter(|at| !fixed.contains(at) && is_allowed(at));
             let nearest = self.take(candidates, policy.nearest, left);
             // A model follows the last example most, so that is the nearest.
-            chosen.extend(nearest.into_iter().rev());
+            chosen.extend(nearest.iter().rev().map(|at| shown(at, false)));
         }
         if chosen.is_empty() && wanted > 0 && in_order.count() > 0 {
             return Err(Cause::Request(format!(
@@ -71,7 +81,7 @@ impl Pool {
                  or `--example-tokens` on the command line"
             )));
         }
-        Ok(chosen.into_iter().map(shown).collect())
+        Ok(chosen)
     }
 
     /// The first `count` of the candidates that fit in `budget` together.
