@@ -165,3 +165,40 @@ fn false_does_not_end_the_search() {
         assert_eq!(rules.allows_animals, expected);
     }
 }
+
+#[test]
+fn a_clause_that_was_overlooked_gets_a_close_reading() {
+    #[derive(Debug, PartialEq, Deserialize, Extractable)]
+    struct Terms {
+        guests: Vec<String>,
+        /// The state whose law governs the lease.
+        state: Option<String>,
+    }
+    // It sees the clause only when it is asked for nothing else.
+    let careless = Scripted::from_fn(|request| match request.system.contains("guests") {
+        true => json!({"guests": [], "state": null}).to_string(),
+        false => json!({"state": stated(&shown(request).0, "the law of ").first()}).to_string(),
+    });
+    let text = [TENANT, LAW, ""].join(&filler(200));
+    for splitting in [Splitting::parts(), Splitting::skim()] {
+        let tc = TypeCast::new(careless.clone(), "test")
+            .with_splitting(splitting.with_part_bytes(6_000));
+        let got: Terms = block_on(tc.extract(&text)).unwrap();
+        assert_eq!(got.state.as_deref(), Some("Ohio"), "{splitting:?}");
+        assert!(shown(careless.requests().last().unwrap()).0.len() < 2_000);
+    }
+}
+
+#[test]
+fn later_parts_are_shown_the_beginning_that_introduces_the_names() {
+    // With no name in sight, it takes the word that stands for one.
+    let model =
+        Scripted::from_fn(|request| match &stated(&shown(request).0, "The tenant is ")[..] {
+            [] => json!(["the Tenant"]).to_string(),
+            names => json!(names).to_string(),
+        });
+    let clauses = ["Rent is paid by the Tenant.\n\n"; 6].join(&filler(30));
+    let text = [TENANT, &clauses, "The tenant is Bo Chan.\n"].concat();
+    let got: Vec<String> = block_on(client(model, 3_000).extract(&text)).unwrap();
+    assert_eq!(got, ["Ann Lee", "Bo Chan"]);
+}

@@ -68,7 +68,8 @@ impl<'t> Items<'t> {
         source: &Source<'_>,
         places: &Places,
     ) -> Self {
-        let is_set = unique.is_none() && lists.len() > 1 && !lists.iter().any(has_repeat);
+        let is_set =
+            unique.is_none() && lists.len() > 1 && !lists.iter().any(|list| has_repeat(list.value));
         let has_names = may_have_names && is_set && passes_over_mentions(lists, source, places);
         let mut items = Self::default();
         let mut by_identity = HashMap::new();
@@ -149,9 +150,9 @@ fn may_be_in(earlier: &Said<'_>, item: Value<'_>, places: &Places) -> bool {
     })
 }
 
-fn has_repeat(list: &Said<'_>) -> bool {
+pub(super) fn has_repeat(list: Value<'_>) -> bool {
     let mut seen = HashSet::new();
-    !list.value.items().all(|item| seen.insert(folded(item)))
+    !list.items().all(|item| seen.insert(folded(item)))
 }
 
 /// Whether the lists are of strings, one of which also stands where no part made an item of it.

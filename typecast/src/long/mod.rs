@@ -17,6 +17,7 @@ mod items;
 mod locate;
 mod merge;
 mod merged;
+mod opening;
 mod passages;
 mod policy;
 mod relax;
@@ -25,6 +26,7 @@ mod split;
 mod update;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 pub(crate) use excerpt::Excerpt;
 pub(crate) use merged::{Finder, Merged};
@@ -33,9 +35,10 @@ pub(crate) use relax::Relaxed;
 use typecast_providers::TransportErrorKind::InputTooLong;
 pub(crate) use update::{changes, updated};
 
-use self::fields::{fields, has_list, is_settled, only, query};
+use self::fields::{fields, has_content, has_list, is_list, is_settled, only, query, type_at};
 use self::locate::{Places, Run, line_around};
 use self::merge::{Merger, Notes, Said};
+use self::opening::opening;
 use self::passages::Passages;
 use self::policy::Method;
 use self::repeat::Repeat;
@@ -75,6 +78,8 @@ pub(crate) struct Part {
 enum Purpose {
     /// The beginning and the best passages.
     Digest,
+    /// The few best passages for the fields that are still null.
+    CloseReading,
     Stretch(Stretch),
     /// Settles the conflict at this position.
     Conflict(usize),
@@ -87,7 +92,7 @@ impl Part {
         match &self.purpose {
             Purpose::Stretch(stretch) => stretch.bytes.start == 0,
             Purpose::Digest | Purpose::Conflict(_) => true,
-            Purpose::Repeat(_) => false,
+            Purpose::CloseReading | Purpose::Repeat(_) => false,
         }
     }
 
@@ -118,6 +123,9 @@ pub(crate) struct Reading<'a> {
     /// The fields that no part has given. With a list in the schema, all are asked of every part.
     missing: Vec<Path>,
     needs_digest: bool,
+    needs_close_reading: bool,
+    /// What is shown again with each later stretch.
+    opening: Option<Range<usize>>,
     unread: VecDeque<Stretch>,
     /// The offsets of the scanned pages and pictures that no part has taken.
     gaps: Vec<usize>,
@@ -163,7 +171,7 @@ impl<'a> Reading<'a> {
         let reading = Self::new(types, source, settings, part_bytes(settings).max(end));
         let method = if reading.method == Method::Skim { Method::Parts } else { reading.method };
         let unread = [Stretch { bytes: 0..end, next: end }].into();
-        Self { method, needs_digest: false, unread, ..reading }
+        Self { method, needs_digest: false, needs_close_reading: false, unread, ..reading }
     }
 
     /// `None` unless the whole document failed for its length, or for that of its answer.
@@ -202,6 +210,8 @@ impl<'a> Reading<'a> {
             missing: fields.clone(),
             fields,
             needs_digest: method == Method::Skim || size.rows.is_none(),
+            needs_close_reading: text.len() > SHORT_TEXT,
+            opening: None,
             unread: unread.into(),
             gaps: Vec::new(),
             has_shrunk: false,
@@ -237,7 +247,7 @@ impl<'a> Reading<'a> {
 
     /// Whether `part` is to be read again in smaller parts after `cause`.
     pub(crate) fn splits(&self, part: &Part, cause: &Cause) -> bool {
-        matches!(part.purpose, Purpose::Digest | Purpose::Stretch(_))
+        matches!(part.purpose, Purpose::Digest | Purpose::CloseReading | Purpose::Stretch(_))
             && self.method != Method::Whole
             && self.size.bytes > SMALLEST_PART
             && splitting_helps(cause, part.length(), self.size.rows.is_some())
@@ -253,6 +263,14 @@ impl<'a> Reading<'a> {
         if std::mem::take(&mut self.needs_digest) {
             self.round = 1;
             return vec![self.digest()];
+        }
+        // With no list, it may save reading the rest. With one, the rest may make it needless.
+        if (self.size.rows.is_none() || self.unread.is_empty())
+            && std::mem::take(&mut self.needs_close_reading)
+            && let Some(part) = self.close_reading()
+        {
+            self.round = 1;
+            return vec![part];
         }
         if self.unread.is_empty() {
             let most = most.min(LARGEST_ROUND);
@@ -270,7 +288,9 @@ impl<'a> Reading<'a> {
         {
             let is_last = self.unread.is_empty();
             parts.push(Part {
-                excerpt: self.passages.excerpt([stretch.bytes.clone()]),
+                excerpt: self
+                    .passages
+                    .excerpt(self.opening.iter().chain([&stretch.bytes]).cloned()),
                 schema: schema.clone(),
                 ask: prompt::PART.to_owned(),
                 has_all_fields,
@@ -302,6 +322,10 @@ impl<'a> Reading<'a> {
         }
         match &part.purpose {
             Purpose::Stretch(stretch) => {
+                if stretch.bytes.start == 0 {
+                    self.opening =
+                        opening(self.source, &self.fields, answer.root(), self.size.bytes);
+                }
                 let again = runs.iter().filter_map(|run| {
                     self.across_cut(run, stretch).or_else(|| self.left_out(run, stretch))
                 });
@@ -324,10 +348,12 @@ impl<'a> Reading<'a> {
     pub(crate) fn split(&mut self, part: Part) {
         self.size.bytes = self.size.bytes.min(halved(part.length()));
         self.gaps.extend(part.gaps);
+        self.opening.take_if(|opening| opening.len() > self.size.bytes / 2);
         self.has_shrunk = true;
         self.round = 1;
         match part.purpose {
             Purpose::Stretch(stretch) => self.unread.push_back(stretch),
+            Purpose::CloseReading => self.needs_close_reading = true,
             _ => self.needs_digest = true,
         }
     }
@@ -345,6 +371,27 @@ impl<'a> Reading<'a> {
             gaps: std::mem::take(&mut self.gaps),
             purpose: Purpose::Digest,
         }
+    }
+
+    /// A small model overlooks a clause in a long text, and finds it when it is shown little else.
+    fn close_reading(&self) -> Option<Part> {
+        let is_null = |field: &&Path| {
+            let mut given = self.answers.iter().filter_map(|answer| answer.tree.root().at(field));
+            let is_single = |ty| !is_list(self.types.core(ty));
+            type_at(self.types, field).is_some_and(is_single) && !given.any(has_content)
+        };
+        let nulls: Vec<_> = self.fields.iter().filter(is_null).cloned().collect();
+        let queries: Vec<_> = nulls.iter().map(|path| query(self.types, path)).collect();
+        let bytes = self.size.bytes.min(self.passages.text.len() / 4);
+        let excerpt = self.passages.best(&queries, bytes);
+        (excerpt.len() > 0).then(|| Part {
+            excerpt,
+            schema: Relaxed::new(&only(self.types, &nulls)),
+            ask: prompt::ASK.to_owned(),
+            has_all_fields: false,
+            gaps: Vec::new(),
+            purpose: Purpose::CloseReading,
+        })
     }
 
     fn cut_again(&mut self) {
@@ -458,7 +505,8 @@ impl<'a> Reading<'a> {
 
     /// Names each field that the text which was not read may have more for.
     fn skimmed(&self, tree: &Tree) -> Vec<Issue> {
-        let read: usize = self.answers.iter().map(|answer| answer.excerpt.len()).sum();
+        let shown = self.answers.iter().flat_map(|answer| answer.excerpt.ranges()).cloned();
+        let read: usize = joined(shown).iter().map(Range::len).sum();
         let percent = read * 100 / self.passages.text.len();
         let message = format!("may be incomplete: {percent}% of the document was read");
         let is_whole = |path: &&Path| {

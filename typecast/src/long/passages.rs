@@ -12,6 +12,8 @@ use crate::bm25::Bm25;
 /// In bytes: about a paragraph, unless a part would hold too few of those.
 pub(super) const PASSAGE: usize = 800;
 const FEWEST_IN_A_PART: usize = 6;
+/// How many passages a close reading shows for each field.
+const CLOSE_PASSAGES: usize = 2;
 
 pub(super) struct Passages<'a> {
     pub(super) text: &'a str,
@@ -44,18 +46,32 @@ impl<'a> Passages<'a> {
     }
 
     /// About `bytes` of text: a third from the beginning, where a document says what it is and
-    /// whom it concerns, and then the best passage for each query, the second best, and so on.
+    /// whom it concerns, and then the best passages for the queries.
     pub(super) fn digest(&self, queries: &[String], bytes: usize) -> Excerpt {
         let head = self.ranges.partition_point(|range| range.start <= bytes / 3);
+        // What the queries leave of the room goes to more of the beginning.
+        let best = self.by_turns(queries, usize::MAX);
+        self.first_of((0..head).chain(best).chain(head..self.ranges.len()), bytes)
+    }
+
+    /// Only the few best passages for each query, within `bytes`. It is empty if none matches.
+    pub(super) fn best(&self, queries: &[String], bytes: usize) -> Excerpt {
+        self.first_of(self.by_turns(queries, CLOSE_PASSAGES), bytes)
+    }
+
+    /// The best passage for each query, then the second best, and so on for `turns`.
+    fn by_turns(&self, queries: &[String], turns: usize) -> Vec<usize> {
         let rankings: Vec<_> = queries.iter().map(|query| self.scores(query).ranking()).collect();
         let longest = rankings.iter().map(Vec::len).max().unwrap_or(0);
-        let by_turns =
-            (0..longest).flat_map(|rank| rankings.iter().filter_map(move |r| r.get(rank)));
+        let of_rank = |rank| rankings.iter().filter_map(move |ranking| ranking.get(rank).copied());
+        (0..longest.min(turns)).flat_map(of_rank).collect()
+    }
 
+    /// The first of `passages` that fit in `bytes` together, and at least one.
+    fn first_of(&self, passages: impl IntoIterator<Item = usize>, bytes: usize) -> Excerpt {
         let mut chosen = BTreeSet::new();
         let mut length = 0;
-        // What the queries leave of the room goes to more of the beginning.
-        for passage in (0..head).chain(by_turns.copied()).chain(head..self.ranges.len()) {
+        for passage in passages {
             if chosen.contains(&passage) {
                 continue;
             }

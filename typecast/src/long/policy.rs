@@ -37,7 +37,8 @@ impl Splitting {
         Self { method: Method::Parts, part_bytes: None, concurrency: 4 }
     }
 
-    /// Reads only the beginning and the passages that best match the fields, in one request.
+    /// Reads only the beginning and the passages that best match the fields, in one request, and
+    /// one more for the fields that it leaves null.
     ///
     /// A value or a list item that is elsewhere in the document is missed. The report lists each
     /// null and each list under [`unchecked`](crate::ExtractionReport::unchecked).
