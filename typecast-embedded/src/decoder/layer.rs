@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::attention::Memory;
+use super::attention::{Head, MOST_QUERIES, Queries, attend};
 use super::matrix::Input;
 use super::weights::{Linear, Norm, add};
 use super::{Reading, Row};
@@ -13,6 +13,9 @@ use crate::math;
 
 /// Fewer numbers than this are not worth waking a thread for.
 const NUMBERS_A_TASK: usize = 1 << 16;
+
+/// The most tokens that attend together. The weights of more would not stay in the cache.
+const TOKENS_A_BLOCK: usize = 8;
 
 pub(super) struct Attention {
     layer: usize,
@@ -73,24 +76,25 @@ impl Attention {
             readings[row.reading].sequence.store(self.layer, row.position, keys, values);
         }
 
-        // Several query heads share one head of keys. Going head by head keeps those in the cache.
-        let groups = queries.chunks_mut(model.query_width() / model.key_heads);
-        let mut groups: Vec<_> = groups.enumerate().collect();
-        groups.sort_by_key(|(index, _)| index % model.key_heads);
-        groups.into_par_iter().for_each(|(index, queries)| {
-            let row = &rows[index / model.key_heads];
+        let mut all = Vec::new();
+        for (row, queries) in rows.iter().zip(queries.chunks_mut(model.query_width())) {
             if rotates {
                 row.rotation.apply(queries);
             }
-            let memory = Memory {
-                sequence: readings[row.reading].sequence,
-                layer: self.layer,
-                head: index % model.key_heads,
-                head_size: model.head_size,
-                visible: row.position + 1,
-            };
-            memory.attend(queries);
-        });
+            let sequence = &*readings[row.reading].sequence;
+            // Several query heads share one head of keys.
+            let groups = queries.chunks_mut(model.query_width() / model.key_heads);
+            for (index, group) in groups.enumerate() {
+                let head = Head { layer: self.layer, index, size: model.head_size };
+                for numbers in group.chunks_mut(MOST_QUERIES * head.size) {
+                    all.push(Queries { head, sequence, visible: row.position + 1, numbers });
+                }
+            }
+        }
+        all.sort_by_key(|queries| queries.head.index);
+        // A step of few tokens must still give each thread some work.
+        let block = (all.len() / (2 * rayon::current_num_threads())).clamp(1, TOKENS_A_BLOCK);
+        all.par_chunks_mut(block).for_each(attend);
         add(states, &self.output.apply(&Input::new(&queries, model.query_width()))?);
         Ok(())
     }
