@@ -34,11 +34,15 @@ NOTICES = {
 }
 
 
-def labelled(name: str, count: int, run: str, flags: list[str]) -> Scores:
+def labelled(name: str, chosen: slice, run: str, flags: list[str]) -> Scores:
     folder = OUTSIDE / "labelled" / name
-    documents = str(folder / "docs.jsonl")
-    flags = [documents, f"--labels={documents}", f"--schema={folder / 'schema.json'}", *flags]
-    return run_eval(RESULTS / "long" / run, [f"--limit={count}", *flags], RESULTS / "long" / run)
+    out = RESULTS / "long" / run
+    out.mkdir(parents=True, exist_ok=True)
+    documents = out / "labels.jsonl"
+    lines = (folder / "docs.jsonl").read_bytes().splitlines(keepends=True)
+    documents.write_bytes(b"".join(lines[chosen]))
+    inputs = [str(documents), f"--labels={documents}", f"--schema={folder / 'schema.json'}"]
+    return run_eval(out, [*inputs, *flags], out)
 
 
 def table_label(pdf: Path) -> dict[str, object]:
@@ -64,6 +68,7 @@ def table() -> Scores:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run accuracy long")
     parser.add_argument("--agreements", type=int, default=20, help="how many of the set nda")
+    parser.add_argument("--skip", type=int, default=12, help="how many were used in tuning")
     runs = [*WAYS, "table", "credit"]
     parser.add_argument("--runs", nargs="+", choices=runs, default=runs)
     arguments = parser.parse_args()
@@ -74,9 +79,10 @@ def main() -> None:
             results["A table of 633 rows"] = table()
         elif run == "credit":
             skips = [f"--compare=terms.{field}=skip" for field in FREE_TEXT]
-            results["A credit agreement"] = labelled("credit", 1, run, skips)
+            results["A credit agreement"] = labelled("credit", slice(1), run, skips)
         else:
-            scores = labelled("nda", arguments.agreements, run, [f"--read={run}", PART_SIZE])
+            chosen = slice(arguments.skip, arguments.skip + arguments.agreements)
+            scores = labelled("nda", chosen, run, [f"--read={run}", PART_SIZE])
             results[f"{arguments.agreements} agreements, `--read {run}`"] = scores
 
     print_heading("Documents", "F1", "Precision", "Recall", "Calls", "CPU seconds")

@@ -1,4 +1,4 @@
-"""A proxy before Ollama, so that every system's calls and tokens are counted in the same way."""
+"""A proxy before the model's server, so that every system's calls and tokens are counted in the same way."""
 
 import json
 import threading

@@ -27,7 +27,6 @@ SYSTEMS = {
     "baml": with_baml,
     "langextract": with_langextract,
 }
-TEMPLATE = Path(__file__).with_name("smollm3.template")
 HEADING = "| Set | System | F1 | Precision | Recall | Invented, % | Calls | Tokens | Seconds |"
 
 
@@ -47,9 +46,6 @@ def load_model(url: str, base: str) -> str:
     model = f"{base}-accuracy"
     parameters = {"num_ctx": CONTEXT_TOKENS}
     create = {"model": model, "from": base, "parameters": parameters, "stream": False}
-    # Retries are further turns, and the template of benches/with-server is for one question.
-    if base == "smollm3":
-        create["template"] = TEMPLATE.read_text(encoding="utf-8")
     # An empty request loads the model, which would else count toward the first system's time.
     for path, request in [("/api/create", create), ("/api/generate", {"model": model})]:
         status, body = send(url, "POST", path, json.dumps(request).encode())
@@ -61,7 +57,7 @@ def load_model(url: str, base: str) -> str:
 def fingerprint(system: ModuleType, task: Task) -> str:
     """Changes with what decides a system's answers, so that no run resumes from stale ones."""
     script = Path(str(system.__file__))
-    files = [script, script.with_name("task.py"), TEMPLATE]
+    files = [script, script.with_name("task.py")]
     files += [task.schema_file, task.folder / "docs.jsonl"]
     files.append(task.command if system is with_typecast else script.with_name("requirements.txt"))
     if system is with_langextract:
