@@ -1,9 +1,9 @@
 //! PDFs, through pdf-inspector.
 
 mod paint;
+mod rows;
 mod structure;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use pdf_inspector::{OCR_REASON_INVISIBLE_TEXT_LAYER, PageMarkdown, PdfError, RegionText};
@@ -22,19 +22,25 @@ pub(crate) fn read(bytes: &[u8], allowance: &mut Allowance) -> Result<Document> 
     let structure = Structure::load(&bytes, allowance)?;
     let pages = pdf_inspector::extract_pages_markdown_mem(&bytes, None)?.pages;
     let plain_texts = plain_texts(&bytes, &pages)?;
-    if !plain_texts.is_empty() {
+    if pages.iter().any(|page| page.needs_ocr) {
         structure.check_images()?;
     }
 
     let mut document = Document::default();
     let mut painter = None;
-    for (index, page) in pages.iter().enumerate() {
+    for (index, (page, plain)) in pages.iter().zip(&plain_texts).enumerate() {
         let number = page.page + 1;
-        let Some(plain) = plain_texts.get(&page.page) else {
-            document.push_page(number, &page.markdown);
+        let text = if plain.needs_ocr { String::new() } else { printed_lines(&plain.text) };
+        // The library withholds the Markdown of a page that it would send to OCR, even if the page
+        // has been through OCR already.
+        if !page.needs_ocr {
+            // Only the Markdown has what is filled into a form.
+            let takes_lines = rows::are_damaged(&page.markdown, &text)
+                && rows::has_every_word(&text, &page.markdown)
+                && !structure.has_form_fields(index);
+            document.push_page(number, if takes_lines { &text } else { &page.markdown });
             continue;
-        };
-        let text = if plain.needs_ocr { String::new() } else { without_placeholders(&plain.text) };
+        }
         document.push_page(number, &text);
         let is_whole = match (page.ocr_reason.as_deref(), text.is_empty()) {
             // A scan that has been through OCR.
@@ -56,29 +62,23 @@ pub(crate) fn read(bytes: &[u8], allowance: &mut Allowance) -> Result<Document> 
     Ok(document)
 }
 
-/// The library withholds the Markdown of a page that it would send to OCR, even if the page has been
-/// through OCR already. This reads such pages again as plain text, by their index.
-fn plain_texts(bytes: &[u8], pages: &[PageMarkdown]) -> Result<HashMap<u32, RegionText>> {
+/// The text of each page, line by line as it is printed.
+fn plain_texts(bytes: &[u8], pages: &[PageMarkdown]) -> Result<Vec<RegionText>> {
     const WHOLE_PAGE: [f32; 4] = [-1e5, -1e5, 1e5, 1e5];
-    let doubtful = pages.iter().filter(|page| page.needs_ocr);
-    let regions: Vec<_> = doubtful.map(|page| (page.page, vec![WHOLE_PAGE])).collect();
-    if regions.is_empty() {
-        return Ok(HashMap::new());
-    }
+    let regions: Vec<_> = pages.iter().map(|page| (page.page, vec![WHOLE_PAGE])).collect();
     let results = pdf_inspector::extract_text_in_regions_mem(bytes, &regions)?;
-    let mut texts = HashMap::new();
-    for mut result in results {
-        texts.insert(result.page, result.regions.pop().ok_or(NOT_A_PDF)?);
-    }
-    Ok(texts)
+    let texts: Vec<_> = results.into_iter().flat_map(|result| result.regions).collect();
+    if texts.len() == pages.len() { Ok(texts) } else { Err(NOT_A_PDF) }
 }
 
-/// The library writes `[Image: name]` where a page has an image.
-fn without_placeholders(text: &str) -> String {
+/// Leaves out the spaces that pad columns, and the `[Image: name]` that the library writes where a
+/// page has an image.
+fn printed_lines(text: &str) -> String {
     let mut pieces = text.split("[Image: ");
     let mut words = pieces.next().unwrap_or_default().to_owned();
     words.extend(pieces.map(|piece| piece.split_once(']').map_or(piece, |(_, after)| after)));
-    words.trim().to_owned()
+    let lines = words.trim().lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
+    Vec::from_iter(lines).join("\n")
 }
 
 impl From<PdfError> for ReadErrorKind {

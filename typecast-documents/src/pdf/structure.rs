@@ -1,7 +1,7 @@
 //! Checks a PDF's objects before any page is read. The readers would pass over a page that is
 //! damaged or too large, and the text would seem whole.
 
-use lopdf::{DecompressError, LoadOptions, Object, ObjectId, Stream};
+use lopdf::{DecompressError, Dictionary, LoadOptions, Object, ObjectId, Stream};
 use pdf_inspector::PdfError;
 
 use super::NOT_A_PDF;
@@ -62,6 +62,17 @@ impl Structure {
             }
         }
         Ok(())
+    }
+
+    /// Whether the page at `index` has a form field, other than for a digital signature.
+    pub(super) fn has_form_fields(&self, index: usize) -> bool {
+        let has_name = |annotation: &Dictionary, key: &[u8], name: &[u8]| {
+            annotation.get(key).and_then(Object::as_name).is_ok_and(|own| own == name)
+        };
+        let annotations = self.pages.get(index).map(|page| self.file.get_page_annotations(*page));
+        annotations.into_iter().flatten().flatten().any(|annotation| {
+            has_name(annotation, b"Subtype", b"Widget") && !has_name(annotation, b"FT", b"Sig")
+        })
     }
 
     /// Images are unpacked only to draw a page, one at a time.

@@ -30,6 +30,20 @@ fn each_page_has_its_text_or_is_a_gap() {
     assert_eq!(gaps, [4, 5, 7]);
 }
 
+/// Rows as long as these, with no rules between them, look like the lines of a paragraph.
+fn table_rows() -> Vec<String> {
+    let row =
+        |n| format!("03/{n}/2031 05/{n}/2031 Harbour Freight and Storage Company Leeds {n} layoff");
+    (10..22).map(row).collect()
+}
+
+#[test]
+fn each_row_of_figures_keeps_its_own_line() {
+    let rows = table_rows();
+    let document = read(&pdf(&[words(&rows.join("\n"))]), "").unwrap();
+    assert_eq!(Vec::from_iter(pages(&document)[0].1.lines()), rows);
+}
+
 #[test]
 fn a_scanned_page_is_drawn() {
     let document = read(&pdf(&[SCAN, "100 100 m 101 101 l S"]), "").unwrap();
@@ -42,7 +56,7 @@ fn a_scanned_page_is_drawn() {
 
 #[test]
 fn the_value_of_a_form_field_is_read() {
-    let mut file = pdf_objects(&[words(PROSE)]);
+    let mut file = pdf_objects(&[words(&table_rows().join("\n"))]);
     let page = file.page_iter().next().unwrap();
     let field = file.add_object(dictionary! {
         "Subtype" => "Widget", "FT" => "Tx", "P" => page,
