@@ -10,6 +10,7 @@
 //! depends on which reply came first, and a recording replays.
 
 mod conflict;
+mod digest;
 mod excerpt;
 mod fields;
 mod headers;
@@ -22,6 +23,7 @@ mod passages;
 mod policy;
 mod relax;
 mod repeat;
+mod reread;
 mod split;
 mod update;
 
@@ -35,14 +37,15 @@ pub(crate) use relax::Relaxed;
 use typecast_providers::TransportErrorKind::InputTooLong;
 pub(crate) use update::{changes, updated};
 
-use self::fields::{fields, has_content, has_list, is_list, is_settled, only, query, type_at};
-use self::locate::{Places, Run, line_around};
+use self::fields::{fields, has_list, is_settled, only, query};
+use self::locate::Places;
 use self::merge::{Merger, Notes, Said};
 use self::opening::opening;
 use self::passages::Passages;
 use self::policy::Method;
 use self::repeat::Repeat;
-use self::split::{SMALLEST_PART, Size, Stretch, joined, stretches, surroundings};
+use self::reread::reread;
+use self::split::{SMALLEST_PART, Size, Stretch, joined, stretches};
 use crate::conversation::Settings;
 use crate::outcome::Cause;
 use crate::path::Path;
@@ -58,8 +61,6 @@ const LARGEST_ROUND: usize = 32;
 /// A document that fits a part is split only if it has more rows, and more bytes, than these.
 const MANY_ROWS: usize = 150;
 const SHORT_TEXT: usize = 4_000;
-/// A model may have tired of a list that is this long.
-const LONG_LIST: usize = 10;
 pub(crate) const BYTES_A_TOKEN: usize = 4;
 
 /// One extraction from some of the document.
@@ -326,10 +327,7 @@ impl<'a> Reading<'a> {
                     self.opening =
                         opening(self.source, &self.fields, answer.root(), self.size.bytes);
                 }
-                let again = runs.iter().filter_map(|run| {
-                    self.across_cut(run, stretch).or_else(|| self.left_out(run, stretch))
-                });
-                if let Some(again) = again.min_by_key(|again| again.bytes.start) {
+                if let Some(again) = reread(self.passages.text, &runs, stretch) {
                     self.unread.push_front(again);
                 }
             }
@@ -358,42 +356,6 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn digest(&mut self) -> Part {
-        let queries: Vec<_> = self.fields.iter().map(|path| query(self.types, path)).collect();
-        // The rest may have to be read as well, and the whole must stay under twice the text.
-        let bytes = self.size.bytes.min(self.passages.text.len() / 3);
-        Part {
-            excerpt: self.passages.digest(&queries, bytes),
-            schema: Relaxed::of(self.types),
-            ask: prompt::PART.to_owned(),
-            has_all_fields: true,
-            // No query can rank an image, and the search may end with this part.
-            gaps: std::mem::take(&mut self.gaps),
-            purpose: Purpose::Digest,
-        }
-    }
-
-    /// A small model overlooks a clause in a long text, and finds it when it is shown little else.
-    fn close_reading(&self) -> Option<Part> {
-        let is_null = |field: &&Path| {
-            let mut given = self.answers.iter().filter_map(|answer| answer.tree.root().at(field));
-            let is_single = |ty| !is_list(self.types.core(ty));
-            type_at(self.types, field).is_some_and(is_single) && !given.any(has_content)
-        };
-        let nulls: Vec<_> = self.fields.iter().filter(is_null).cloned().collect();
-        let queries: Vec<_> = nulls.iter().map(|path| query(self.types, path)).collect();
-        let bytes = self.size.bytes.min(self.passages.text.len() / 4);
-        let excerpt = self.passages.best(&queries, bytes);
-        (excerpt.len() > 0).then(|| Part {
-            excerpt,
-            schema: Relaxed::new(&only(self.types, &nulls)),
-            ask: prompt::ASK.to_owned(),
-            has_all_fields: false,
-            gaps: Vec::new(),
-            purpose: Purpose::CloseReading,
-        })
-    }
-
     fn cut_again(&mut self) {
         let ranges = joined(self.unread.drain(..).map(|stretch| stretch.bytes));
         let text = self.passages.text;
@@ -409,35 +371,6 @@ impl<'a> Reading<'a> {
         let scores = self.passages.scores(&queries.join(" "));
         let score = |stretch: &Stretch| scores.best_in(&stretch.bytes).1;
         self.unread.make_contiguous().sort_by(|a, b| score(b).total_cmp(&score(a)));
-    }
-
-    /// The text on both sides of a stretch's end, if that may have cut a record which is longer than
-    /// the overlap. Neither stretch then has it whole, and its halves would pass for two items.
-    fn across_cut(&self, run: &Run, stretch: &Stretch) -> Option<Stretch> {
-        let text = self.passages.text;
-        let record = run.unfinished?;
-        let start = line_around(text, &(record..record)).start;
-        let end = stretch.bytes.end;
-        let reach = stretch.bytes.len() / 3;
-        let is_cut = end < text.len() && (end - reach..stretch.next).contains(&start);
-        let bytes = start..surroundings(text, &(end..end), reach).end;
-        // With no overlap of its own, it leads to no further stretch.
-        is_cut.then_some(Stretch { bytes, next: start })
-    }
-
-    /// The rest of a stretch, if a long list ended with room for more items after it.
-    /// Models end a long list early and say nothing, so that rest is read again.
-    fn left_out(&self, run: &Run, stretch: &Stretch) -> Option<Stretch> {
-        let text = self.passages.text;
-        let line = line_around(text, &(run.bytes.end..run.bytes.end));
-        let start = if text[..line.end].ends_with('\n') { line.end } else { run.bytes.end };
-        let rest = text.get(start..stretch.bytes.end)?.trim();
-        // An item may have been read from a heading far above.
-        let listed = run.bytes.end.saturating_sub(run.bytes.start.max(stretch.bytes.start));
-        let has_room = rest.len() > listed / run.items / 2;
-        let is_inside = stretch.bytes.start < start && start < stretch.next;
-        let rest = Stretch { bytes: start..stretch.bytes.end, ..*stretch };
-        (run.items >= LONG_LIST && has_room && is_inside).then_some(rest)
     }
 
     fn repeat_round(&mut self, most: usize) -> Vec<Part> {
