@@ -3,9 +3,11 @@
 use futures_executor::block_on;
 use serde::Deserialize;
 use serde_json::json;
-use typecast::providers::Scripted;
+use typecast::providers::{Answer, Scripted, TransportErrorKind};
 use typecast::report::Support;
-use typecast::{Cited, Extractable, ExtractionError, RetryPolicy, Splitting, TypeCast};
+use typecast::{
+    Cited, Extractable, ExtractionError, RetryPolicy, Splitting, TransportError, TypeCast,
+};
 
 use super::{client, filler, shown, stated};
 
@@ -201,4 +203,20 @@ fn later_parts_are_shown_the_beginning_that_introduces_the_names() {
     let text = [TENANT, &clauses, "The tenant is Bo Chan.\n"].concat();
     let got: Vec<String> = block_on(client(model, 3_000).extract(&text)).unwrap();
     assert_eq!(got, ["Ann Lee", "Bo Chan"]);
+}
+
+#[test]
+fn passages_that_are_always_too_long_are_given_up() {
+    let text = [TENANT, LAW, "No pet is named.\n\n", ""].join(&filler(400));
+    // The first request has every field, and the close reading only the last.
+    for refused in ["tenant", "pet"] {
+        let model = Scripted::from_fn(move |request| {
+            if request.system.contains("tenant") && refused == "pet" {
+                return json!({"tenant": "Ann Lee", "state": "Ohio"}).to_string().into();
+            }
+            Answer::from(TransportError::new(TransportErrorKind::InputTooLong, "too long"))
+        });
+        block_on(client(model.clone(), 48_000).extract::<Lease>(&text)).unwrap_err();
+        assert!(model.requests().len() < 12, "{refused}: {}", model.requests().len());
+    }
 }

@@ -344,7 +344,12 @@ impl<'a> Reading<'a> {
     /// Takes back a part for which [`splits`](Self::splits) holds. All parts from now on are
     /// smaller, since what was too long once will be again.
     pub(crate) fn split(&mut self, part: Part) {
-        self.size.bytes = self.size.bytes.min(halved(part.length()));
+        self.size.bytes = match part.purpose {
+            // Several stretches of one round may fail, and must not halve the size each.
+            Purpose::Stretch(_) => self.size.bytes.min(halved(part.length())),
+            // These show one passage however small the size is, which must still come to an end.
+            _ => halved(self.size.bytes.min(part.length())),
+        };
         self.gaps.extend(part.gaps);
         self.opening.take_if(|opening| opening.len() > self.size.bytes / 2);
         self.has_shrunk = true;
