@@ -29,7 +29,7 @@ pub(crate) struct LongArgs {
 pub(crate) enum Read {
     /// Split it into parts (chunks), and merge their answers
     Parts,
-    /// Send only the beginning and the most relevant passages, in one request
+    /// Send only the beginning and the most relevant passages, in one or two requests
     Skim,
     /// Send it in one request, and fail if it does not fit
     Whole,

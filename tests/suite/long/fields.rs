@@ -6,7 +6,7 @@ use serde_json::json;
 use typecast::providers::{Answer, Scripted, TransportErrorKind};
 use typecast::report::Support;
 use typecast::{
-    Cited, Extractable, ExtractionError, RetryPolicy, Splitting, TransportError, TypeCast,
+    Budget, Cited, Extractable, ExtractionError, RetryPolicy, Splitting, TransportError, TypeCast,
 };
 
 use super::{client, filler, shown, stated};
@@ -218,5 +218,21 @@ fn passages_that_are_always_too_long_are_given_up() {
         });
         block_on(client(model.clone(), 48_000).extract::<Lease>(&text)).unwrap_err();
         assert!(model.requests().len() < 12, "{refused}: {}", model.requests().len());
+    }
+}
+
+#[test]
+fn a_budget_must_have_room_for_the_close_reading() {
+    let text = [TENANT, LAW, "No pet is named."].join(&filler(200));
+    for splitting in [Splitting::parts(), Splitting::skim()] {
+        let run = |budget| {
+            let model = reader();
+            let tc = TypeCast::new(model.clone(), "test").with_budget(budget);
+            let tc = tc.with_splitting(splitting.with_part_bytes(6_000));
+            (block_on(tc.extract::<Lease>(&text)).is_ok(), model.requests().len())
+        };
+        let (_, needed) = run(Budget::default());
+        assert_eq!(run(Budget::requests(needed)), (true, needed));
+        assert_eq!(run(Budget::requests(needed - 1)), (false, 0));
     }
 }

@@ -60,7 +60,7 @@ impl<'a> Conversation<'a> {
 
     /// Fails unless the budget would pay for all that may have to be read. Returns that cost.
     pub(crate) fn check_budget(&self, reading: &Reading<'_>) -> Result<Option<f64>, Cause> {
-        let requests = reading.parts_left();
+        let requests = reading.requests_left();
         let schema = estimate_tokens(&self.task.schema.to_string());
         let tokens = (reading.bytes_left() / BYTES_A_TOKEN) as u64 + requests as u64 * schema;
         let price = self.settings.price(self.model());

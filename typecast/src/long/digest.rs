@@ -23,12 +23,7 @@ impl Reading<'_> {
 
     /// A small model overlooks a clause in a long text, and finds it when it is shown little else.
     pub(super) fn close_reading(&self) -> Option<Part> {
-        let is_null = |field: &&Path| {
-            let mut given = self.answers.iter().filter_map(|answer| answer.tree.root().at(field));
-            let is_single = |ty| !is_list(self.types.core(ty));
-            type_at(self.types, field).is_some_and(is_single) && !given.any(has_content)
-        };
-        let nulls: Vec<_> = self.fields.iter().filter(is_null).cloned().collect();
+        let nulls = self.nulls();
         let queries: Vec<_> = nulls.iter().map(|path| query(self.types, path)).collect();
         let bytes = self.size.bytes.min(self.passages.text.len() / 4);
         let excerpt = self.passages.best(&queries, bytes);
@@ -40,5 +35,15 @@ impl Reading<'_> {
             gaps: Vec::new(),
             purpose: Purpose::CloseReading,
         })
+    }
+
+    /// The fields, other than lists, that no part has given so far.
+    pub(super) fn nulls(&self) -> Vec<Path> {
+        let is_null = |field: &&Path| {
+            let mut given = self.answers.iter().filter_map(|answer| answer.tree.root().at(field));
+            let is_single = |ty| !is_list(self.types.core(ty));
+            type_at(self.types, field).is_some_and(is_single) && !given.any(has_content)
+        };
+        self.fields.iter().filter(is_null).cloned().collect()
     }
 }

@@ -241,6 +241,11 @@ impl<'a> Reading<'a> {
         usize::from(self.needs_digest) + self.unread.len() + conflicts - self.asked
     }
 
+    /// How many requests a budget must have room for: those parts, and perhaps a close reading.
+    pub(crate) fn requests_left(&self) -> usize {
+        self.parts_left() + usize::from(self.needs_close_reading && !self.nulls().is_empty())
+    }
+
     /// How much text may still have to be read.
     pub(crate) fn bytes_left(&self) -> usize {
         self.unread.iter().map(|stretch| stretch.bytes.len()).sum()
