@@ -192,20 +192,6 @@ fn a_clause_that_was_overlooked_gets_a_close_reading() {
 }
 
 #[test]
-fn later_parts_are_shown_the_beginning_that_introduces_the_names() {
-    // With no name in sight, it takes the word that stands for one.
-    let model =
-        Scripted::from_fn(|request| match &stated(&shown(request).0, "The tenant is ")[..] {
-            [] => json!(["the Tenant"]).to_string(),
-            names => json!(names).to_string(),
-        });
-    let clauses = ["Rent is paid by the Tenant.\n\n"; 6].join(&filler(30));
-    let text = [TENANT, &clauses, "The tenant is Bo Chan.\n"].concat();
-    let got: Vec<String> = block_on(client(model, 3_000).extract(&text)).unwrap();
-    assert_eq!(got, ["Ann Lee", "Bo Chan"]);
-}
-
-#[test]
 fn passages_that_are_always_too_long_are_given_up() {
     let text = [TENANT, LAW, "No pet is named.\n\n", ""].join(&filler(400));
     // The first request has every field, and the close reading only the last.

@@ -4,6 +4,7 @@ mod cuts;
 mod fields;
 mod limits;
 mod messages;
+mod opening;
 mod rows;
 mod updates;
 

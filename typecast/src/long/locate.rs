@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Excerpt;
+use super::opening::{Names, Opening};
 use crate::source::{self, Source};
 use crate::tree::{Kind, Value};
 
@@ -47,22 +48,39 @@ impl Places {
         value.leaves().filter_map(|leaf| self.of(leaf))
     }
 
-    /// Locates the lists of an answer to `excerpt`.
+    /// Locates the lists of an answer to `excerpt`. Only names are looked for in an `opening` that
+    /// was shown with it, since a record that mentions one of them was not read there.
     pub(super) fn add(
         &mut self,
         source: &Source<'_>,
         excerpt: &Excerpt,
+        opening: Option<&Opening>,
         root: Value<'_>,
     ) -> Vec<Run> {
-        let mut locator = Locator { source, excerpt, known: HashMap::new(), places: self };
+        let mut locator =
+            Locator { source, excerpt, names: None, known: HashMap::new(), places: self };
         let mut runs = Vec::new();
-        let mut pending = vec![root];
-        while let Some(value) = pending.pop() {
-            pending.extend(value.members().map(|(_, member)| member));
-            runs.extend(locator.list(value, None));
+        for list in outer_lists(root) {
+            let names = opening.and_then(|opening| opening.names(root, list));
+            if names.is_some() || locator.names.is_some() {
+                locator.known.clear();
+            }
+            locator.names = names;
+            runs.extend(locator.list(list, None));
         }
         runs
     }
+}
+
+/// The lists in `root` that are inside no other list.
+pub(super) fn outer_lists(root: Value<'_>) -> Vec<Value<'_>> {
+    let mut lists = Vec::new();
+    let mut pending = vec![root];
+    while let Some(value) = pending.pop() {
+        pending.extend(value.members().map(|(_, member)| member));
+        lists.extend((value.kind() == Kind::List).then_some(value));
+    }
+    lists
 }
 
 fn key(leaf: Value<'_>) -> Option<(u32, usize)> {
@@ -81,6 +99,8 @@ pub(super) fn occurrences(source: &Source<'_>, leaf: Value<'_>) -> source::Place
 struct Locator<'a, 't> {
     source: &'a Source<'a>,
     excerpt: &'a Excerpt,
+    /// Set while a list of names is located.
+    names: Option<Names<'a>>,
     /// Each value's places in the excerpt, by its JSON.
     known: HashMap<&'t str, Rc<[Place]>>,
     places: &'a mut Places,
@@ -163,7 +183,14 @@ impl<'t> Locator<'_, 't> {
     fn own_leaves(&mut self, values: &[Value<'t>], uses: &HashMap<&str, usize>) -> Vec<Leaf<'t>> {
         let mut leaves = Vec::new();
         for &value in values {
-            let find = || self.excerpt.holding(&occurrences(self.source, value)).into();
+            let find = || {
+                let all = occurrences(self.source, value);
+                let own = self.excerpt.holding(&all);
+                match self.names {
+                    Some(names) => names.places(&all, own).into(),
+                    None => own.into(),
+                }
+            };
             let places = Rc::clone(self.known.entry(value.json()).or_insert_with(find));
             if !places.is_empty() {
                 leaves.push(Leaf { value, places });

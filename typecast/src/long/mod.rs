@@ -40,7 +40,7 @@ pub(crate) use update::{changes, updated};
 use self::fields::{fields, has_list, is_settled, only, query};
 use self::locate::Places;
 use self::merge::{Merger, Notes, Said};
-use self::opening::opening;
+use self::opening::Opening;
 use self::passages::Passages;
 use self::policy::Method;
 use self::repeat::Repeat;
@@ -126,7 +126,7 @@ pub(crate) struct Reading<'a> {
     needs_digest: bool,
     needs_close_reading: bool,
     /// What is shown again with each later stretch.
-    opening: Option<Range<usize>>,
+    opening: Option<Opening>,
     unread: VecDeque<Stretch>,
     /// The offsets of the scanned pages and pictures that no part has taken.
     gaps: Vec<usize>,
@@ -293,10 +293,9 @@ impl<'a> Reading<'a> {
             && let Some(stretch) = self.unread.pop_front()
         {
             let is_last = self.unread.is_empty();
+            let opening = self.opening.as_ref().map(|opening| opening.bytes.clone());
             parts.push(Part {
-                excerpt: self
-                    .passages
-                    .excerpt(self.opening.iter().chain([&stretch.bytes]).cloned()),
+                excerpt: self.passages.excerpt(opening.into_iter().chain([stretch.bytes.clone()])),
                 schema: schema.clone(),
                 ask: prompt::PART.to_owned(),
                 has_all_fields,
@@ -319,7 +318,13 @@ impl<'a> Reading<'a> {
             }
             return;
         }
-        let runs = self.places.add(self.source, &part.excerpt, answer.root());
+        let (own, opening) = match &part.purpose {
+            Purpose::Stretch(stretch) => {
+                (self.passages.excerpt([stretch.bytes.clone()]), self.opening.as_ref())
+            }
+            _ => (part.excerpt.clone(), None),
+        };
+        let runs = self.places.add(self.source, &own, opening, answer.root());
         if self.size.rows.is_none() {
             self.missing.retain(|field| !answer.root().at(field).is_some_and(is_settled));
             if self.missing.is_empty() {
@@ -329,8 +334,7 @@ impl<'a> Reading<'a> {
         match &part.purpose {
             Purpose::Stretch(stretch) => {
                 if stretch.bytes.start == 0 {
-                    self.opening =
-                        opening(self.source, &self.fields, answer.root(), self.size.bytes);
+                    self.opening = Opening::find(self, answer.root());
                 }
                 if let Some(again) = reread(self.passages.text, &runs, stretch) {
                     self.unread.push_front(again);
@@ -356,7 +360,7 @@ impl<'a> Reading<'a> {
             _ => halved(self.size.bytes.min(part.length())),
         };
         self.gaps.extend(part.gaps);
-        self.opening.take_if(|opening| opening.len() > self.size.bytes / 2);
+        self.opening.take_if(|opening| opening.bytes.len() > self.size.bytes / 2);
         self.has_shrunk = true;
         self.round = 1;
         match part.purpose {
