@@ -74,3 +74,21 @@ fn equal_strings_stay_apart_although_the_opening_has_the_name_twice() {
     let got: Vec<String> = block_on(client(model, 3_000).extract(&text)).unwrap();
     assert_eq!(got, ["Ann Lee"; 4]);
 }
+
+#[test]
+fn the_first_rows_of_a_long_list_are_no_opening() {
+    let names = Vec::from_iter((0..900).map(|n| format!("P{n}x")));
+    let text = names.join("\n");
+    // The second model tires of a list.
+    for most in [usize::MAX, 40] {
+        let model = Scripted::from_fn(move |request| {
+            let (text, _) = shown(request);
+            json!(Vec::from_iter(text.lines().filter(|line| line.starts_with('P')).take(most)))
+                .to_string()
+        });
+        let got: Vec<String> = block_on(client(model.clone(), 48_000).extract(&text)).unwrap();
+        assert!(got == names, "{} names with {most} a part", got.len());
+        let requests = model.requests();
+        assert_eq!(requests.iter().filter(|request| shown(request).0.contains("P9x")).count(), 1);
+    }
+}

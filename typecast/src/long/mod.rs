@@ -334,7 +334,7 @@ impl<'a> Reading<'a> {
         match &part.purpose {
             Purpose::Stretch(stretch) => {
                 if stretch.bytes.start == 0 {
-                    self.opening = Opening::find(self, answer.root());
+                    self.opening = Opening::find(self, stretch, answer.root());
                 }
                 if let Some(again) = reread(self.passages.text, &runs, stretch) {
                     self.unread.push_front(again);

@@ -9,7 +9,8 @@ use std::ops::Range;
 use super::Reading;
 use super::items::has_repeat;
 use super::locate::{Places, occurrences, outer_lists, overlap};
-use super::split::surroundings;
+use super::reread::LONG_LIST;
+use super::split::{Stretch, surroundings};
 use crate::path::Path;
 use crate::tree::{Kind, Value};
 
@@ -33,10 +34,11 @@ pub(super) struct Names<'a> {
 }
 
 impl Opening {
-    /// The opening, given the `answer` to the first stretch. It adds a quarter of a part at most.
-    pub(super) fn find(reading: &Reading<'_>, answer: Value<'_>) -> Option<Self> {
+    /// The opening, given the `answer` to the `first` stretch. It adds a quarter of a part at most.
+    pub(super) fn find(reading: &Reading<'_>, first: &Stretch, answer: Value<'_>) -> Option<Self> {
         let Reading { source, places, .. } = reading;
-        let most = LONGEST.min(reading.size.bytes / 4);
+        // Short rows fill a part with few bytes.
+        let most = LONGEST.min(reading.size.bytes / 4).min(first.bytes.len() / 2);
         let name_end = |item: Value<'_>| {
             let end = occurrences(source, item).first()?.end;
             (item.kind() == Kind::String && end <= most).then_some(end)
@@ -49,6 +51,10 @@ impl Opening {
         let lists = reading.fields.iter().filter_map(|field| Some((field, answer.at(field)?)));
         let lists: Vec<_> = lists.filter(|(_, list)| has_names(*list)).collect();
         let names = || lists.iter().flat_map(|(_, list)| list.items());
+        // So many are the first rows of a list, and would use up the answer of each later part.
+        if names().count() >= LONG_LIST {
+            return None;
+        }
         let end = names().filter_map(name_end).max()?;
         let end = surroundings(source.text(), &(end..end), REACH.min(most - end)).end;
 

@@ -4,7 +4,7 @@ use super::locate::{Run, line_around};
 use super::split::{Stretch, surroundings};
 
 /// A model may have tired of a list that is this long.
-const LONG_LIST: usize = 10;
+pub(super) const LONG_LIST: usize = 10;
 
 /// What to read again of `stretch`, whose lists were found in `runs`.
 pub(super) fn reread(text: &str, runs: &[Run], stretch: &Stretch) -> Option<Stretch> {
