@@ -172,6 +172,11 @@ fn a_loose_comparison_forgives_punctuation_and_no_other_number() {
         (r#"["1/2"]"#, r#"["12"]"#, false),
         (r#"["3-5 days"]"#, r#"["35 days"]"#, false),
         (r#"["Unit #4, 12 Elm St."]"#, r#"["unit 4 12 elm st"]"#, true),
+        (r#"["Route 12 #4"]"#, r#"["Route 124"]"#, false),
+        (r#"["Route 12 #4"]"#, r#"["Route 12, 4"]"#, true),
+        (r#"["٢.٥"]"#, r#"["٢٥"]"#, false),
+        (r#"[".5 mg"]"#, r#"["5 mg"]"#, false),
+        (r#"["No.5"]"#, r#"["No. 5"]"#, true),
         (r#"["$1,250"]"#, r#"["$1250"]"#, true),
         ("[2.5]", "[25]", false),
     ] {

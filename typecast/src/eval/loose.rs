@@ -10,7 +10,7 @@ use crate::validate::caseless;
 
 /// A run of spacing and punctuation. `#` is left to count as a symbol, since `C#` is not `C`.
 static GAP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[[\s\p{Punctuation}]--#]+|\B#").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r"([[\s\p{Punctuation}]--#]|\B#)+").expect("the pattern is valid"));
 
 /// The same for two values that differ only in the case, spacing and punctuation of their strings.
 pub(super) fn identity(value: Value<'_>) -> String {
@@ -30,17 +30,18 @@ pub(super) fn identity(value: Value<'_>) -> String {
     }
 }
 
-/// Keeps only the gaps that change a number: `-5`, `2.5` and `1/2` are not `5`, `25` and `12`.
+/// Keeps only the gaps that change a number: `-5` and `.5` are not `5`, and `1/2` is not `12`.
 fn without_gaps(text: &str) -> String {
     let replacement = |gap: &Captures<'_>| {
         let gap = gap.get_match();
-        let follows_digit = text[..gap.start()].ends_with(|c: char| c.is_ascii_digit());
-        let digits_after = text[gap.end()..].bytes().take_while(u8::is_ascii_digit).count();
+        let before = &text[..gap.start()];
+        let follows_digit = before.ends_with(char::is_numeric);
+        let digits_after = text[gap.end()..].chars().take_while(|c| c.is_numeric()).count();
         match gap.as_str() {
-            "-" if gap.start() == 0 => "-",
+            "-" if before.is_empty() => "-",
+            "." if digits_after > 0 && !before.ends_with(char::is_alphabetic) => ".",
             _ if !follows_digit || digits_after == 0 => "",
             "," if digits_after == 3 => "",
-            "." => ".",
             _ => " ",
         }
     };
