@@ -1,6 +1,7 @@
 //! PDFs, through pdf-inspector.
 
 mod paint;
+mod restore;
 mod rows;
 mod structure;
 
@@ -38,7 +39,11 @@ pub(crate) fn read(bytes: &[u8], allowance: &mut Allowance) -> Result<Document> 
             let takes_lines = rows::are_damaged(&page.markdown, &text)
                 && rows::has_every_word(&text, &page.markdown)
                 && !structure.has_form_fields(index);
-            document.push_page(number, if takes_lines { &text } else { &page.markdown });
+            let text = match takes_lines {
+                true => text,
+                false => restore::with_dropped_lines(&page.markdown, &text),
+            };
+            document.push_page(number, &text);
             continue;
         }
         document.push_page(number, &text);

@@ -57,7 +57,7 @@ fn is_row(line: &str) -> bool {
     count > 1 && line.split_whitespace().filter(is_figure).count() * 4 >= count
 }
 
-fn words(line: &str) -> Vec<&str> {
+pub(super) fn words(line: &str) -> Vec<&str> {
     line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 

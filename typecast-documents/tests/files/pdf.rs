@@ -44,6 +44,25 @@ fn each_row_of_figures_keeps_its_own_line() {
     assert_eq!(Vec::from_iter(pages(&document)[0].1.lines()), rows);
 }
 
+/// `text` with its first line at a point of the page.
+fn words_at(x: usize, y: usize, text: &str) -> String {
+    words(text).replace("72 700", &format!("{x} {y}"))
+}
+
+#[test]
+fn a_paragraph_that_starts_with_a_page_number_is_kept() {
+    let body = words_at(72, 600, &[PROSE; 4].join("\n"));
+    let foot = "Page 1 of 2\nPay to the Harbour Bank, account 1234567";
+    let head = "Page 2 continues the terms of Ann Lee";
+    let contents = [(50, foot), (750, head), (50, "Page 3 of 3")];
+    let document =
+        read(&pdf(&contents.map(|(y, text)| body.clone() + &words_at(72, y, text))), "").unwrap();
+    let pages = pages(&document);
+    assert!(pages[0].1.ends_with(foot) && pages[1].1.starts_with(head), "{pages:?}");
+    assert_eq!(document.text.matches("Page").count(), 3, "{pages:?}");
+    assert_eq!(document.text.matches("The tenant").count(), 12);
+}
+
 #[test]
 fn a_scanned_page_is_drawn() {
     let document = read(&pdf(&[SCAN, "100 100 m 101 101 l S"]), "").unwrap();
