@@ -40,7 +40,7 @@ pub(crate) fn read(bytes: &[u8], allowance: &mut Allowance) -> Result<Document> 
                 && rows::has_every_word(&text, &page.markdown)
                 && !structure.has_form_fields(index);
             let text = match takes_lines {
-                true => text,
+                true => restore::with_sound_tables(&text, &page.markdown),
                 false => restore::with_dropped_lines(&page.markdown, &text),
             };
             document.push_page(number, &text);

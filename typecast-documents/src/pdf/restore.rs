@@ -1,8 +1,8 @@
 //! Gives each of a page's two texts what only the other has kept.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::rows::words;
+use super::rows::{MOST_TRIES, RUN_TOGETHER, is_row, words};
 
 /// The Markdown leaves out a whole paragraph that starts as a page number does, such as a foot with
 /// `Page 1 of 2` above a bank account. This puts it back, unless it says nothing else.
@@ -35,4 +35,52 @@ pub(super) fn with_dropped_lines(markdown: &str, printed: &str) -> String {
         start += length.max(1);
     }
     paragraphs.join("\n\n")
+}
+
+/// Printed lines do not show an empty cell, and so not whether an amount was paid in or out. This
+/// puts each table that has one in the place of its lines, if the Markdown has its rows right.
+pub(super) fn with_sound_tables(printed: &str, markdown: &str) -> String {
+    let lines: Vec<_> = printed.lines().collect();
+    let mut by_first_word = HashMap::<_, Vec<_>>::new();
+    for (position, line) in lines.iter().enumerate() {
+        by_first_word.entry(words(line).first().copied()).or_default().push(position);
+    }
+    let markdown: Vec<_> = markdown.lines().collect();
+    let tables = markdown.split(|line| !line.starts_with('|'));
+
+    let mut text = Vec::<&str>::new();
+    let mut done = 0;
+    for table in tables.filter(|table| table.iter().any(|row| row.contains("||"))) {
+        let first_word = table.iter().flat_map(|row| words(row)).next();
+        let starts = by_first_word.get(&first_word).map_or(&[][..], Vec::as_slice);
+        let mut starts =
+            starts[starts.partition_point(|start| *start < done)..].iter().take(MOST_TRIES);
+        if let Some((start, end)) =
+            starts.find_map(|&start| Some((start, end_of(table, &lines, start)?)))
+        {
+            text.extend(&lines[done..start]);
+            text.extend(table);
+            done = end;
+        }
+    }
+    text.extend(&lines[done..]);
+    text.join("\n")
+}
+
+/// Where the lines of `table` end, if from `start` on each of its rows is the next few `lines`.
+fn end_of(table: &[&str], lines: &[&str], start: usize) -> Option<usize> {
+    table.iter().try_fold(start, |start, row| {
+        let mut wanted = words(row);
+        let mut found = Vec::new();
+        let mut end = start;
+        while found.len() < wanted.len() {
+            found.extend(words(lines.get(end)?));
+            end += 1;
+        }
+        // The lines of wrapped cells have the words in another order.
+        wanted.sort_unstable();
+        found.sort_unstable();
+        let rows = lines[start..end].iter().filter(|line| is_row(line)).count();
+        (found == wanted && rows < RUN_TOGETHER).then_some(end)
+    })
 }

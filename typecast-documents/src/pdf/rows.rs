@@ -7,11 +7,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// A line of Markdown with this many printed rows has run them together. Two may be one wrapped row.
-const RUN_TOGETHER: usize = 3;
+pub(super) const RUN_TOGETHER: usize = 3;
 /// A printed line with fewer letters is a label or a cell, and no sign of a column of prose.
 const PROSE_LETTERS: usize = 24;
 /// Bounds each search, so that the time is linear in the length of a page.
-const MOST_TRIES: usize = 64;
+pub(super) const MOST_TRIES: usize = 64;
 
 /// Whether `markdown` damages more rows of figures than `printed` interleaves lines of prose.
 pub(super) fn are_damaged(markdown: &str, printed: &str) -> bool {
@@ -50,7 +50,7 @@ pub(super) fn has_every_word(printed: &str, markdown: &str) -> bool {
 }
 
 /// Whether a line has several words, and at least a quarter of them are figures.
-fn is_row(line: &str) -> bool {
+pub(super) fn is_row(line: &str) -> bool {
     let is_figure =
         |word: &&str| word.contains(char::is_numeric) && !word.contains(char::is_alphabetic);
     let count = line.split_whitespace().count();

@@ -64,6 +64,30 @@ fn a_paragraph_that_starts_with_a_page_number_is_kept() {
 }
 
 #[test]
+fn a_table_keeps_its_empty_cells_beside_rows_that_were_run_together() {
+    let figures = table_rows()[..4].join("\n");
+    let mut page = words(&figures);
+    let table = [
+        ["Date", "Details", "Paid out", "Paid in"],
+        ["01/03/2031", "Rent for the\nmonth of March", "15.00", ""],
+        ["02/03/2031", "Wages", "", "27.00"],
+        ["03/03/2031", "Coal", "35.00", ""],
+    ];
+    for (row, cells) in table.iter().enumerate() {
+        for (column, cell) in cells.iter().enumerate() {
+            page += &words_at(76 + 110 * column, 486 - 36 * row, cell);
+        }
+    }
+    for rule in 0..5 {
+        let (x, y) = (72 + 110 * rule, 500 - 36 * rule);
+        page += &format!("72 {y} m 512 {y} l S {x} 500 m {x} 356 l S\n");
+    }
+    let text = read(&pdf(&[page]), "").unwrap().text;
+    assert!(text.starts_with(&figures) && text.contains("|Wages||27.00|"), "{text}");
+    assert_eq!(text.matches("March").count(), 1, "{text}");
+}
+
+#[test]
 fn a_scanned_page_is_drawn() {
     let document = read(&pdf(&[SCAN, "100 100 m 101 101 l S"]), "").unwrap();
     let image = |index: usize| document.gaps[index].picture.as_ref().unwrap().to_image().unwrap();
