@@ -25,6 +25,8 @@ impl Grammar {
             item_separator: ", ".into(),
             key_separator: ": ".into(),
             whitespace_flexible: false,
+            // Otherwise only control characters may follow `\u00`, and `\u00e8` is bent into one.
+            json_allow_general_unicode_escapes: true,
             ..JsonCompileOptions::default()
         };
         layout.apply_to(&mut schema);

@@ -13,6 +13,9 @@ use crate::violation::{Rewrite, Violation};
 /// How Claude's tool calls start an argument. It can leak into the string before it.
 const TOOL_MARKUP: &str = "<parameter name=";
 
+const STRAY_CONTROL: &str = "holds a control character that the text does not have; write accents \
+                             as they are, and a backslash as \\\\";
+
 impl Judge<'_> {
     /// In `"\frac"` and `"D:\temp"`, JSON reads a control character where the source has a
     /// backslash. Returns the tree with the source's text, if that differs.
@@ -65,6 +68,9 @@ impl Judge<'_> {
         let controls = self.source.map(|source| control_characters(source.text()));
         self.types.walk(tree.root(), &mut |value, _, at| {
             let problem = match value.as_str() {
+                Some(text) if self.source.is_some_and(|s| has_bent_escape(value, &text, s)) => {
+                    Some(STRAY_CONTROL)
+                }
                 Some(text) => corruption_of_text(&text, self.source, controls.as_ref()),
                 None => self.source.and_then(|source| corruption_of_number(value, source)),
             };
@@ -162,9 +168,15 @@ fn corruption_of_text(
         }
         _ => true,
     };
-    text.char_indices().any(is_stray).then_some(
-        "holds a control character that the text does not have; write accents as they are, and a backslash as \\\\",
-    )
+    text.char_indices().any(is_stray).then_some(STRAY_CONTROL)
+}
+
+/// A model writes a tab as `\t`. Where it writes `\u0009`, it set out to write an accent, such as
+/// `\u00e8`, and a grammar that allows only control characters there bent it.
+fn has_bent_escape(string: Value<'_>, text: &str, source: &Source<'_>) -> bool {
+    string.json().contains("\\u000")
+        && text.contains(['\t', '\n', '\r'])
+        && source.find(text).is_none()
 }
 
 /// Some providers pass each number through a float, which rounds a long id.
