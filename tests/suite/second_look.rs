@@ -64,6 +64,7 @@ fn a_converted_value_stays_and_an_invented_one_goes() {
         extract::<Booking>(&tc.with_retry(RetryPolicy::none()).with_pricing(pricing)).unwrap();
     assert_eq!(out.value, booking());
     assert_eq!(out.evidence(field!(Booking.country)).unwrap().support, Support::Confirmed);
+    assert_eq!(out.report.review, ["$.country"]);
     assert!(!out.report.to_string().contains("Hamburger"));
 
     let transcript = out.report.without_timings().render();
@@ -198,6 +199,27 @@ fn an_empty_string_cannot_take_the_place_of_an_invented_value() {
     let first = r#"{"city": "N/A", "country": null, "dish": null, "guests": 2}"#;
     let (tc, _) = client([first, r#"{"city": ""}"#, r#"{"city": "Ghent"}"#]);
     assert_eq!(extract::<Booking>(&tc).unwrap().value.city, "Ghent");
+}
+
+#[test]
+fn an_accent_that_was_bent_into_a_control_character_is_refused() {
+    let parser = typecast::Parser::new().with_source("Crème\tbrûlée,\nwith soup");
+    for (reply, is_valid) in [
+        (r#"["Cr\u00094me"]"#, false),
+        (r#"["Cr\u000ame"]"#, false),
+        (r#"["Cr\u00e8me\u0009brûlée"]"#, true),
+    ] {
+        assert_eq!(parser.parse::<Vec<String>>(reply).is_ok(), is_valid, "{reply}");
+    }
+}
+
+#[test]
+fn the_repeats_of_a_list_that_looped_need_review() {
+    for (ended_lists, review) in [(0, &[][..]), (1, &["$[2]", "$[3]"])] {
+        let mut reply = Reply::complete(r#"["Ghent", "soup", "soup", "soup"]"#);
+        reply.ended_lists = ended_lists;
+        assert_eq!(extract::<Vec<String>>(&client([reply]).0).unwrap().report.review, review);
+    }
 }
 
 #[test]

@@ -97,7 +97,9 @@ impl ReviewPolicy {
                 // An eval skips free text, which has no one right value.
                 None => entry.support == Support::Composed,
             };
-            if !is_accepted || doubtful.contains(&entry.path) {
+            // The labels have shown how far a confirmed value can be trusted.
+            let is_doubtful = entry.support != Support::Confirmed && doubtful.contains(&entry.path);
+            if !is_accepted || is_doubtful {
                 report.review.push(entry.path.clone());
             }
         }

@@ -1,11 +1,13 @@
 //! Gathers all that speaks for or against each value.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::outline::Outline;
 use super::survey::Survey;
 use super::{Doubts, rank};
 use crate::confidence::{Signals, likelihood};
+use crate::path::Step;
 use crate::report::{Attempt, Support};
 use crate::source::Source;
 use crate::tree::{Kind, Value};
@@ -15,7 +17,7 @@ use crate::tree::{Kind, Value};
 pub(super) struct Basis {
     pub(super) signals: Signals,
     pub(super) spans: Vec<Range<usize>>,
-    /// A thorough look called it wrong.
+    /// A thorough look called it wrong, or it is from a list that was looping.
     pub(super) is_disputed: bool,
 }
 
@@ -38,6 +40,7 @@ pub(super) fn of_leaves(
         None => vec![Vec::new(); outline.parts.len()],
     };
     let shared = shared_places(outline, &spans);
+    let looped = looped_items(outline, attempts);
     let mut bases = Vec::new();
     for (leaf, part) in outline.leaves() {
         let support = match source {
@@ -51,10 +54,27 @@ pub(super) fn of_leaves(
             is_from_example: support != Support::Found && doubts.is_from_example(part),
             ..with_writing(Signals::of(support), part.value, attempts)
         };
-        let is_disputed = ruling.is_some_and(|ruling| !ruling.is_yes);
+        let is_disputed = ruling.is_some_and(|ruling| !ruling.is_yes)
+            || (!looped.is_empty() && outline.outwards(leaf).any(|at| looped.contains(&at)));
         bases.push(Basis { signals, spans: std::mem::take(&mut spans[leaf]), is_disputed });
     }
     bases
+}
+
+/// The positions of the items that repeat an earlier one, in a reply that had a looping list ended.
+fn looped_items(outline: &Outline<'_>, attempts: &[Attempt]) -> HashSet<usize> {
+    let mut seen = HashSet::new();
+    let mut looped = HashSet::new();
+    for (position, part) in outline.parts.iter().enumerate() {
+        let attempt = part.value.origin().and_then(|origin| attempts.get(origin.reply as usize));
+        if attempt.is_some_and(|attempt| attempt.ended_lists > 0)
+            && let Some((list, Step::Index(_))) = &part.parent
+            && !seen.insert((*list, part.value.json()))
+        {
+            looped.insert(position);
+        }
+    }
+    looped
 }
 
 /// Adds how the model came to write `value`.

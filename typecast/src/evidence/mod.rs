@@ -55,7 +55,9 @@ pub(crate) fn record(
         signals.is_contested =
             !conflicts.is_empty() && outwards(&path.text).any(|path| conflicts.contains(path));
         let entry = Evidence::new(path, signals.support, signals.confidence(), &spans, pages);
-        let is_missing = report.has_source && entry.support == Support::Unchecked;
+        // A second look confirms many a plausible invention, so it does not clear a value.
+        let is_missing =
+            report.has_source && matches!(entry.support, Support::Unchecked | Support::Confirmed);
         if is_missing || is_disputed || signals.is_contested {
             report.review.push(entry.path.clone());
         }
