@@ -73,7 +73,7 @@ fn not_in_the_text_is_null_where_allowed_and_else_the_end() {
     let (tc, model) =
         client([spoiled(&[(":8", ":80")]).as_str(), r#"{"years":null}"#, "never asked"]);
     let error = extract::<Resume>(&tc).unwrap_err();
-    assert_snapshot!(error, @"the answer is invalid: $.years: must be at most 60; $.years: is required, but the model says that the text does not give it");
+    assert_snapshot!(error, @"the answer is invalid: $.years: must be at most 60; $.years: is required, but the model says that the text does not give it; make it optional if it may be absent");
     assert_eq!(
         (model.requests().len(), error.draft()),
         (2, Some(spoiled(&[(":8", ":80")]).as_str()))

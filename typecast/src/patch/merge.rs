@@ -218,7 +218,8 @@ impl Merge<'_> {
         let moved = |old: &Violation| Some(old.moved(old.path.after_removing(&self.removed)?));
         answer.add_malformed(malformed.iter().filter_map(moved).collect());
         for path in self.not_given.iter().filter_map(|path| path.after_removing(&self.removed)) {
-            let message = "is required, but the model says that the text does not give it";
+            let message = "is required, but the model says that the text does not give it; \
+                           make it optional if it may be absent";
             answer.verdict.violations.push(Violation::new(path, IssueKind::Missing, message));
             answer.verdict.is_final = true;
         }
