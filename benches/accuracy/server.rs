@@ -36,18 +36,20 @@ fn respond(model: &Embedded, mut connection: &TcpStream) -> io::Result<()> {
         }
     }
     let body = io::read_to_string(reader.take(length))?;
-    let (status, answer) = match answer(model, &serde_json::from_str(&body).unwrap_or_default()) {
+    let (status, answer) = match answer(model, &body) {
         Ok(answer) => ("200 OK", answer),
         Err(error) => ("500 Internal Server Error", json!({"error": error.to_string()})),
     };
     let answer = answer.to_string();
     let length = answer.len();
-    write!(connection, "HTTP/1.1 {status}\r\ncontent-length: {length}\r\n\r\n{answer}")
+    let headers = format!("content-length: {length}\r\nconnection: close");
+    write!(connection, "HTTP/1.1 {status}\r\n{headers}\r\n\r\n{answer}")
 }
 
 /// One object has the keys of all three routes: chat, generate and Chat Completions.
-fn answer(model: &Embedded, body: &Value) -> Result<Value> {
-    let request = request(body)?;
+fn answer(model: &Embedded, body: &str) -> Result<Value> {
+    let body = if body.is_empty() { Value::Null } else { serde_json::from_str(body)? };
+    let request = request(&body)?;
     // Such a request asks for the version, or to create or load a model.
     if request.messages.is_empty() {
         return Ok(json!({}));
@@ -77,6 +79,11 @@ fn answer(model: &Embedded, body: &Value) -> Result<Value> {
 }
 
 fn request(body: &Value) -> Result<Request> {
+    // Ignoring any of these would handicap a library, and nobody would see it.
+    let has_schema = body["response_format"]["type"] == "json_schema";
+    if body["stream"] == true || body["tools"].is_array() || has_schema {
+        return Err("streams, tools and a schema in `response_format` are not served".into());
+    }
     let mut system = text(&body["system"]);
     let mut messages = Vec::from_iter(body["prompt"].as_str().map(Message::user));
     for message in body["messages"].as_array().into_iter().flatten() {
@@ -98,6 +105,8 @@ fn request(body: &Value) -> Result<Request> {
     let mut request = Request::new(Embedded::DEFAULT_MODEL, system, messages, output);
     request.params.max_output_tokens =
         body["max_tokens"].as_u64().or(body["options"]["num_predict"].as_u64());
+    request.params.temperature =
+        body["temperature"].as_f64().or(body["options"]["temperature"].as_f64());
     Ok(request)
 }
 
