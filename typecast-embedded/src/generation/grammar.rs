@@ -3,9 +3,13 @@
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokenId;
 use llguidance::{JsonCompileOptions, Matcher, ParserFactory};
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+
+const ITEM_SEPARATOR: &str = ", ";
+const KEY_SEPARATOR: &str = ": ";
 
 /// Follows an answer as it is written. Without a matcher, any text will do.
 pub(super) struct Grammar(Option<Matcher>);
@@ -22,8 +26,8 @@ impl Grammar {
         // With the white space fixed, a model cannot lose itself in it, and keys are forced whole.
         // The spaces cost few tokens, and small models garble the values without them.
         let layout = JsonCompileOptions {
-            item_separator: ", ".into(),
-            key_separator: ": ".into(),
+            item_separator: ITEM_SEPARATOR.into(),
+            key_separator: KEY_SEPARATOR.into(),
             whitespace_flexible: false,
             // Otherwise only control characters may follow `\u00`, and `\u00e8` is bent into one.
             json_allow_general_unicode_escapes: true,
@@ -66,6 +70,31 @@ impl Grammar {
     pub(super) fn is_complete(&self) -> bool {
         self.0.as_ref().is_some_and(Matcher::is_stopped)
     }
+}
+
+/// An earlier answer, spaced as the grammar will space the next one. After examples in another
+/// layout, a model is surprised by the space before each value, and writes null far too often.
+pub(super) fn in_layout(answer: &str) -> String {
+    if serde_json::from_str::<IgnoredAny>(answer).is_err() {
+        return answer.to_owned();
+    }
+    let mut spaced = String::new();
+    let mut is_in_string = false;
+    let mut chars = answer.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => spaced.extend([c].into_iter().chain(chars.next())),
+            '"' => {
+                is_in_string = !is_in_string;
+                spaced.push(c);
+            }
+            ',' if !is_in_string => spaced += ITEM_SEPARATOR,
+            ':' if !is_in_string => spaced += KEY_SEPARATOR,
+            _ if c.is_whitespace() && !is_in_string => {}
+            _ => spaced.push(c),
+        }
+    }
+    spaced
 }
 
 /// llguidance holds bounds as `f64`, and refuses or rounds those that do not fit one, such as the

@@ -59,7 +59,13 @@ impl Generation {
     pub(crate) fn new(job: Arc<Job>, model: &Model) -> Result<Self> {
         job.still_wanted()?;
         let request = &job.request;
-        let tokens = model.template.prompt(&request.turns, &model.vocabulary)?;
+        let mut turns = request.turns.clone();
+        if matches!(request.format, Format::Json(_)) {
+            for turn in turns.iter_mut().filter(|turn| turn.role == Role::Assistant) {
+                turn.text = grammar::in_layout(&turn.text);
+            }
+        }
+        let tokens = model.template.prompt(&turns, &model.vocabulary)?;
         if tokens.is_empty() {
             return Err(Error::InvalidRequest("the prompt is empty; add some text"));
         }

@@ -21,6 +21,20 @@ fn assert_alike(found: &Reply, expected: &Reply) {
 }
 
 #[test]
+fn an_example_is_shown_in_the_layout_of_the_answer() {
+    let tiny = Tiny::new("qwen3");
+    let after = |example: &str| {
+        let mut request = tiny.request("abc", record());
+        request.messages.extend([Message::assistant(example), Message::user("cab")]);
+        reply(&tiny.transport(), &request)
+    };
+    let spaced = after(r#"{"first": "a\",b", "second": [1, 2]}"#);
+    assert_alike(&after(r#"{"first":"a\",b","second":[1,2]}"#), &spaced);
+    assert_alike(&after("{\n  \"first\": \"a\\\",b\",\n  \"second\": [1,\n2]\n}"), &spaced);
+    assert_ne!(after(r#"{"first":"a\", b","second":[1,2]}"#).logprobs, spaced.logprobs);
+}
+
+#[test]
 fn an_answer_does_not_depend_on_its_neighbours() {
     let tiny = Tiny::new("qwen3");
     // There are more than run at once. Their texts give drafts, mostly wrong, which a full batch
