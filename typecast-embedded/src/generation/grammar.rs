@@ -29,8 +29,8 @@ impl Grammar {
             item_separator: ITEM_SEPARATOR.into(),
             key_separator: KEY_SEPARATOR.into(),
             whitespace_flexible: false,
-            // Otherwise only control characters may follow `\u00`, and `\u00e8` is bent into one.
-            json_allow_general_unicode_escapes: true,
+            // Without `\u`, a model writes an accent as it is. With it, it may take the wrong code.
+            json_allowed_escapes: Some(r#"nrbtf"\"#.into()),
             ..JsonCompileOptions::default()
         };
         layout.apply_to(&mut schema);

@@ -35,6 +35,17 @@ fn an_example_is_shown_in_the_layout_of_the_answer() {
 }
 
 #[test]
+fn a_string_has_no_unicode_escape() {
+    let tiny = Tiny::new("qwen3");
+    let transport = tiny.transport();
+    // Of these characters, JSON can write all but the accent only with `\u`.
+    let schema = json!({ "type": "string", "pattern": "^[\\x01-\\x07è]{12}$" });
+    let mut request = tiny.request("abc", native(schema));
+    request.params = request.params.with_temperature(1.0).with_seed(7);
+    assert_eq!(reply(&transport, &request).text, format!("\"{}\"", "è".repeat(12)));
+}
+
+#[test]
 fn an_answer_does_not_depend_on_its_neighbours() {
     let tiny = Tiny::new("qwen3");
     // There are more than run at once. Their texts give drafts, mostly wrong, which a full batch
