@@ -34,7 +34,7 @@ pub(crate) struct Generation {
     sampler: Sampler,
     /// Only JSON has lists.
     repetition: Option<Repetition>,
-    /// What the user wrote, which answers tend to quote.
+    /// What the user last wrote, which answers tend to quote.
     source: String,
     /// The prompt, and the answer so far.
     tokens: Vec<TokenId>,
@@ -78,8 +78,11 @@ impl Generation {
             Format::Text => None,
             Format::Json(schema) => Some(serde_json::from_str(schema).map_err(grammar::refused)?),
         };
+        // The document is the last of these, or comes before a retry's feedback. Earlier ones are
+        // examples, whose lines would excuse a list that loops.
+        let asked: Vec<_> = turns.iter().filter(|turn| turn.role == Role::User).collect();
         let mut source = String::new();
-        for turn in request.turns.iter().filter(|turn| turn.role == Role::User) {
+        for turn in &asked[asked.len().saturating_sub(2)..] {
             source.extend([&turn.text, "\n"]);
         }
         Ok(Self {

@@ -117,6 +117,19 @@ fn a_list_that_repeats_itself_is_ended() {
 }
 
 #[test]
+fn examples_do_not_excuse_a_list_that_repeats_itself() {
+    let tiny = Tiny::indifferent();
+    let word = json!({ "type": "string", "pattern": "^ab$" });
+    let list = native(json!({ "type": "array", "items": word, "minItems": 1 }));
+    let mut request = tiny.request("ab\nab\nab\nab", list);
+    for text in ["x", "ab"] {
+        request.messages.extend([Message::assistant("[]"), Message::user(text)]);
+    }
+    let items: Vec<Value> = serde_json::from_str(&reply(&tiny.transport(), &request).text).unwrap();
+    assert_eq!(items.len(), 2 + 3);
+}
+
+#[test]
 fn a_list_may_repeat_what_the_source_or_the_schema_accounts_for() {
     let length = |answer: Reply| serde_json::from_str::<Vec<Value>>(&answer.text).unwrap().len();
     let word = json!({ "type": "string", "pattern": "^ab$" });
