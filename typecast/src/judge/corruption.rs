@@ -13,9 +13,6 @@ use crate::violation::{Rewrite, Violation};
 /// How Claude's tool calls start an argument. It can leak into the string before it.
 const TOOL_MARKUP: &str = "<parameter name=";
 
-const STRAY_CONTROL: &str = "holds a control character that the text does not have; write accents \
-                             as they are, and a backslash as \\\\";
-
 impl Judge<'_> {
     /// In `"\frac"` and `"D:\temp"`, JSON reads a control character where the source has a
     /// backslash. Returns the tree with the source's text, if that differs.
@@ -68,10 +65,7 @@ impl Judge<'_> {
         let controls = self.source.map(|source| control_characters(source.text()));
         self.types.walk(tree.root(), &mut |value, _, at| {
             let problem = match value.as_str() {
-                Some(text) if self.source.is_some_and(|s| has_bent_escape(value, &text, s)) => {
-                    Some(STRAY_CONTROL)
-                }
-                Some(text) => corruption_of_text(&text, self.source, controls.as_ref()),
+                Some(text) => corruption_of_text(value, &text, self.source, controls.as_ref()),
                 None => self.source.and_then(|source| corruption_of_number(value, source)),
             };
             if let Some(message) = problem
@@ -149,6 +143,7 @@ fn control_characters(text: &str) -> HashSet<char> {
 
 /// `controls` are the control characters of the source.
 fn corruption_of_text(
+    string: Value<'_>,
     text: &str,
     source: Option<&Source<'_>>,
     controls: Option<&HashSet<char>>,
@@ -168,7 +163,10 @@ fn corruption_of_text(
         }
         _ => true,
     };
-    text.char_indices().any(is_stray).then_some(STRAY_CONTROL)
+    let is_bent = source.is_some_and(|source| has_bent_escape(string, text, source));
+    (is_bent || text.char_indices().any(is_stray)).then_some(
+        "holds a control character that the text does not have; write accents as they are, and a backslash as \\\\",
+    )
 }
 
 /// A model writes a tab as `\t`. Where it writes `\u0009`, it set out to write an accent, such as
