@@ -1,5 +1,6 @@
 //! Gives each of a page's two texts what only the other has kept.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::rows::{MOST_TRIES, RUN_TOGETHER, is_row, words};
@@ -7,8 +8,9 @@ use super::rows::{MOST_TRIES, RUN_TOGETHER, is_row, words};
 /// The Markdown leaves out a whole paragraph that starts as a page number does, such as a foot with
 /// `Page 1 of 2` above a bank account. This puts it back, unless it says nothing else.
 pub(super) fn with_dropped_lines(markdown: &str, printed: &str) -> String {
-    let kept = words(markdown);
-    let phrases: HashSet<_> = kept.windows(2).chain(kept.windows(1)).collect();
+    // Most pages have no such line, and need neither of these.
+    let kept = LazyCell::new(|| words(markdown));
+    let phrases = LazyCell::new(|| HashSet::<_>::from_iter(kept.windows(2).chain(kept.windows(1))));
     // By pairs of words, since a printed line may run across two columns.
     let is_dropped = |line: &str| {
         let words = words(line);
